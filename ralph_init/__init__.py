@@ -1,0 +1,1 @@
+"""Scaffolds, lints and inspects Ralph projects."""

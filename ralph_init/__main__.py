@@ -1,0 +1,3 @@
+from ralph_init.cli import main
+
+main()

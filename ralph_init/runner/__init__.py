@@ -1,0 +1,1 @@
+"""The Ralph loop. Standard library only; start reading at loop.py."""

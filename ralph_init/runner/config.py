@@ -1,0 +1,201 @@
+"""ralph.toml: every setting, its default and its meaning."""
+
+import math
+import re
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from .errors import Refusal
+from .files import MEGABYTE, read_text, refuse_conflict_markers
+
+FILE = "ralph.toml"
+VERSION = 1
+AGENT_NAMES = ("claude", "codex", "gemini", "opencode", "copilot", "amp", "custom")
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+
+
+def parse_time(value: object) -> float:
+    text = str(value).replace(" ", "").lower()
+    if text != "0" and not re.fullmatch(r"(\d+(\.\d+)?[smhd])+", text):
+        raise ValueError('a time such as "90s", "10m" or "8h"')
+    return sum(float(n) * _SECONDS[unit] for n, unit in re.findall(r"([\d.]+)([smhd])", text))
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str) or "\0" in value:
+        raise ValueError("text in quotes")
+    return value
+
+
+def _texts(value: object) -> tuple[str, ...]:
+    if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+        raise ValueError('a list such as ["one", "two"]')
+    return tuple(_text(item) for item in value if item.strip())
+
+
+def _switch(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError("true or false, without quotes")
+    return value
+
+
+def _whole(value: object) -> int:
+    if type(value) is not int or value < 0:
+        raise ValueError("a whole number, 0 or more")
+    return value
+
+
+def _amount(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < math.inf:
+        raise ValueError("a number, 0 or more")
+    return value
+
+
+def _inside(value: object) -> str:
+    path = Path(_text(value))
+    if path.is_absolute() or ".." in path.parts or not path.name:
+        raise ValueError("the path of a file inside the project")
+    return path.as_posix()
+
+
+def _one_of(*choices: str) -> Callable[[object], str]:
+    def parse(value: object) -> str:
+        if (choice := str(value).lower()) not in choices:
+            raise ValueError("one of " + ", ".join(filter(None, choices)))
+        return choice
+
+    return parse
+
+
+class Setting(NamedTuple):
+    parse: Callable[[Any], Any]
+    default: object
+    meaning: str
+
+
+SETTINGS = {
+    "version": Setting(_whole, VERSION, "The format of this file."),
+    "task_file": Setting(_inside, "IMPLEMENTATION_PLAN.md", "A Markdown plan or a `prd.json`."),
+    "checks": Setting(_texts, [], "Shell commands that must all pass before work is kept."),
+    "agent": Setting(_one_of(*AGENT_NAMES), "claude", "The agent CLI."),
+    "agent_command": Setting(_text, "", "The shell command of the `custom` agent."),
+    "model": Setting(_text, "", "The model; empty for the agent's own default."),
+    "agent_args": Setting(_texts, [], "Extra arguments for the agent CLI."),
+    "plan_agent": Setting(_one_of("", *AGENT_NAMES), "", "Another agent for planning."),
+    "plan_model": Setting(_text, "", "Another model for planning."),
+    "plan_args": Setting(_texts, [], "Other extra arguments for planning."),
+    "review_agent": Setting(_one_of("", *AGENT_NAMES), "", "Another agent for second opinions."),
+    "review_model": Setting(_text, "", "Another model for second opinions."),
+    "review_args": Setting(_texts, [], "Other extra arguments for second opinions."),
+    "review": Setting(_one_of("doubt", "always"), "doubt", "When to ask for a second opinion."),
+    "audit": Setting(_switch, True, "Compare the specs with the code after the last task."),
+    "max_iterations": Setting(_whole, 50, "Iterations in one run; 0 for no limit."),
+    "max_time": Setting(parse_time, "12h", "The length of one run; 0 for no limit."),
+    "max_cost": Setting(_amount, 50, "US dollars in one run, as reported; 0 for no limit."),
+    "agent_timeout": Setting(parse_time, "60m", "The length of one agent call; 0 for no limit."),
+    "check_timeout": Setting(parse_time, "20m", "The length of one check; 0 for no limit."),
+    "sandbox": Setting(_switch, True, "Confine what the agent and the checks can write."),
+    "writable": Setting(_texts, [], "More paths that may be written inside the sandbox."),
+    "wrapper": Setting(_text, "", "A command put before the agent and the checks, as a sandbox."),
+    "push": Setting(_switch, False, "Push accepted commits, never by force."),
+    "notify": Setting(_text, "", "A shell command that gets events as JSON on standard input."),
+    "lint.select": Setting(_texts, [], "Lint codes or prefixes to run; empty for all."),
+    "lint.ignore": Setting(_texts, [], "Lint codes or prefixes to skip."),
+    "lint.allow": Setting(_texts, [], "Phrases that count as one topic."),
+}
+
+
+class Role(NamedTuple):
+    """Who does one mode's work."""
+
+    agent: str
+    model: str
+    args: tuple[str, ...]
+
+
+class Config(NamedTuple):
+    version: int
+    task_file: str
+    checks: tuple[str, ...]
+    agent: str
+    agent_command: str
+    model: str
+    agent_args: tuple[str, ...]
+    plan_agent: str
+    plan_model: str
+    plan_args: tuple[str, ...]
+    review_agent: str
+    review_model: str
+    review_args: tuple[str, ...]
+    review: str
+    audit: bool
+    max_iterations: int
+    max_time: float
+    max_cost: float
+    agent_timeout: float
+    check_timeout: float
+    sandbox: bool
+    writable: tuple[str, ...]
+    wrapper: str
+    push: bool
+    notify: str
+    lint_select: tuple[str, ...]
+    lint_ignore: tuple[str, ...]
+    lint_allow: tuple[str, ...]
+
+    def role(self, mode: str, agent: str = "", model: str = "") -> Role:
+        """`agent` and `model` override the file. A model or argument suits one agent only."""
+        main = Role(self.agent, self.model, self.agent_args)
+        own = {
+            "plan": Role(self.plan_agent or self.agent, self.plan_model, self.plan_args),
+            "review": Role(self.review_agent or self.agent, self.review_model, self.review_args),
+        }.get(mode, main)
+        agent = agent or own.agent
+        fitting = [role for role in (own, main) if role.agent == agent]
+        return Role(
+            agent,
+            model or next((role.model for role in fitting if role.model), ""),
+            next((role.args for role in fitting if role.args), ()),
+        )
+
+
+def load(root: Path, **defaults: object) -> Config:
+    text = read_text(root / FILE, MEGABYTE)
+    refuse_conflict_markers(text, FILE)
+    try:
+        given = dict(_flatten(tomllib.loads(text)))
+    except tomllib.TOMLDecodeError as error:
+        raise Refusal(f"{FILE} is not valid TOML: {error}. Correct that line.") from None
+    if isinstance(version := given.get("version"), int) and version > VERSION:
+        raise Refusal(f"{FILE} is from a newer ralph-init. Upgrade, then run `ralph-init update`.")
+    for key in given.keys() - SETTINGS.keys():
+        raise Refusal(f"{FILE} has an unknown key, `{key}`. {_suggestion(key)}")
+    values = {}
+    for key, setting in SETTINGS.items():
+        value = given.get(key, defaults.get(key, setting.default))
+        try:
+            values[key.replace(".", "_")] = setting.parse(value)
+        except ValueError as error:
+            raise Refusal(f"{FILE}: `{key}` must be {error}, not {value!r}.") from None
+    return Config(**values)
+
+
+def _flatten(table: dict[str, Any], prefix: str = "") -> list[tuple[str, Any]]:
+    return [
+        pair
+        for key, value in table.items()
+        for pair in (
+            _flatten(value, f"{prefix}{key}.")
+            if isinstance(value, dict) and prefix + key not in SETTINGS
+            else [(prefix + key, value)]
+        )
+    ]
+
+
+def _suggestion(key: str) -> str:
+    from difflib import get_close_matches
+
+    close = get_close_matches(key.lower(), SETTINGS, n=1)
+    return f"Did you mean `{close[0]}`?" if close else "The keys are: " + ", ".join(SETTINGS) + "."

@@ -1,0 +1,77 @@
+"""Where a project keeps things. Works in any folder, scaffolded or not, with git or without."""
+
+from functools import cached_property
+from pathlib import Path
+
+from . import config
+from .errors import Refusal
+
+PROMPTS = {
+    "plan": "PROMPT_plan.md",
+    "build": "PROMPT_build.md",
+    "review": ".ralph/PROMPT_review.md",
+}
+TASK_FILES = ("IMPLEMENTATION_PLAN.md", "prd.json", "scripts/ralph/prd.json")
+
+
+class Project:
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+        self.specs_dir = self.root / "specs"
+        self.memory_dir = self.root / ".ralph" / "memory"
+
+    @classmethod
+    def find(cls, start: Path | None = None) -> "Project":
+        """The nearest folder, up to the top of the repository, that holds Ralph files."""
+        start = (start or Path.cwd()).resolve()
+        for folder in (start, *start.parents):
+            if any((folder / name).exists() for name in _MARKS):
+                return cls(folder)
+            if (folder / ".git").exists():
+                break
+        return cls(start)
+
+    @cached_property
+    def config(self) -> config.Config:
+        present = [name for name in TASK_FILES if (self.root / name).is_file()]
+        return config.load(self.root, task_file=(present or TASK_FILES)[0])
+
+    @cached_property
+    def task_file(self) -> Path:
+        return self.root / self.config.task_file
+
+    @cached_property
+    def progress_file(self) -> Path:
+        return self.task_file.with_name("progress.txt")
+
+    @cached_property
+    def archive_dir(self) -> Path:
+        return self.task_file.with_name("archive")
+
+    @cached_property
+    def top(self) -> Path | None:
+        """The top of the git working tree."""
+        return next((up for up in (self.root, *self.root.parents) if (up / ".git").exists()), None)
+
+    @cached_property
+    def git_dir(self) -> Path:
+        if self.top is None:
+            raise Refusal(f"{self.root} is not in a git repository. Run `git init` and commit.")
+        dot_git = self.top / ".git"
+        if dot_git.is_dir():
+            return dot_git
+        return (self.top / dot_git.read_text().removeprefix("gitdir:").strip()).resolve()
+
+    @cached_property
+    def state_dir(self) -> Path:
+        """Under the git directory, out of reach of `git clean` and of commits. Needs `top`."""
+        shared = self.git_dir / "ralph"
+        assert self.top
+        subfolder = self.root.relative_to(self.top).parts
+        return shared / "projects" / "%".join(subfolder) if subfolder else shared
+
+    def relative(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix()
+
+
+_MARKS = (config.FILE, "specs", "progress.txt", ".ralph/memory", *TASK_FILES)

@@ -1,0 +1,37 @@
+"""Other people's text, made safe and short enough to show."""
+
+import re
+
+_ESCAPE_SEQUENCE = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
+_CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+_UNPRINTABLE = re.compile(f"{_ESCAPE_SEQUENCE}|{_CONTROL}")
+
+
+def printable(text: str) -> str:
+    """Drop whatever a terminal would obey. Line feeds and tabs stay."""
+    return _UNPRINTABLE.sub("", text)
+
+
+def one_line(text: str, width: int = 200) -> str:
+    return head(" ".join(printable(text[: width * 20]).split()), width)
+
+
+def head(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def tail(text: str, limit: int) -> str:
+    return text if len(text) <= limit else "…" + text[1 - limit :]
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60}h {minutes % 60:02}m"
+    if minutes:
+        return f"{minutes}m {rest:02}s"
+    return f"{seconds:.1f}s" if seconds < 10 else f"{rest}s"

@@ -1,0 +1,56 @@
+"""What tests of every area share."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+CORPUS = ROOT.parent / "shared" / "corpus"
+needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus is not beside the repo")
+
+
+def git(cwd, *args):
+    done = subprocess.run(["git", *args], cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+def write(root, files):
+    for name, content in files.items():
+        path = Path(root, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def make_repo(root, files):
+    write(root, files)
+    git(root, "init", "-q")
+    git(root, "add", "-A")
+    git(root, "commit", "-q", "--allow-empty", "-m", "Start")
+    return root
+
+
+def ralph_init(cwd, *args, **options):
+    """Runs the command as a real process, without a terminal."""
+    options.setdefault("input", "")
+    command = [sys.executable, "-m", "ralph_init", *map(str, args)]
+    return subprocess.run(command, cwd=cwd, capture_output=True, text=True, **options)
+
+
+def require(*programs):
+    """Skips where a program is missing, except in CI, which installs them all."""
+    for program in programs:
+        if not shutil.which(program):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+
+
+def corpus_table(name):
+    """The rows of one of the corpus's tables; none where the corpus is absent."""
+    if not CORPUS.is_dir():
+        return []
+    header, *rows = (line.split("\t") for line in (CORPUS / name).read_text().splitlines())
+    return [dict(zip(header, row, strict=False)) for row in rows]
