@@ -1,0 +1,53 @@
+"""What a path's name says about the file."""
+
+import re
+
+_TEST = re.compile(
+    r"(^|/)(tests?|__tests__|spec|e2e|testdata|__snapshots__)/"
+    r"|(^|/)(test[-_][^/]*|tests?|conftest)\.\w+$"
+    r"|[-_.](test|spec|cy)s?\.\w+$"
+    r"|[a-z0-9]Tests?\.\w+$"
+)
+_CHECK_CONFIG = re.compile(
+    r"(^|/)(\.husky/.*|\.githooks/.*|\.cargo/config(\.toml)?|\.config/nextest\.toml"
+    r"|conftest\.py|noxfile\.py|sitecustomize\.py|\.?(pytest|tox|mypy)\.(ini|toml)|setup\.cfg"
+    r"|pyproject\.toml|\.?(ruff|clippy|rustfmt|bunfig)\.toml|\.flake8|\.?pylintrc|\.coveragerc"
+    r"|package\.json|(tsconfig|biome|deno|pyrightconfig|turbo)[^/]*\.jsonc?"
+    r"|(jest|vitest|vite|playwright|cypress|eslint|prettier|karma|ava)\.(config|conf|setup)\.\w+"
+    r"|\.(eslint|prettier|mocha|nyc|c8)(rc|ignore)(\.\w+)?|\.golangci\.\w+|Cargo\.toml"
+    r"|(GNU)?[Mm]akefile|[Jj]ustfile|Taskfile\.ya?ml|Rakefile|\.rspec|phpunit\.xml(\.dist)?"
+    r"|pom\.xml|build\.gradle(\.kts)?|\.pre-commit-config\.yaml|lefthook\.ya?ml)$"
+)
+_INSTALLED = re.compile(
+    r"(?:^|/)(node_modules|bower_components|\.?venv|site-packages|__pycache__|\.tox|\.nox"
+    r"|\.(mypy|pytest|ruff)_cache|\.hypothesis|\.pnpm-store|\.gradle|\.next|\.turbo"
+    r"|[^/]+\.egg-info)/|(?:^|/)(\.DS_Store|\.coverage|[^/]+\.(pyc|ralph-tmp))$"
+)
+_BUILT = re.compile(
+    r"(^|/)(dist|build|out|target|obj|vendor|coverage|htmlcov|te?mp|gen|generated|env|\.[^/]+)/"
+)
+_SOURCE = re.compile(r"\.(py|[cm]?[jt]sx?|vue|svelte|go|rs|rb|php|java|kt|swift|cs|c|cc|cpp|sh)$")
+
+
+def is_test(path: str) -> bool:
+    return bool(_TEST.search(path)) and not path.endswith(".md")
+
+
+def is_check_config(path: str) -> bool:
+    """It can decide what a test runner, linter or hook looks at."""
+    return bool(_CHECK_CONFIG.search(path))
+
+
+def installed_root(path: str) -> str | None:
+    """The dependency folder or cache that holds the path, if any."""
+    match = _INSTALLED.search(path)
+    return path[: match.end()] if match else None
+
+
+def is_disposable(path: str) -> bool:
+    """For ignored paths: a tool can make it again."""
+    return bool(_INSTALLED.search(path) or _BUILT.search(path))
+
+
+def is_source(path: str) -> bool:
+    return bool(_SOURCE.search(path))

@@ -1,0 +1,19 @@
+#!/bin/sh
+# Starts the Ralph loop: see ./loop.sh --help. Settings are in ralph.toml.
+# Written by ralph-init, and replaced by `ralph-init update`.
+set -eu
+root=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
+
+if [ ! -f "$root/.ralph/runner/main.py" ]; then
+    echo "error: .ralph/runner is missing. Bring it back with: git checkout HEAD -- .ralph" >&2
+    exit 2
+fi
+
+# -I and -S keep the project's modules and packages from shadowing the standard library.
+start='import sys; sys.path.append(sys.argv[1] + "/.ralph"); from runner.main import main; main()'
+for python in "${RALPH_PYTHON:-python3}" python3.14 python3.13 python3.12 python3.11 python; do
+    found=$("$python" -I -S -c 'import sys, tomllib; print(sys.executable)' 2>/dev/null) &&
+        [ -x "$found" ] && exec "$found" -I -S -X utf8 -c "$start" "$root" "$@"
+done
+echo "error: the loop needs Python 3.11 or newer. Install it, or set RALPH_PYTHON to its path." >&2
+exit 2
