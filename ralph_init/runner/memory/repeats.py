@@ -1,0 +1,134 @@
+"""Finds an earlier sentence that says the same. In doubt, two sentences stay apart.
+
+Rewording may change word forms, little words and common synonyms, move one phrase, or add one
+plain word in the middle. It may not change what is denied, what comes first or which way round.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from .words import LITTLE_WORDS, base, fold
+
+_TOKEN = re.compile(r"-{0,2}\w+(?:[-./']\w+)*[+#]*|[<>=!&|?]{2,}|[<>=]|[,;:.()—–]")
+_PADDING = re.compile(
+    r"^(?:gotcha|note|pattern|context|tip|important|reminder|learning)s?\W*:"
+    r"|\b(?:(?:don't|do not|never) forget|remember|(?:make|be) sure|ensure|in order"
+    r"|(?:need|needs|has|have) to|it(?:'s| is) important)\b(?: to\b| that\b)?"
+)
+_DENIAL = re.compile(
+    r"\b(?:\w+n't|dont|cannot|never|no|avoid(?:s|ing)?|without|instead of|rather than)\b"
+)
+_FILLERS = (LITTLE_WORDS - {"not", "or", "can", "may", "might", "could"}) | {"really", "again"}
+_PREPOSITIONS = frozenset("as at by for from in into of on than to via with".split())  # noqa: SIM905
+# These govern the words that follow, up to a preposition or the end of the clause.
+_GOVERNORS = frozenset(("not", "before", "after", "over", "unless", "until", "except"))
+_SYNONYMS = {
+    base(word): base(group.split()[0])
+    for group in (
+        "need require",
+        "run execute",
+        "database db",
+        "config configuration",
+        "environment env",
+        "variable var",
+        "directory dir folder",
+        "repository repo",
+        "remove delete",
+        "call invoke",
+        "start launch",
+        "live reside",
+        "before prior",
+    )
+    for word in group.split()
+}
+# One of these, added, can turn advice round.
+_LOADED = re.compile(
+    r"(?:un|non|dis|anti|mis|in(?:correct|valid|secure)|skip|stop|omit|ignor|exclud|remov|drop|fail"
+    r"|break|brok|wrong|bad|harm|danger|deprecat|obsolet|forbid|prevent|reject|refus|block|option"
+    r"|rare|seldom|hardl|slow|manual|fals|tru|nicht|kein|nunca|jamais)\w*"
+    r"|\w+les|off?|out|onl|or|nor|neither|les|few|mor|last|old|nie|pas|nao|sin|sem|sans|niet|int"
+)
+
+
+class Gist(NamedTuple):
+    terms: list[str]  # In order, each once; as `not:mock` where a governor rules it.
+    objects: dict[str, str]  # The term after each preposition.
+    optional: set[str]  # Terms whose absence leaves the advice as it is.
+
+
+def gist(sentence: str) -> Gist:
+    text = _DENIAL.sub("not", _PADDING.sub("", fold(sentence).replace("’", "'").replace("*", "")))
+    terms: dict[str, None] = {}
+    objects, optional = {}, set()
+    governor = preposition = previous = ""
+    for token in _TOKEN.findall(text):
+        token = token.removesuffix("'s")
+        if token in _PREPOSITIONS:
+            governor, preposition = governor if previous == governor[:-1] else "", token
+        elif token in ",;:.()—–" or token in ("but", "when", "because", "so"):
+            governor = preposition = ""
+        elif token not in _FILLERS:
+            word = base(token) if token.isalpha() else token
+            word = _SYNONYMS.get(word, word)
+            if token in _GOVERNORS or token == "prior":
+                token = "before" if token == "prior" else token
+                terms[governor + token] = None
+                governor += token + ":"
+            else:
+                term = governor + word
+                terms[term] = None
+                if preposition:
+                    objects[preposition], preposition = term, ""
+                plain = word.isalpha() and word.isascii() and not _LOADED.fullmatch(word)
+                if plain and previous not in ("is", "are", "be"):
+                    optional.add(term)
+        previous = token
+    ordered = list(terms) or [text]
+    inner = ordered[1:-1] if len(ordered) > 4 else ()
+    return Gist(ordered, objects, optional.intersection(inner))
+
+
+def same_advice(one: Gist, other: Gist) -> bool:
+    short, long = sorted((one, other), key=lambda each: len(each.terms))
+    extra = set(long.terms).difference(short.terms)
+    if len(extra) > 1 or len(long.terms) - len(extra) != len(short.terms) or extra - long.optional:
+        return False
+    kept = [term for term in long.terms if term not in extra]
+    moved = [at for at, term in enumerate(kept) if term != short.terms[at]]
+    if not moved:
+        turned = [("from", "to"), ("to", "from"), ("from", "into"), ("into", "from")]
+        return not any(one.objects.get(a, "") == other.objects.get(b) for a, b in turned)
+    if any(short.objects.get(word, term) != term for word, term in long.objects.items()):
+        return False  # "dollars to cents", "cents to dollars"
+    before, after = (terms[moved[0] : moved[-1] + 1] for terms in (short.terms, kept))
+    cut = before.index(after[0])
+    return before[cut:] + before[:cut] == after
+
+
+class Repeats:
+    """Filed by a sum of their terms' hashes, so a look-up costs the same however many there are."""
+
+    def __init__(self, sentence_at: Callable[[int], str | None]) -> None:
+        self._sentence_at = sentence_at
+        self._rows: defaultdict[int, tuple[int, ...]] = defaultdict(tuple)
+
+    def add(self, row: int, said: Gist) -> None:
+        for key in _keys(said):
+            self._rows[key] = (*self._rows[key][:3], row)
+
+    def find(self, said: Gist) -> int | None:
+        for key in _keys(said):
+            for row in self._rows.get(key, ()):
+                sentence = self._sentence_at(row)
+                if sentence is not None and same_advice(said, gist(sentence)):
+                    return row
+        return None
+
+
+def _keys(said: Gist) -> Iterator[int]:
+    yield (whole := sum(map(hash, said.terms)))
+    for term in said.terms:
+        if term in said.optional:
+            yield whole - hash(term)

@@ -1,0 +1,73 @@
+"""Turns prose and identifiers into comparable words."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+LITTLE_WORDS = frozenset(
+    """a about all also always am an and any are as at be because been being both but by can could
+    did do does each etc every for from had has have here how i if in into is it its just let may
+    me might must my no not of on or our please s shall should so some such t than that the their
+    them then there these they this those to too us use used uses using very via was we were what
+    when where which while who why will with would you your""".split()  # noqa: SIM905
+)
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, Japanese, Chinese...
+_WORD = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)")
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_PLURAL = re.compile(r"(?<=..[^su])s$")
+_TENSE = re.compile(r"(?<=[^e])ed$|ing$")
+_ENDING = re.compile(r"(?:(?<=..[^e])e|(?<=..)(?:ie|i|y)|(?<=.([b-df-hj-np-tv-z]))\1)$")
+_SUFFIX = re.compile(
+    r"(?:(?<=.{4})(?:ment|nes|abil|abl|ibl|anc|enc|ur|er|or|iv|(?<=[st])ion)"
+    r"|(?<=.{5})(?:at|iz|is|ic|al|ent|ant|it|ful)|(?<=.{3}[cdeghkmnrt])l)$"
+)
+
+
+def fold(text: str) -> str:
+    """Without case or accents."""
+    if text.isascii():
+        return text.lower()
+    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold()))
+    return unicodedata.normalize("NFC", bare)
+
+
+@lru_cache(maxsize=20_000)
+def base(word: str) -> str:
+    """One form for `retry`, `retries` and `retried`. It is always a prefix of the word."""
+    word = _PLURAL.sub("", word)
+    root = _TENSE.sub("", word)
+    if len(root) > 2 and re.search("[aeiouy]", root):
+        word = root
+    return _trim(word)
+
+
+def stem(word: str) -> str:
+    """Goes further than `base`: one form for `migrate` and `migrations`."""
+    word = base(word)
+    while (shorter := _SUFFIX.sub("", word)) != word:
+        word = _trim(shorter)
+    return word
+
+
+def _trim(word: str) -> str:
+    while (shorter := _ENDING.sub("", word)) != word:
+        word = shorter
+    return word
+
+
+def words(text: str) -> list[str]:
+    """`parseURL_list` gives parseurl, parse, url and list. Unspaced scripts give pairs of signs."""
+    found: list[str] = []
+    for run, word in _WORD.findall(unicodedata.normalize("NFC", text)):
+        if run:
+            found += (fold(run[at : at + 2]) for at in range(max(len(run) - 1, 1)))
+            continue
+        parts = [] if word.islower() else _HUMP.split(word)
+        found += map(fold, [word, *parts] if len(parts) > 1 else [word])
+    return [word for word in found if len(word) <= 60]
+
+
+@lru_cache(maxsize=20_000)
+def stems(text: str) -> tuple[str, ...]:
+    return tuple(map(stem, words(text)))
