@@ -1,0 +1,1 @@
+"""Sets up and upgrades projects: questions become answers, files, then one commit."""

@@ -1,0 +1,67 @@
+"""The few lines that the loop adds to files that are the user's."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from ralph_init.runner.files import BOM, read_bytes
+
+from .changes import Change
+from .detect import Folder, prettier_folders
+from .render import Files
+
+POINTERS = ("CLAUDE.md", "GEMINI.md")
+_HEADING = b"# Ralph loop"
+
+
+def additions(folder: Folder, files: Files, earlier: Files) -> Iterator[Change]:
+    """Lines that `earlier` had are not brought back: the user has taken them out."""
+
+    def new_lines(name: str) -> list[bytes]:
+        known = _our_lines(name, earlier)
+        return [line for line in _our_lines(name, files) if line not in known]
+
+    root = folder.root
+    for name in POINTERS:
+        if not _is_agents_md(root / name):
+            yield from _extend(root, name, new_lines(name))
+    yield from _extend(root, ".gitignore", new_lines(".gitignore"), _HEADING)
+    own = [root] * (root / ".prettierignore").exists()
+    for place in dict.fromkeys(own + prettier_folders(folder)):
+        prefix = b"".join(b"/" + _literal(part) for part in root.relative_to(place).parts)
+        lines = [prefix + line for line in new_lines(".prettierignore")]
+        yield from _extend(root, os.path.relpath(place / ".prettierignore", root), lines, _HEADING)
+
+
+def _our_lines(name: str, files: Files) -> list[bytes]:
+    _, heading, rest = files.get(name, b"").rpartition(_HEADING + b"\n")
+    return rest.splitlines() if heading or name in POINTERS else []
+
+
+def _literal(name: str) -> bytes:
+    return re.sub(rb"[\[\]*?\\]", rb"\\\g<0>", os.fsencode(name))
+
+
+def _is_agents_md(pointer: Path) -> bool:
+    """Whether AGENTS.md is a link to it, so that the import would be circular."""
+    return pointer.resolve() == pointer.with_name("AGENTS.md").resolve()
+
+
+def _extend(root: Path, name: str, lines: list[bytes], *heading: bytes) -> Iterator[Change]:
+    path = root / name
+    if path.is_symlink() or path.is_dir():  # What it leads to may serve other projects too.
+        return
+    old = read_bytes(path)
+    present = {_plain(line) for line in old.removeprefix(BOM.encode()).splitlines()}
+    missing = [line for line in lines if _plain(line) not in present]
+    if not missing or b"\0" in old:  # Our bytes would damage UTF-16.
+        return
+    end = b"\r\n" if b"\r\n" in old else b"\n"
+    gap = b"" if not old or old.endswith(end * 2) else end if old.endswith(b"\n") else end * 2
+    added = b"".join(line + end for line in (*heading, *missing))
+    yield Change("extend" if path.exists() else "add", name, old + gap + added)
+
+
+def _plain(line: bytes) -> bytes:
+    return line.strip().strip(b"/").replace(b"@./", b"@")

@@ -1,0 +1,115 @@
+"""The folder that is about to be set up: what it holds, and the answers that this suggests."""
+
+import os
+import re
+import shutil
+from functools import cached_property
+from pathlib import Path
+
+from ralph_init.runner import specs
+from ralph_init.runner.errors import Refusal
+from ralph_init.runner.git import Git
+from ralph_init.runner.project import TASK_FILES, Project
+
+from . import changes, detect, record
+from .questions import Answers, questions
+from .source import ROOT
+
+_NOT_CODE = re.compile(r"\..*|.*\.md|licen[cs]e.*|specs|docs|loop\.sh|prd\.json", re.I)
+
+
+class Site:
+    def __init__(self, folder: Path) -> None:
+        self.root = folder.resolve()
+        # The nearest folder that exists, to run git in.
+        self.anchor = next(up for up in (self.root, *self.root.parents) if up.exists())
+        names = os.listdir(self.root) if self.root.is_dir() else []
+        self.has_layout = not all(map(_NOT_CODE.fullmatch, names))
+        self.specs = specs.paths(Project(self.root))
+        self.task_files = [name for name in TASK_FILES if (self.root / name).is_file()]
+
+    @cached_property
+    def top(self) -> Path | None:
+        """The repository to commit to; None if the project gets one of its own."""
+        top = Project(self.root).top
+        if top is None or top == self.root:
+            return top
+        git = Git(self.anchor)
+        if self.root.is_dir() and git("ls-files", "--", str(self.root)):
+            return top
+        # A repository of dotfiles, or ralph-init's own checkout, is nobody's monorepo.
+        is_foreign = top in (Path.home().resolve(), ROOT)
+        return None if is_foreign or changes.ignored(self.anchor, [f"{self.root}/"]) else top
+
+    @cached_property
+    def folder(self) -> detect.Folder:
+        return detect.Folder(self.root, self.top)
+
+    @property
+    def needs_topics(self) -> bool:
+        return not self.specs and not any((self.root / n).stat().st_size for n in self.task_files)
+
+    def refuse_unfit(self) -> None:
+        """Everything that can be known to go wrong, before the first question."""
+        if not self.anchor.is_dir():
+            raise Refusal(f"{self.anchor} is a file. Name a folder for the project.")
+        if not os.access(self.anchor, os.W_OK | os.X_OK):
+            raise Refusal(f"{self.anchor} is not writable. Change that, or name another folder.")
+        if record.answers_file(self.root):
+            raise Refusal(
+                f"{self.root} is set up already. "
+                "Run `ralph-init update` there to upgrade it or to change your answers."
+            )
+        # Outside the enclosing repository, whose own settings a new one would not get.
+        git = Git(self.anchor, {} if self.top else {"GIT_DIR": os.devnull})
+        git("--version")
+        git.require_identity()
+        if self.top:
+            changes.refuse_unfinished_merge(Project(self.root).git_dir)
+
+    def facts(self) -> Answers:
+        """What the template needs to know besides the answers."""
+        return {
+            "_has_layout": self.has_layout,
+            "_uses_prettier": bool(detect.prettier_folders(self.folder)),
+            "_taken_names": [path.name for path in self.root.glob("specs/*")],
+        }
+
+    @cached_property
+    def detected(self) -> tuple[str, list[str]] | None:
+        return detect.stack_and_checks(self.folder) if self.has_layout else None
+
+    def suggest(self, name: str, answers: Answers) -> object:
+        """The answer to offer for a question, given the earlier ones."""
+        stack, checks = self.detected or ("", [])
+        if name == "project_name":
+            return " ".join(self.root.name.split()) or "project"
+        if name == "stack" and stack:
+            return stack
+        if name == "checks" and checks:
+            return checks
+        if name == "checks" and answers["stack"] == "python":
+            if shutil.which("uv") and not self.has_layout:
+                return ["uv run pytest"]
+            if not shutil.which("pytest"):  # A confined agent could not install it.
+                return ["python3 -m unittest discover -s tests"]
+        if name == "agent" and (found := installed_agents()):
+            return found[0]
+        if name == "tasks" and (present := answers.get("task_file") or self._task_file()):
+            return tasks_in(present)
+        if name == "task_file" and (present := self._task_file(answers["tasks"])):
+            return present
+        return questions()[name].default_for(answers)
+
+    def _task_file(self, tasks: str = "") -> str:
+        fitting = [name for name in self.task_files if tasks in ("", tasks_in(name))]
+        return min(fitting, key=lambda name: not (self.root / name).stat().st_size, default="")
+
+
+def tasks_in(task_file: str) -> str:
+    return "prd" if task_file.lower().endswith(".json") else "plan"
+
+
+def installed_agents() -> list[str]:
+    choices = questions()["agent"].choices.values()
+    return [name for name in choices if name != "custom" and shutil.which(name)]

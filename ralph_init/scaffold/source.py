@@ -1,0 +1,40 @@
+"""Where this installation's template is, and which release it belongs to."""
+
+import json
+import tomllib
+from importlib import metadata
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from .revision import read_revision
+
+PACKAGE = Path(__file__).resolve().parent.parent
+_PACKAGED = PACKAGE / "packaged"
+# Holds copier.yml, pyproject.toml and template/. A wheel has them inside the package.
+ROOT = _PACKAGED if _PACKAGED.is_dir() else PACKAGE.parent
+
+
+def version() -> str:
+    return str(tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"])
+
+
+def origin() -> dict[str, object]:
+    """What the answers file records: `_src_path` and `_commit` serve plain `copier update`."""
+    is_checkout = ROOT != _PACKAGED
+    if not (revision := read_revision(ROOT)):
+        return {}
+    recorded: dict[str, object] = {"_commit": revision["commit"], "_revision": revision["order"]}
+    if repository := str(ROOT) if is_checkout else _installed_from():
+        recorded["_src_path"] = repository
+    return recorded
+
+
+def _installed_from() -> str | None:
+    """The repository that the installer noted (PEP 610). A wheel has none."""
+    noted = json.loads(metadata.distribution("ralph-init").read_text("direct_url.json") or "{}")
+    if "vcs_info" in noted:
+        return f"git+{noted['url']}"
+    if "dir_info" in noted:
+        folder = Path(unquote(urlsplit(noted["url"]).path))
+        return str(folder) if (folder / ".git").exists() else None
+    return None

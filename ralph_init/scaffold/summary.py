@@ -1,0 +1,118 @@
+"""What `new` and `update` print."""
+
+import os
+import shlex
+import shutil
+from collections.abc import Sequence
+
+import click
+
+from ralph_init import topics
+from ralph_init.runner.git import Git
+from ralph_init.runner.project import Project
+from ralph_init.runner.text import count, one_line, printable
+
+from .changes import Change
+from .questions import Answers
+from .render import RUNNER
+from .site import Site
+
+_COLOURS = {"add": "green", "remove": "red", "conflict": "red"}
+_LINT_LINES = 20
+
+
+def say(text: str = "", *, bold: bool = False) -> None:
+    click.echo(_styled(printable(text), bold=bold))
+
+
+def _styled(text: str, *, bold: bool = False, colour: str | None = None) -> str:
+    return text if os.environ.get("NO_COLOR") else click.style(text, fg=colour, bold=bold or None)
+
+
+def topic_refusal(topic: str, problem: str) -> str:
+    parts = topics.split(topic)
+    flags = " ".join(f"--topic {shlex.quote(part)}" for part in parts)
+    return f'"{one_line(topic)}": {problem} ' + (f"Try: {flags}" if parts[1:] else "Reword it.")
+
+
+def show_changes(planned: Sequence[Change], folded: str = RUNNER) -> None:
+    """The files in the folder `folded` are counted, not listed."""
+    inside = [c for c in planned if c.path.startswith(f"{folded}/") and not c.moved_to]
+    for change in planned:
+        if change.moved_to:
+            _show_change("keep", f"your {change.path} as {change.moved_to}")
+        if change not in inside:
+            _show_change(change.verb, change.path)
+    for verb in sorted({change.verb for change in inside}):
+        files = count(sum(change.verb == verb for change in inside), "file")
+        _show_change(verb, f"{folded}/ ({files})")
+
+
+def _show_change(verb: str, what: str) -> None:
+    click.echo(f"  {_styled(verb.ljust(9), colour=_COLOURS.get(verb, 'yellow'))}{printable(what)}")
+
+
+def show_set_up(site: Site, answers: Answers, planned: Sequence[Change]) -> None:
+    say(f"\n{answers['project_name']}, in {site.root}", bold=True)
+    rows = {
+        "Stack": [answers["stack"]],
+        "Checks": answers["checks"] or ["none, so a second agent reviews all work"],
+        "Agent": [answers["agent_command"] or answers["agent"]],
+        "Sandbox": ["on" if answers["sandbox"] else "off"],
+        "Tasks": [answers["task_file"]],
+        "Topics": answers["topics"],
+    }
+    for label, values in rows.items():
+        for index, value in enumerate(values):
+            say(f"  {'' if index else label:<9}{value}")
+    say()
+    show_changes(planned, ".ralph")
+    say()
+
+
+def show_next_steps(site: Site, answers: Answers, planned: Sequence[Change]) -> None:
+    say("Committed." if site.top else "Created a git repository, and committed.")
+    for note in _notes(site, answers, planned):
+        say(f"Note: {note}")
+    if site.specs:
+        _show_lint(site)
+    say("\nNext:", bold=True)
+    if (folder := os.path.relpath(site.root)) != ".":
+        say(f"  cd {shlex.quote(str(site.root) if folder.startswith(('..', '-')) else folder)}")
+    if answers["minimal"]:
+        say(f"  # Write the requirements in PROMPT_build.md, and tasks in {answers['task_file']}")
+    elif answers["topics"]:
+        say("  # Fill in the specs in specs/, and check them with `ralph-init lint`")
+    say("  ./loop.sh")
+
+
+def _notes(site: Site, answers: Answers, planned: Sequence[Change]) -> list[str]:
+    notes = [
+        f"{change.path} has uncommitted work of yours, so its new lines are not committed."
+        for change in planned
+        if change.holds_uncommitted and not change.moved_to
+    ]
+    if site.has_layout and not site.top and Git(site.root)("status", "--porcelain"):
+        notes.append("your own files are not committed. Commit them before the loop starts.")
+    if answers["agent"] != "custom" and not shutil.which(answers["agent"]):
+        notes.append(
+            f"`{answers['agent']}` is not on PATH. Install it, "
+            "or choose another with `ralph-init update --agent NAME`."
+        )
+    return notes
+
+
+def _show_lint(site: Site) -> None:
+    from ralph_init.lint.run import format_text, lint_project
+    from ralph_init.runner.errors import Refusal
+
+    try:
+        findings = lint_project(Project(site.root))
+    except Refusal as refusal:  # The project is set up all the same.
+        say(f"Note: {refusal}")
+        return
+    say(f"\nLinted {count(len(site.specs), 'existing spec')}: {count(len(findings), 'finding')}.")
+    if findings:
+        say(format_text(findings[:_LINT_LINES]).rstrip())
+    if findings[_LINT_LINES:]:
+        say("Run `ralph-init lint` to see them all.")
