@@ -1,0 +1,98 @@
+"""Calls an agent CLI once, confined, and says how that ended. Only the loop judges the work."""
+
+import os
+import shutil
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from .. import process, sandbox, signals
+from ..config import FILE, Role
+from ..errors import Refusal
+from ..project import Project
+from .amp import Amp
+from .base import Agent, Request
+from .claude import Claude
+from .codex import Codex
+from .copilot import Copilot
+from .custom import Custom
+from .gemini import Gemini
+from .opencode import OpenCode
+from .outcomes import Outcome, Reply
+
+__all__ = ["AGENTS", "AgentUnavailable", "CallInterrupted", "Outcome", "Reply"]
+__all__ += ["call", "loads_agents_md", "preflight"]
+
+AGENTS: dict[str, type[Agent]] = {
+    agent.name: agent for agent in (Claude, Codex, Gemini, OpenCode, Copilot, Amp, Custom)
+}
+
+
+class AgentUnavailable(Refusal):
+    """No attempt can succeed until a person acts."""
+
+
+class CallInterrupted(signals.Interrupted):
+    """An interruption that also tells what the call had used."""
+
+    def __init__(self, number: int, reply: Reply) -> None:
+        super().__init__(number)
+        self.reply = reply
+
+
+def preflight(project: Project, role: Role) -> list[str]:
+    """Returns notices for the start of a run. A bad login shows in the first call."""
+    agent = AGENTS[role.agent]
+    if agent is Custom:
+        if not project.config.agent_command.strip():
+            raise Refusal(f"the custom agent has no command. Set `agent_command` in {FILE}.")
+    elif sandbox.kind(project) != "wrapper" and not shutil.which(agent.name):
+        raise AgentUnavailable(
+            f"{agent.name} is not installed, or not on PATH. Run `{agent.install}`, "
+            "or choose another agent with `--agent`."
+        )
+    return [
+        f"{key} is set, so {agent.name} may bill that API key in place of a subscription. "
+        "Unset it to use your subscription."
+        for key in agent.billed_keys
+        if os.environ.get(key)
+    ]
+
+
+def loads_agents_md(project: Project, role: Role) -> bool:
+    return AGENTS[role.agent](Request(project, role)).loads_agents_md()
+
+
+def call(
+    project: Project,
+    role: Role,
+    mode: str,
+    prompt: str,
+    *,
+    env: Mapping[str, str],
+    timeout: float,
+    budget: float | None,
+    log: Path | None,
+    show: Callable[[str], None],
+) -> Reply:
+    """In the mode "review" the agent is read-only. A signal raises `CallInterrupted`."""
+    agent = AGENTS[role.agent](Request(project, role, mode == "review", budget, show))
+    argv, started = agent.command(), time.monotonic()
+    if not shutil.which(argv[0]):
+        return Reply(Outcome.USAGE_ERROR, detail=f"{argv[0]} is not on PATH. Install it.")
+    try:
+        done = process.run(
+            argv,
+            cwd=project.root,
+            env={**agent.environment(), **env},
+            stdin=agent.literal(prompt).encode(errors="replace"),
+            timeout=timeout,
+            log=log,
+            on_line=agent.feed,
+        )
+    except signals.Interrupted as interruption:
+        reply = agent.so_far(Outcome.INTERRUPTED, time.monotonic() - started)
+        raise CallInterrupted(interruption.number, reply) from None
+    finally:
+        sandbox.remove_placeholders(project)
+    return agent.reply(done)

@@ -1,0 +1,23 @@
+"""Amp, as its documentation describes it."""
+
+from .. import places, sandbox
+from .base import no_command
+from .claude import ClaudeStream
+
+
+class Amp(ClaudeStream):
+    name = "amp"
+    install = "npm install -g @ampcode/cli"
+    sign_in = "Run `amp login`, or set a valid AMP_API_KEY."
+    model_flag = "--mode"  # Amp picks the model, by mode.
+
+    def arguments(self) -> list[str]:
+        return ["--execute", "--stream-json"]
+
+    def own_files(self) -> sandbox.Rules:
+        data = places.folder("XDG_DATA_HOME", "~/.local/share") / "amp"
+        data.mkdir(parents=True, exist_ok=True)
+        return {data: True}
+
+    def literal(self, prompt: str) -> str:
+        return no_command(prompt)

@@ -1,0 +1,93 @@
+"""Codex CLI. Its errors have no codes, only the CLI's own sentences."""
+
+import re
+
+from .. import places, sandbox
+from ..process import Finished
+from .base import Agent, Json, Request, state_rules, total
+from .outcomes import Failure, Outcome, diagnose
+
+_SANDBOX_FLAGS = ("--sandbox", "-s", "--dangerously-bypass-approvals", "--yolo", "--approve-for-me")
+
+
+class Codex(Agent):
+    name = "codex"
+    install = "npm install -g @openai/codex"
+    sign_in = "Run `codex login`, or set a valid CODEX_API_KEY (OPENAI_API_KEY is ignored)."
+    billed_keys = ("CODEX_API_KEY",)
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self.network_waits = 0
+
+    def arguments(self) -> list[str]:
+        settings = [
+            'approval_policy="never"',
+            "allow_login_shell=false",  # A login shell would replace PATH.
+            "project_doc_max_bytes=1000000",  # AGENTS.md is otherwise cut off at 32 KiB.
+            "sandbox_workspace_write.network_access=true",
+        ]
+        arguments = ["exec", "--json", "--ephemeral", "--skip-git-repo-check"]
+        arguments += [word for setting in settings for word in ("-c", setting)]
+        if any(argument.startswith(_SANDBOX_FLAGS) for argument in self.role.args):
+            return arguments  # It refuses a second choice.
+        if self.read_only:
+            return [*arguments, "--sandbox", "read-only"]
+        if sandbox.kind(self.project) in ("off", "wrapper"):
+            return [*arguments, "--sandbox", "danger-full-access"]  # Its own fails in containers.
+        for path, writable in sandbox.rules(self.project).items():
+            if writable and path != self.project.root and path.is_dir():
+                arguments += ["--add-dir", str(path)]
+        return [*arguments, "--sandbox", "workspace-write"]
+
+    def own_files(self) -> sandbox.Rules:
+        folder = places.folder("CODEX_HOME", "~/.codex")
+        folder.mkdir(parents=True, exist_ok=True)
+        others = ("AGENTS.md", "hooks.json", "rules", "prompts")
+        return state_rules(folder, {"config.toml": ""}, *others)
+
+    def loads_agents_md(self) -> bool:
+        return not (self.project.root / "AGENTS.override.md").exists()
+
+    def read(self, event: Json) -> None:
+        match event["type"]:
+            case "thread.started":
+                self.thread = event["thread_id"]
+            case "item.started" | "item.completed" if event["item"]["type"] != "error":
+                self.failure, self.network_waits = None, 0
+                self._item(event["item"], event["type"] == "item.completed")
+            case "error" if event["message"].startswith("Reconnecting"):
+                self.retrying(diagnose(event["message"], otherwise=Outcome.TRANSIENT))
+                self.network_waits += "waiting for network" in event["message"]
+                self.hopeless = self.network_waits >= 2
+            case "error":
+                self.failure = diagnose(event["message"])
+            case "turn.failed":
+                self.failure = diagnose(event["error"]["message"])
+            case "turn.completed":
+                self.failure, self.finished = None, True
+                usage = event["usage"]
+                self.add_tokens(total(usage, "input_tokens"), total(usage, "output_tokens"))
+
+    def _item(self, item: Json, completed: bool) -> None:
+        match item["type"], completed:
+            case "agent_message", True:
+                self.say(item["text"])
+            case "command_execution", False:
+                command = re.sub(r"""(?s)^\S+sh -l?c (['"]?)(.*)\1$""", r"\2", item["command"])
+                self.use("shell", {"command": command})
+            case "command_execution", True if item["status"] == "declined":
+                self.deny("shell")
+            case "command_execution", True if item["exit_code"]:
+                self.tool_failed("shell", item["aggregated_output"])
+            case "file_change", True:
+                self.use("edit", {"path": ", ".join(change["path"] for change in item["changes"])})
+            case "mcp_tool_call", False:
+                self.use(item["tool"], item.get("arguments"))
+
+    def verdict(self, done: Finished) -> Failure | None:
+        if "error=patch rejected" in done.stderr:
+            self.deny("apply_patch")
+        if self.started and done.code == 1 and done.ended_by == "itself":
+            done = done._replace(code=143)  # How it ends on a signal: 1, with no last event.
+        return super().verdict(done)

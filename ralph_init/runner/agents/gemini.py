@@ -1,0 +1,96 @@
+"""Gemini CLI."""
+
+import os
+import re
+from pathlib import Path
+
+from .. import places, sandbox
+from ..process import KEPT_TAIL, Finished
+from .base import Agent, Json, Request, imports_agents_md, no_command, state_rules, total
+from .outcomes import Failure, Outcome, diagnose
+
+_OWN_EXIT_CODES = {41: Outcome.AUTH, 53: Outcome.CAPPED}
+_STATUSES = (400, 401, 402, 403, 404, 413, 429, 500, 502, 503, 504)
+
+
+def home() -> Path:
+    return places.folder("GEMINI_CLI_HOME", "~") / ".gemini"
+
+
+class Gemini(Agent):
+    name = "gemini"
+    install = "npm install -g @google/gemini-cli"
+    sign_in = "Run `gemini` once and sign in, or set a valid GEMINI_API_KEY."
+    billed_keys = ("GEMINI_API_KEY",)
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self.remark = ""
+        self.tool = "a tool"
+
+    def arguments(self) -> list[str]:
+        name = "gemini_review.toml" if self.read_only else "gemini.toml"
+        policies = [os.path.relpath(Path(__file__).with_name(name), self.project.root)]
+        if (home() / "policies").is_dir():  # Naming any policy turns off the user's own.
+            policies.append(str(home() / "policies"))
+        arguments = ["--policy", ",".join(policies)]
+        if not any(word.startswith(("--approval-mode", "--yolo", "-y")) for word in self.role.args):
+            arguments += ["--approval-mode", "default" if self.read_only else "auto_edit"]
+        return [*arguments, "--output-format", "stream-json"]
+
+    def environment(self) -> dict[str, str]:
+        return {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+
+    def own_files(self) -> sandbox.Rules:
+        home().mkdir(parents=True, exist_ok=True)
+        others = ("GEMINI.md", ".env", "commands", "extensions", "policies", "skills")
+        return state_rules(home(), {"settings.json": "{}\n"}, *others)
+
+    def loads_agents_md(self) -> bool:
+        for folder in (self.project.root / ".gemini", home()):
+            if (settings := folder / "settings.json").is_file():
+                text = settings.read_text(errors="replace")
+                if names := re.search(r'"fileName"\s*:\s*(\[[^\]]*|"[^"]*")', text):
+                    if '"AGENTS.md"' in names[1]:
+                        return True
+                    break
+        return imports_agents_md(self.project.root / "GEMINI.md", self.project)
+
+    def literal(self, prompt: str) -> str:
+        return no_command(re.sub(r"(?<!\\)@", r"\\@", prompt))
+
+    def read(self, event: Json) -> None:
+        if event["type"] == "message" and event["role"] == "assistant":
+            self.remark = (self.remark + event["content"])[-KEPT_TAIL:]
+            return
+        self.say(self.remark)  # A message arrives in pieces, and ends with the next event.
+        self.remark = ""
+        match event["type"]:
+            case "init":
+                self.thread = event["session_id"]
+            case "tool_use":
+                self.tool = event["tool_name"]
+                self.use(self.tool, event["parameters"])
+            case "tool_result":
+                tool = (
+                    event["tool_id"].partition("__")[0] if "__" in event["tool_id"] else self.tool
+                )
+                error = event.get("error") or {}
+                if error.get("type") in ("policy_violation", "tool_not_registered"):
+                    self.deny(tool)
+                self.tool_failed(tool, error)
+            case "result":
+                self.finished = event["status"] == "success"
+                if not self.finished:
+                    self.failure = diagnose(event.get("error", {}).get("message", "it failed"))
+                stats = event["stats"]
+                self.add_tokens(total(stats, "input_tokens"), total(stats, "output_tokens"))
+
+    def verdict(self, done: Finished) -> Failure | None:
+        failure = super().verdict(done)
+        if failure and done.code in _OWN_EXIT_CODES:
+            return failure._replace(outcome=_OWN_EXIT_CODES[done.code])
+        if self.failure:  # The exit code is what is left of the HTTP status in one byte.
+            status = next((status for status in _STATUSES if status % 256 == done.code), None)
+            return diagnose(self.failure.message, status)
+        return failure

@@ -1,0 +1,98 @@
+"""OpenCode. Its stream has no final event, and is silent while it waits for a provider."""
+
+import json
+import time
+
+from .. import places, sandbox
+from ..process import Finished
+from .base import Agent, Json, Request, total
+from .outcomes import Failure, Outcome, diagnose
+
+_REFUSALS = ("rejected permission", "rule which prevents you", "unavailable tool")
+
+
+class OpenCode(Agent):
+    name = "opencode"
+    install = "npm install -g opencode-ai"
+    sign_in = "Run `opencode auth login`, and check that the model is written as provider/model."
+    billed_keys = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY")
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self.overflows = 0
+
+    def arguments(self) -> list[str]:
+        return ["run", "--format", "json"]
+
+    def environment(self) -> dict[str, str]:
+        # Nothing may be left at "ask", which ends an unattended run.
+        folders = (*places.temporary(), *places.listed(self.project))
+        outside = {"*": "deny"} | {f"{folder}/*": "allow" for folder in folders}
+        permission: Json = {"external_directory": outside, "doom_loop": "deny"}
+        if self.read_only:
+            permission |= {"edit": "deny", "bash": "deny"}
+        else:
+            permission["bash"] = {"*": "allow", "git push*": "deny"}
+        # It trusts PWD over its real working directory.
+        return {"OPENCODE_PERMISSION": json.dumps(permission), "PWD": str(self.project.root)}
+
+    def own_files(self) -> sandbox.Rules:
+        data = places.folder("XDG_DATA_HOME", "~/.local/share") / "opencode"
+        state = places.folder("XDG_STATE_HOME", "~/.local/state") / "opencode"
+        settings = places.folder("XDG_CONFIG_HOME", "~/.config") / "opencode"
+        for folder in (data, state, settings):
+            folder.mkdir(parents=True, exist_ok=True)
+        return {data: True, state: True, settings: False}
+
+    def read(self, event: Json) -> None:
+        self.thread = event.get("sessionID") or self.thread
+        part = event.get("part", {})
+        match event["type"]:
+            case "step_start":
+                self.finished = False
+            case "text" if not part.get("synthetic"):
+                self.say(part["text"])
+            case "tool_use":
+                self.overflows = 0
+                self.use(part["tool"], part["state"]["input"])
+                error = str(part["state"].get("error"))
+                if any(words in error for words in _REFUSALS):
+                    self.deny(part["tool"])
+                self.tool_failed(part["tool"], error)
+            case "step_finish":
+                self._step(part)
+            case "error":
+                self._error(event["error"]["name"], event["error"].get("data", {}))
+
+    def _step(self, part: Json) -> None:
+        self.failure, self.finished = None, part["reason"] == "stop"
+        tokens = part["tokens"]
+        cached = total(tokens.get("cache", {}), "read", "write")
+        self.add_tokens(total(tokens, "input") + cached, total(tokens, "output", "reasoning"))
+        if cost := total(part, "cost"):  # It reports 0 for a model whose price it does not know.
+            self.cost = (self.cost or 0) + cost
+        if self.budget and (self.cost or 0) >= self.budget and not self.finished:
+            self.failure, self.hopeless = Failure(Outcome.CAPPED, "it spent its budget"), True
+
+    def _error(self, name: str, data: Json) -> None:
+        message = str(data.get("message", name))
+        otherwise = Outcome.TRANSIENT if data.get("isRetryable") else Outcome.CRASHED
+        if name == "ProviderAuthError" or (name == "UnknownError" and not self.tokens):
+            otherwise = Outcome.AUTH  # A missing login is reported as an unknown error.
+        self.failure = diagnose(message, data.get("statusCode"), otherwise)
+        wait = str(data.get("responseHeaders", {}).get("retry-after"))
+        if name == "ContextOverflowError":
+            self.failure = Failure(Outcome.CONTEXT, message)
+            self.overflows += 1
+            self.hopeless = self.overflows >= 3  # It would compact and retry without end.
+        elif self.failure.outcome is Outcome.LIMIT and wait.isdecimal():
+            self.failure = self.failure._replace(reset_at=time.time() + int(wait[:9]))
+
+    def verdict(self, done: Finished) -> Failure | None:
+        failure = super().verdict(done)
+        stopped = failure and failure.outcome in (Outcome.TIMEOUT, Outcome.INTERRUPTED)
+        if stopped and not self.started:
+            return Failure(Outcome.LIMIT, "it stayed silent, as it does while it is rate limited")
+        if done.code and done.stderr.lstrip().startswith("opencode run ["):
+            return Failure(Outcome.USAGE_ERROR, "it answered its arguments with its usage text")
+        return failure

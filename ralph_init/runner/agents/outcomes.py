@@ -1,0 +1,100 @@
+"""How a call ended. Only a CLI's own error reports are read here, never what a model wrote."""
+
+import re
+import time
+from datetime import datetime, timedelta
+from enum import Enum
+from typing import NamedTuple
+
+
+class Outcome(Enum):
+    OK = "ok"
+    DENIED = "denied"  # The agent finished, though some of its tool calls were refused.
+    CONTEXT = "context"
+    CAPPED = "capped"
+    TIMEOUT = "timeout"
+    CRASHED = "crashed"
+    LIMIT = "limit"
+    TRANSIENT = "transient"
+    AUTH = "auth"
+    CREDIT = "credit"
+    USAGE_ERROR = "usage-error"
+    INTERRUPTED = "interrupted"
+
+
+class Reply(NamedTuple):
+    outcome: Outcome
+    text: str = ""  # The final message.
+    detail: str = ""  # The cause of a failure, and the fix.
+    denied: tuple[str, ...] = ()
+    tokens_in: int | None = None  # Cached tokens included.
+    tokens_out: int | None = None
+    cost: float | None = None
+    reset_at: float | None = None
+    thread: str | None = None
+    seconds: float = 0
+
+
+class Failure(NamedTuple):
+    outcome: Outcome
+    message: str
+    reset_at: float | None = None
+
+
+# In order: providers send most of these with a status that would mean something else.
+_PHRASES = {
+    Outcome.CONTEXT: r"context (window|length)|prompt (is|as) too long|input token count",
+    Outcome.CREDIT: r"credit balance|insufficient.(quota|credit|funds|balance)|out of credits"
+    r"|^quota exceeded\. check your plan",
+    Outcome.LIMIT: r"usage limit|rate.limit|too many requests|daily quota|resource.{1,10}exhausted",
+    Outcome.AUTH: r"api key not valid|invalid.{1,3}api.key|no api key|not (logged|signed) in"
+    r"|no authentication|set an auth method|login failed|(log|sign) ?in again|unauthorized",
+    Outcome.USAGE_ERROR: r"model\b.{0,80}(not (exist|found|supported|available))|model.?not.?found",
+    Outcome.TRANSIENT: r"high demand|at capacity|overloaded|network|connection|disconnected"
+    r"|timed out|fetch failed|unable to connect|econn|enotfound|eai_again",
+}
+_STATUSES = {
+    401: Outcome.AUTH,
+    402: Outcome.CREDIT,
+    403: Outcome.AUTH,
+    404: Outcome.USAGE_ERROR,
+    408: Outcome.TRANSIENT,
+    413: Outcome.CONTEXT,
+    429: Outcome.LIMIT,
+}
+_UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_SPAN = r"(\d{1,9}(?:\.\d+)?) ?(ms|[smhd])[a-z]*,? ?"
+
+
+def diagnose(message: str, status: object = None, otherwise: Outcome = Outcome.CRASHED) -> Failure:
+    """From an error's own words and its HTTP status."""
+    message = message[:2000]
+    lower = message.lower()
+    if not isinstance(status, int):
+        named = re.search(r"(?:status|http|api error):? (\d{3})\b", lower)
+        status = int(named[1]) if named else 0
+    outcome = next((kind for kind, words in _PHRASES.items() if re.search(words, lower)), None)
+    if outcome not in (Outcome.CONTEXT, Outcome.CREDIT, Outcome.LIMIT):
+        outcome = Outcome.TRANSIENT if status >= 500 else _STATUSES.get(status, outcome)
+    reset_at = reset_time(lower, time.time()) if outcome is Outcome.LIMIT else None
+    return Failure(outcome or otherwise, message, reset_at)
+
+
+def reset_time(message: str, now: float) -> float | None:
+    """Reads "try again in 2h 5m" and "try again at Jan 3rd, 2027 9:05 AM" (local time)."""
+    message = message.lower()
+    if span := re.search(rf"(?:again|retry|resets?) (?:in|after) ((?:{_SPAN})+)", message):
+        return now + sum(float(n) * _UNITS[unit] for n, unit in re.findall(_SPAN, span[1]))
+    clock = re.search(r"again at (?:(\w{3} \d+)\w\w(, \d{4}) )?(\d+:\d\d [ap]m)", message)
+    if not clock:
+        return None
+    today = datetime.fromtimestamp(now)
+    day = clock[1] + clock[2] if clock[1] else today.strftime("%b %d, %Y")
+    try:
+        # The message drops the seconds, so the limit may last to the end of that minute.
+        moment = datetime.strptime(f"{day} {clock[3]}", "%b %d, %Y %I:%M %p") + timedelta(minutes=1)
+    except ValueError:
+        return None
+    if not clock[1] and moment < today - timedelta(hours=1):
+        moment += timedelta(days=1)
+    return moment.timestamp()
