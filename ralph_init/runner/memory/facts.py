@@ -47,7 +47,7 @@ def declared(entry: str) -> Iterator[Fact]:
     """From lines such as `- Code: src/cart.ts exports function add, class Cart; imports a.ts`."""
     for line in _CODE_LINE.findall(entry):
         subject, home = None, ""
-        for clause in re.sub(r"[`*]|\([^()]*\)|<[^<>]*>", "", line[:2000]).split(";"):
+        for clause in re.sub(r"[`*'\"]|\([^()]*\)|<[^<>]*>", "", line[:2000]).split(";"):
             before, *rest = _VERB.split(clause)
             if rest and before.strip():
                 subject = _thing(before, inherits=rest[0].lower() in ("extends", "implements"))
@@ -65,9 +65,9 @@ def declared(entry: str) -> Iterator[Fact]:
 
 
 def _thing(text: str, inherits: bool) -> Thing | None:
-    *before, name = text.strip(" \t\r.:\"'").split() or [""]
+    *before, name = text.rstrip(" \t.:").split() or [""]
     if "/" in name or re.search(r"\.[a-z]{1,6}$", name):
-        return Thing.at(text.split()[-1].strip("\"':").rstrip(".").removeprefix("./"))
+        return Thing.at(name.removeprefix("./") or name)
     if len(before) > 2 or not re.fullmatch(r"[\w$][\w$.:]*", name):
         return None
     is_class = before[-1].lower().startswith(_CLASS_WORDS) if before else name[0].isupper()

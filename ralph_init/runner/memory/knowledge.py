@@ -1,7 +1,6 @@
 """The three memory files as loaded, and how progress logs fill them."""
 
 import hashlib
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -13,8 +12,6 @@ from .graph import Graph
 from .insights import Insights
 from .recall import Recall
 from .table import Table, timestamp
-
-_NOTHING = re.compile(r"\W*(none|n/?a|nothing)?( (new|yet|so far|to add|noted))?\W*", re.IGNORECASE)
 
 
 class Knowledge:
@@ -58,12 +55,11 @@ class Knowledge:
             return True
 
         for pattern in log.patterns:
-            if not _NOTHING.fullmatch(pattern[:50]) and is_news("entities", pattern):
+            if is_news("entities", pattern):
                 self.graph.add_pattern(pattern)
         for entry in log.entries:
             for learning in entry.learnings:
-                empty = _NOTHING.fullmatch(learning[:50])
-                if not empty and is_news("insights", entry.heading, learning):
+                if is_news("insights", entry.heading, learning):
                     self.insights.add(learning, task or _subject(entry), when=timestamp(entry.when))
         return [
             entry
@@ -74,9 +70,8 @@ class Knowledge:
 
 
 def archived_logs(project: Project) -> list[progress.Log]:
-    """A stray byte in an old log must not stop a run."""
     paths = sorted(path for path in project.archive_dir.glob("*/progress.txt") if path.is_file())
-    return [progress.parse(path.read_text("utf-8-sig", errors="replace")) for path in paths]
+    return [progress.parse(progress.read(path)) for path in paths]
 
 
 def _digest(*parts: str) -> str:

@@ -20,7 +20,7 @@ _PADDING = re.compile(
 _DENIAL = re.compile(
     r"\b(?:\w+n't|dont|cannot|never|no|avoid(?:s|ing)?|without|instead of|rather than)\b"
 )
-_FILLERS = (LITTLE_WORDS - {"not", "or", "can", "may", "might", "could"}) | {"really", "again"}
+_FILLERS = LITTLE_WORDS - {"not", "or", "can", "may", "might", "could", "some", "then"}
 _PREPOSITIONS = frozenset("as at by for from in into of on than to via with".split())  # noqa: SIM905
 # These govern the words that follow, up to a preposition or the end of the clause.
 _GOVERNORS = frozenset(("not", "before", "after", "over", "unless", "until", "except"))
@@ -48,7 +48,7 @@ _LOADED = re.compile(
     r"(?:un|non|dis|anti|mis|in(?:correct|valid|secure)|skip|stop|omit|ignor|exclud|remov|drop|fail"
     r"|break|brok|wrong|bad|harm|danger|deprecat|obsolet|forbid|prevent|reject|refus|block|option"
     r"|rare|seldom|hardl|slow|manual|fals|tru|nicht|kein|nunca|jamais)\w*"
-    r"|\w+les|off?|out|onl|or|nor|neither|les|few|mor|last|old|nie|pas|nao|sin|sem|sans|niet|int"
+    r"|\w+les|off?|out|onl|or|nor|neither|les|few|som|mor|last|old|nie|pas|nao|sin|sem|sans|niet|int"
 )
 
 
@@ -69,6 +69,8 @@ def gist(sentence: str) -> Gist:
             governor, preposition = governor if previous == governor[:-1] else "", token
         elif token in ",;:.()—–" or token in ("but", "when", "because", "so"):
             governor = preposition = ""
+        elif token in ("uses", "has"):
+            preposition = token
         elif token not in _FILLERS:
             word = base(token) if token.isalpha() else token
             word = _SYNONYMS.get(word, word)

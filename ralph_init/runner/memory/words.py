@@ -15,8 +15,8 @@ _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, Japa
 _WORD = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ACCENT = re.compile("[\u0300-\u036f]")
-_PLURAL = re.compile(r"(?<=..[^su])s$")
-_TENSE = re.compile(r"(?<=[^e])ed$|ing$")
+_PLURAL = re.compile(r"(?:(?<=..[^su])|(?<=id))s$")
+_TENSE = re.compile(r"(?<!e)(?<!emb)ed$|ing$")
 _ENDING = re.compile(r"(?:(?<=..[^e])e|(?<=..)(?:ie|i|y)|(?<=.([b-df-hj-np-tv-z]))\1)$")
 _SUFFIX = re.compile(
     r"(?:(?<=.{4})(?:ment|nes|abil|abl|ibl|anc|enc|ur|er|or|iv|(?<=[st])ion)"

@@ -1,0 +1,1 @@
+"""What `ralph-init memory` does. The store itself is in `runner/memory`."""

@@ -1,0 +1,123 @@
+"""Records that come from outside the loop, or leave it: by hand, by export and by import."""
+
+from collections.abc import Mapping
+from datetime import date
+from pathlib import Path
+
+from ralph_init.memory import access
+from ralph_init.runner.errors import Refusal
+from ralph_init.runner.files import read_bytes, write_atomic
+from ralph_init.runner.memory.graph import handle
+from ralph_init.runner.memory.guard import LIMIT
+from ralph_init.runner.memory.insights import MAX_LENGTH, last_seen, occurrences, tags_of
+from ralph_init.runner.memory.knowledge import Knowledge
+from ralph_init.runner.memory.table import (
+    IDENTITY,
+    VERSION,
+    Record,
+    checked_records,
+    new_id,
+    parse_document,
+    properties,
+    timestamp,
+    to_json,
+)
+from ralph_init.runner.project import Project
+from ralph_init.runner.text import one_line
+
+Records = Mapping[str, list[Record]]
+
+
+def check_learning(text: str) -> None:
+    if len(text) > MAX_LENGTH or not one_line(text, MAX_LENGTH):
+        raise Refusal(f"an insight needs some text, of at most {MAX_LENGTH:,} characters.")
+
+
+def add_insight(project: Project, text: str, context: str, tags: str) -> Record:
+    cleaned = (one_line(tag, 40).lstrip("#").lower() for tag in tags.split(","))
+    chosen = list(dict.fromkeys(filter(None, cleaned)))
+
+    def add(knowledge: Knowledge) -> Record:
+        insight = knowledge.insights.table.rows[knowledge.insights.add(text, context, chosen)]
+        return {"added": occurrences(insight) == 1, "insight": insight}
+
+    return access.write(project, add)
+
+
+def snapshot(project: Project) -> Record:
+    tables = access.read(project).tables
+    records = {kind: list(table.rows.values()) for kind, table in tables.items()}
+    return {"exportedAt": timestamp(), "version": VERSION, **records}
+
+
+def export(project: Project, path: Path | None) -> Record:
+    path = path or project.memory_dir.with_name(f"memory-export-{date.today()}.json")
+    if path.resolve().is_relative_to(project.memory_dir.resolve()):
+        raise Refusal(f"{path} is inside the memory itself. Choose another place with -o.")
+    if path.exists() and not path.is_file():
+        raise Refusal(f"{path} is not a file. Give -o a file's name, or - for standard output.")
+    document = snapshot(project)
+    write_atomic(path, to_json(document) + "\n")
+    return {"path": str(path), **{kind: len(document[kind]) for kind in IDENTITY}}
+
+
+def read_export(path: Path) -> tuple[Record, Records]:
+    """An export, a backup or a single memory file: the document, and its records by kind."""
+    fix = "Correct it, or export it again."
+    document = parse_document(read_bytes(path, len(IDENTITY) * LIMIT), str(path), fix)
+    if not document.keys() & IDENTITY.keys():
+        raise Refusal(f"{path} has no entities, relationships or insights. Choose an export.")
+    return document, {
+        kind: checked_records(document, kind, str(path), fix) if kind in document else []
+        for kind in IDENTITY
+    }
+
+
+def import_file(project: Project, path: Path) -> Record:
+    _, records = read_export(path)
+    return access.write(project, lambda knowledge: merge(knowledge, records))
+
+
+def merge(knowledge: Knowledge, records: Records) -> Record:
+    """Merging the same records again changes nothing: counts take the larger, never the sum."""
+    counts = {outcome: dict.fromkeys(IDENTITY, 0) for outcome in ("added", "updated")}
+    local_handles: dict[str, str] = {}
+    for kind, table in knowledge.tables.items():
+        taken = {str(record.get("id")) for record in table.rows.values()}
+        for record in records[kind]:
+            original = handle(record) if kind == "entities" else ""
+            if kind == "relationships":
+                for end in ("fromId", "toId"):
+                    record[end] = local_handles.get(record[end], record[end])
+            if (row := table.by_identity.get(table.identity(record))) is None:
+                if "id" in record and str(record["id"]) in taken:
+                    record["id"] = new_id()
+                taken.add(str(record.get("id")))
+                row = table.add(record)
+                counts["added"][kind] += 1
+            else:
+                edits = len(table.edits)
+                table.update(row, **_merged_fields(kind, table.rows[row], record))
+                counts["updated"][kind] += len(table.edits) - edits
+            if kind == "entities" and original != record["name"]:
+                local_handles.setdefault(original, handle(table.rows[row]))
+    return counts
+
+
+def _merged_fields(kind: str, ours: Record, theirs: Record) -> Record:
+    fields = {key: value for key, value in theirs.items() if key not in ours and key != "id"}
+    newer = last_seen(theirs) > last_seen(ours)
+    if newer:
+        fields["lastSeen" if kind == "insights" else "updatedAt"] = last_seen(theirs)
+    if "createdAt" in ours and theirs.get("createdAt"):
+        fields["createdAt"] = min(ours["createdAt"], theirs["createdAt"], key=str)
+    if kind != "insights":
+        mine, other = properties(ours), properties(theirs)
+        if (merged := mine | other if newer else mine | other | mine) != mine:
+            fields["properties"] = merged
+        return fields
+    if occurrences(theirs) > occurrences(ours):
+        fields["occurrences"] = occurrences(theirs)
+    if more := [tag for tag in tags_of(theirs) if tag not in tags_of(ours)]:
+        fields["tags"] = [*tags_of(ours), *more]
+    return fields
