@@ -92,7 +92,7 @@ agent_command:
   default: ""
   validator: >-
     {% if agent == 'custom' and not agent_command.strip() %}
-    A custom agent needs a command.
+    A custom agent needs a command: `agent_command`, or the flag --agent-command.
     {% endif %}
 
 minimal:

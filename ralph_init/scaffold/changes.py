@@ -1,8 +1,9 @@
 """Writes a set of files and commits them: all of it, or nothing."""
 
 import os
+import shutil
 import signal
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -17,7 +18,7 @@ _UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", 
 
 
 class Change(NamedTuple):
-    verb: str  # As shown to the user: add, extend, replace, merge, conflict or remove.
+    verb: str  # As shown to the user: add, extend, replace, merge, conflict, keep or remove.
     path: str  # From the project's folder.
     content: bytes | None = None  # None removes the file.
     moved_to: str = ""  # Where what is there now goes first.
@@ -29,29 +30,17 @@ def spare_name(root: Path, path: str) -> str:
     return next(name for name in names if not os.path.lexists(root / name))
 
 
-def paths_to_commit(root: Path, changes: Sequence[Change]) -> list[str]:
-    paths = []
-    for change in changes:
-        if change.moved_to:
-            paths += [change.path] if change.holds_uncommitted else [change.path, change.moved_to]
-        elif change.verb != "conflict" and not change.holds_uncommitted:
-            paths.append(change.path)
-    # The loop's own files belong in every clone. For an agent's files, the user's patterns decide.
-    unwanted = ignored(root, [path for path in paths if path.startswith(_AGENT_FILES)])
-    return [path for path in paths if path not in unwanted]
-
-
-def uncommitted(root: Path, paths: Iterable[str]) -> set[str]:
-    """Those of `paths` whose present state git could not bring back. Needs a repository."""
-    git, paths = Git(root), list(paths)
-    if not paths:
-        return set()
-    staged = git("diff", "--cached", "--name-only", "--no-renames", "-z", "--", *paths)
-    edited = git("diff", "--name-only", "--no-renames", "-z", "--", *paths)
-    untracked = git("ls-files", "--others", "--full-name", "-z", "--", *paths)
-    found = set("\0".join((staged, edited, untracked)).split("\0"))
-    prefix = git("rev-parse", "--show-prefix")
-    return {path for path in paths if os.path.normpath(prefix + path) in found}
+def mark_uncommitted(root: Path, changes: Sequence[Change], in_git: bool = True) -> list[Change]:
+    """Marks the changes to files whose present state git could not bring back."""
+    paths = [change.path for change in changes if os.path.lexists(root / change.path)]
+    if paths and in_git:
+        git = Git(root)
+        diff = ("diff", "--name-only", "--no-renames", "--no-relative")
+        listings = (diff, (*diff, "--cached"), ("ls-files", "--others", "--full-name"))
+        found = {name for args in listings for name in git(*args, "-z", "--", *paths).split("\0")}
+        prefix = git("rev-parse", "--show-prefix")
+        paths = [path for path in paths if os.path.normpath(prefix + path) in found]
+    return [change._replace(holds_uncommitted=change.path in paths) for change in changes]
 
 
 def ignored(root: Path, paths: Iterable[str]) -> set[str]:
@@ -77,56 +66,76 @@ def refuse_obstacles(root: Path, changes: Iterable[Change]) -> None:
                 )
 
 
-@contextmanager
-def transaction() -> Iterator[tuple[ExitStack, Callable[[], None]]]:
-    """Gives a stack of steps to undo on failure, and a test for signals, which are held back."""
-    received: list[int] = []
+class Transaction:
+    def __init__(self, undo: ExitStack) -> None:
+        self.undo = undo
+        self.signals: list[int] = []
 
-    def stop_if_signalled() -> None:
-        if received:
+    def create_repository(self, root: Path) -> None:
+        self._make_folder(root)
+        self.undo.callback(shutil.rmtree, root / ".git", ignore_errors=True)
+        Git(root)("init", "--quiet")
+
+    def write(self, root: Path, changes: Iterable[Change]) -> None:
+        for change in changes:
+            path = root / change.path
+            self._make_folder(path.parent)
+            if change.moved_to:
+                path.rename(root / change.moved_to)
+                self.undo.callback((root / change.moved_to).rename, path)
+            before = (path.read_bytes(), path.stat().st_mode) if path.exists() else None
+            if change.content is None:
+                path.unlink()
+                for folder in Path(change.path).parents[:-1]:
+                    _remove_if_empty(root / folder)
+            else:
+                write_atomic(path, change.content)
+            self.undo.callback(_put_back, path, before)
+            if change.path == "loop.sh":
+                mode = path.stat().st_mode
+                path.chmod(mode | (mode & 0o444) >> 2)
+
+    def commit(self, root: Path, changes: Sequence[Change], message: str) -> None:
+        """Commits these changes alone. Whatever else is staged stays staged."""
+        git, paths = Git(root), _paths_to_commit(root, changes)
+        if paths:
+            git("add", "--force", "--", *paths)
+            self.undo.callback(git.ask, "reset", "--quiet", "--", *paths)
+        differs = paths and git("diff", "--cached", "--name-only", "--", *paths)
+        if self.signals:  # The last moment to turn back.
             raise KeyboardInterrupt
+        if differs:
+            git("commit", "--quiet", "--only", "-m", message, "--", *paths)
 
-    with ExitStack() as handlers:
+    def _make_folder(self, folder: Path) -> None:
+        if not folder.is_dir():
+            self._make_folder(folder.parent)
+            folder.mkdir()
+            self.undo.callback(_remove_if_empty, folder)
+
+
+@contextmanager
+def transaction() -> Iterator[Transaction]:
+    """Undoes its steps on any failure. Signals are held back, so that none cuts a step short."""
+    with ExitStack() as handlers, ExitStack() as undo:
+        current = Transaction(undo)
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            previous = signal.signal(number, lambda got, _: received.append(got))
+            previous = signal.signal(number, lambda got, _: current.signals.append(got))
             handlers.callback(signal.signal, number, previous)
-        with ExitStack() as undo:
-            yield undo, stop_if_signalled
-            undo.pop_all()
+        yield current
+        undo.pop_all()
 
 
-def make_folder(folder: Path, undo: ExitStack) -> None:
-    if not folder.is_dir():
-        make_folder(folder.parent, undo)
-        folder.mkdir()
-        undo.callback(_remove_if_empty, folder)
-
-
-def write(root: Path, changes: Iterable[Change], undo: ExitStack) -> None:
+def _paths_to_commit(root: Path, changes: Sequence[Change]) -> list[str]:
+    paths = []
     for change in changes:
-        path = root / change.path
-        make_folder(path.parent, undo)
         if change.moved_to:
-            path.rename(root / change.moved_to)
-            undo.callback((root / change.moved_to).rename, path)
-        before = (path.read_bytes(), path.stat().st_mode) if path.exists() else None
-        if change.content is None:
-            path.unlink()
-        else:
-            write_atomic(path, change.content)
-        undo.callback(_put_back, path, before)
-        if change.path == "loop.sh":
-            mode = path.stat().st_mode
-            path.chmod(mode | (mode & 0o444) >> 2)
-
-
-def commit(root: Path, paths: Sequence[str], message: str, undo: ExitStack) -> None:
-    """Commits these paths alone. Whatever else is staged stays staged."""
-    git = Git(root)
-    listed = ("--pathspec-from-file=-", "--pathspec-file-nul")
-    git("add", "--force", *listed, stdin=path_list(paths))
-    undo.callback(git.ask, "reset", "--quiet", "--", *paths)
-    git("commit", "--quiet", "--only", "-m", message, *listed, stdin=path_list(paths))
+            paths += [change.path] if change.holds_uncommitted else [change.path, change.moved_to]
+        elif change.verb != "conflict" and not change.holds_uncommitted:
+            paths.append(change.path)
+    # The loop's own files belong in every clone. For an agent's files, the user's patterns decide.
+    unwanted = ignored(root, [path for path in paths if path.startswith(_AGENT_FILES)])
+    return [path for path in paths if path not in unwanted]
 
 
 def _put_back(path: Path, before: tuple[bytes, int] | None) -> None:

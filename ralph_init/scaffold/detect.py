@@ -27,7 +27,7 @@ _LOCK_FILES = {
 _SCRIPTS = {
     "lint": ("lint",),
     "types": ("typecheck", "type-check", "check-types", "check:types", "types", "tsc", "mypy"),
-    "test": ("test", "tests", "test:unit"),
+    "test": ("test", "tests", "test:ci", "test:unit"),
 }
 Checks = dict[str, str]
 
@@ -121,8 +121,13 @@ def _python(folder: Folder) -> Checks:
         pyproject = {}
     tools = _table(pyproject, "tool")
     settings = folder.text("setup.cfg", "tox.ini")
-    declared = json.dumps(pyproject, default=str) + settings
+    project = _table(pyproject, "project")
+    # Names of tools' tables, and every list that may hold a requirement.
+    lists = [project.get("dependencies"), project.get("optional-dependencies"), list(tools)]
+    lists += [pyproject.get("dependency-groups"), *map(tools.get, ("poetry", "pdm", "uv"))]
+    declared = json.dumps(lists, default=str) + " ".join(re.findall(r"(?m)^\[.*", settings))
     declared += folder.text("setup.py", "Pipfile", "*requirements*.txt", "requirements/*.txt")
+    declared = re.sub(r"(?m)^ *#.*", "", declared).lower()
 
     def uses(tool: str, *files: str) -> bool:
         return folder.has(*files) or bool(re.search(rf"\b{tool}(?![a-z_]|-ext)", declared))

@@ -39,6 +39,31 @@ def set_up(folder: Path, given: Answers, *, defaults: bool, yes: bool, dry_run: 
     summary.show_next_steps(site, answers, planned)
 
 
+def upgrade(start: Path, given: Answers, *, defaults: bool, yes: bool, dry_run: bool) -> bool:
+    """Returns whether it went without conflicts."""
+    from .update import open_project
+
+    asks = not (defaults or yes) and _has_terminal()
+    with open_project(start) as update:
+        if asks:
+            from . import wizard
+
+            given = wizard.ask_update(update.current, given)
+        answers = update.answers(given)
+        planned = update.plan(answers)
+        if not planned:
+            summary.say("The project is up to date.")
+            return True
+        changed = {name: (update.current[name], answers[name]) for name in update.changed(answers)}
+        summary.show_update(update.version, changed, planned)
+        if not dry_run:
+            if asks:
+                _confirm()
+            update.apply(planned)
+            summary.show_updated(changed, planned)
+    return all(change.verb != "conflict" for change in planned)
+
+
 def _has_terminal() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
@@ -57,7 +82,7 @@ def _with_criteria(given: Answers) -> Answers:
         if not 1 <= number <= len(given.get("topics", ())):
             raise Refusal(f"--criterion {number} has no topic. The first --topic is number 1.")
         criteria.setdefault(given["topics"][number - 1], []).append(text)
-    return given | {"criteria": criteria}
+    return given | {"criteria": criteria} if criteria else given
 
 
 def _refuse_bad_topics(given: Answers) -> None:

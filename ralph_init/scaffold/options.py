@@ -57,7 +57,7 @@ def answer_options(command: Command) -> Command:
 
 
 def given_answers(flags: dict[str, Any]) -> dict[str, Any]:
-    given = {
+    given: dict[str, Any] = {
         name: list(value) if isinstance(value, tuple) else value
         for name, value in flags.items()
         if value not in (None, ())

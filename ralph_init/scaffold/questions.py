@@ -48,11 +48,20 @@ class Question(NamedTuple):
 
 
 @cache
+def _copier_yml() -> dict[str, Any]:
+    return dict(yaml.safe_load((ROOT / "copier.yml").read_bytes()))
+
+
+def is_users(path: str) -> bool:
+    """Whether a generated file is the user's from then on."""
+    return any(f"/{path}/".startswith(f"{own}/") for own in _copier_yml()["_skip_if_exists"])
+
+
+@cache
 def questions() -> dict[str, Question]:
-    entries = yaml.safe_load((ROOT / "copier.yml").read_bytes())
     return {
         name: Question(name, **entry)
-        for name, entry in entries.items()
+        for name, entry in _copier_yml().items()
         if not name.startswith("_") and entry.get("when") is not False
     }
 

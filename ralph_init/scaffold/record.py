@@ -49,11 +49,6 @@ def parse_merge_base(content: bytes) -> Files:
         raise damaged(MERGE_BASE) from None
 
 
-def is_templates(path: str) -> bool:
-    """Whether the template alone owns a generated file that is not merged."""
-    return path == "loop.sh" or path.startswith(".ralph/") or path in ANSWERS_FILES
-
-
 def damaged(name: str) -> Refusal:
     return Refusal(
         f"{name} is missing or damaged. Bring back its last good version from git "

@@ -1,17 +1,20 @@
 """What `new` and `update` print."""
 
+import json
 import os
 import shlex
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import click
 
 from ralph_init import topics
+from ralph_init.runner.errors import Refusal
 from ralph_init.runner.git import Git
 from ralph_init.runner.project import Project
 from ralph_init.runner.text import count, one_line, printable
 
+from . import source
 from .changes import Change
 from .questions import Answers
 from .render import RUNNER
@@ -19,6 +22,7 @@ from .site import Site
 
 _COLOURS = {"add": "green", "remove": "red", "conflict": "red"}
 _LINT_LINES = 20
+Changed = Mapping[str, tuple[object, object]]  # For each answer, what it was and what it is.
 
 
 def say(text: str = "", *, bold: bool = False) -> None:
@@ -102,9 +106,36 @@ def _notes(site: Site, answers: Answers, planned: Sequence[Change]) -> list[str]
     return notes
 
 
+def show_update(version: str, changed: Changed, planned: Sequence[Change]) -> None:
+    moved_on = "" if version == source.version() else f"{version} → "
+    say(f"ralph-init {moved_on}{source.version()}", bold=True)
+    for name, values in changed.items():
+        before, after = (json.dumps(value, ensure_ascii=False) for value in values)
+        say(f"  {name}: {before} → {after}")
+    say()
+    show_changes(planned)
+    say()
+
+
+def show_updated(changed: Changed, planned: Sequence[Change]) -> None:
+    conflicts = [change.path for change in planned if change.verb == "conflict"]
+    say("Committed, except for the conflicts." if conflicts else "Committed.")
+    for change in planned:
+        if change.verb == "keep":
+            say(f"Note: the template no longer has {change.path}. You edited it, so it stays.")
+    if changed.get("commit_archives") == (False, True):
+        say("Note: .gitignore is yours. Remove its `archive/` line, or archives stay ignored.")
+    if "checks" in changed:
+        say("Note: AGENTS.md is yours, so it may still list the earlier checks.")
+    if "agent" in changed:
+        say("Note: if ralph.toml sets `model` or `agent_args`, see that they suit the new agent.")
+    if conflicts:
+        say(f"Resolve the conflicts in: {', '.join(conflicts)}", bold=True)
+        say("Between <<<<<<< and >>>>>>>, keep the lines that you want. Then run ./loop.sh.")
+
+
 def _show_lint(site: Site) -> None:
     from ralph_init.lint.run import format_text, lint_project
-    from ralph_init.runner.errors import Refusal
 
     try:
         findings = lint_project(Project(site.root))

@@ -1,0 +1,195 @@
+"""Upgrades a project to the installed template. It needs only what the project itself records."""
+
+import os
+import tomllib
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from packaging.version import InvalidVersion, Version
+
+from ralph_init.runner import config, lock
+from ralph_init.runner.errors import Refusal
+from ralph_init.runner.files import MEGABYTE, read_bytes, read_text, refuse_conflict_markers
+from ralph_init.runner.git import Git
+from ralph_init.runner.project import PROMPTS, Project
+
+from . import changes, journal, merge, record, source
+from .additions import additions
+from .changes import Change
+from .questions import Answers, complete, is_users, questions
+from .render import RUNNER, Files, render
+from .site import Site, tasks_in
+
+# The loop cannot run without these, so they come back if they were deleted.
+_ESSENTIAL = (config.FILE, PROMPTS["build"], PROMPTS["review"])
+
+
+@contextmanager
+def open_project(start: Path) -> Iterator["Update"]:
+    """Holds the loop's lock, so that no run is under way and none can start."""
+    for folder in (start, *start.parents):
+        if answers_file := record.answers_file(folder):
+            break
+        if (folder / ".git").exists():
+            break
+    if not answers_file:
+        if (Project.find(start).root / RUNNER).is_dir():
+            raise record.damaged(record.ANSWERS_FILES[0])
+        raise Refusal("ralph-init has not set up this folder. Run `ralph-init new .` to do that.")
+    project = Project(folder)
+    if running := lock.holder(project):
+        raise Refusal(f"the loop is running ({running}). Wait for it, or run `./loop.sh stop`.")
+    descriptor = lock.acquire(project)
+    try:
+        journal.undo_killed_update(project)
+        changes.refuse_unfinished_merge(project.git_dir)
+        Git(project.root).require_identity()
+        yield Update(project, answers_file)
+    finally:
+        os.close(descriptor)
+
+
+class Update:
+    def __init__(self, project: Project, answers_file: str) -> None:
+        self.project = project
+        self.root = project.root
+        self.site = Site(project.root)
+        self.answers_file = answers_file
+        self.stored = record.load_answers(self.root, answers_file)
+        self.version = str(self.stored.get(record.VERSION_KEY))
+        self.origin = source.origin()
+        self._refuse_downgrade()
+        self.current = self._current_answers()
+
+    def answers(self, given: Mapping[str, object]) -> Answers:
+        answers = self.current | dict(given)
+        if "task_file" in given and "tasks" not in given:
+            answers["tasks"] = tasks_in(str(given["task_file"]))
+        elif "task_file" not in given and answers["tasks"] != self.current["tasks"]:
+            answers["task_file"] = self.site.suggest("task_file", answers)
+        # Topics served the first specs only, which stay whatever the rule has become since.
+        return complete(answers | {"_updating": True})
+
+    def changed(self, answers: Answers) -> list[str]:
+        asked = [name for name, question in questions().items() if question.applies(answers)]
+        return [name for name in asked if answers[name] != self.current[name]]
+
+    def plan(self, answers: Answers) -> list[Change]:
+        private = self.site.facts() | {"_origin": self._next_origin()}
+        files = render(answers | private, self.answers_file)
+        old = record.parse_merge_base(read_bytes(self.root / record.MERGE_BASE))
+        new = record.parse_merge_base(files[record.MERGE_BASE])
+        planned = [
+            *self._replaced({p: files[p] for p in files.keys() - new.keys() if not is_users(p)}),
+            *self._merged(old, new, self.changed(answers)),
+        ]
+        earlier = complete({"_updating": True} | self._valid(self.stored))
+        if any(answers[name] != earlier[name] for name in earlier):
+            planned += additions(
+                self.site.folder, files, render(earlier | private, self.answers_file)
+            )
+        planned.sort(key=lambda change: change.path)
+        changes.refuse_obstacles(self.root, planned)
+        return self._mind_uncommitted(planned)
+
+    def apply(self, planned: list[Change]) -> None:
+        message = f"Update the Ralph loop (ralph-init {source.version()})"
+        with journal.recording(self.project, planned), changes.transaction() as transaction:
+            transaction.write(self.root, planned)
+            transaction.commit(self.root, planned, message)
+
+    def _refuse_downgrade(self) -> None:
+        try:
+            theirs, ours = Version(self.version), Version(source.version())
+            revisions = (self.stored.get("_revision"), self.origin.get("_revision"))
+            is_later = all(revisions) and revisions[0] > revisions[1]  # type: ignore[operator]
+        except (InvalidVersion, TypeError):
+            raise record.damaged(self.answers_file) from None
+        if theirs > ours or (theirs == ours and is_later):
+            newer = theirs if theirs > ours else f"a later commit of {theirs}"
+            raise Refusal(
+                f"this would be a downgrade: the project has {newer}, and this ralph-init is "
+                f"{ours}. Upgrade ralph-init, then run the command again."
+            )
+
+    def _current_answers(self) -> Answers:
+        """As they stand: where ralph.toml was edited by hand, it is right."""
+        text = read_text(self.root / config.FILE, MEGABYTE)
+        refuse_conflict_markers(text, config.FILE)
+        try:
+            settings = tomllib.loads(text)
+        except tomllib.TOMLDecodeError as error:
+            raise Refusal(f"{config.FILE} is not valid TOML: {error}. Correct that line.") from None
+        answers = dict(self.stored)
+        for key in merge.SETTINGS if text else ():
+            answers[key] = settings.get(key, config.SETTINGS[key].default)
+        answers["agent"] = str(answers.get("agent")).lower()
+        if isinstance(task_file := answers.get("task_file"), str):
+            answers["tasks"] = tasks_in(task_file)
+        return self._valid(answers)
+
+    def _valid(self, candidates: Answers) -> Answers:
+        """A new question, or one whose answer no longer fits, gets its default."""
+        answers: Answers = {}
+        for name, question in questions().items():
+            context = answers | {"_updating": True}
+            fits = name in candidates and not question.problem(candidates[name], context)
+            answers[name] = candidates[name] if fits else self.site.suggest(name, answers)
+        return answers
+
+    def _next_origin(self) -> dict[str, object]:
+        """A source that the whole team can reach is not traded for a folder on one machine."""
+        recorded = self.stored.get("_src_path")
+        if not (self.origin and isinstance(recorded, str)):
+            return self.origin
+        is_same_commit = str(self.origin["_commit"]).startswith(str(self.stored.get("_commit")))
+        offered = str(self.origin.get("_src_path", ""))
+        keeps = is_same_commit or not offered or (":" in recorded and ":" not in offered)
+        return self.origin | {"_src_path": recorded if keeps else offered}
+
+    def _replaced(self, files: Files) -> Iterator[Change]:
+        for path, content in files.items():
+            place = self.root / path
+            if not place.exists():
+                yield Change("add", path, content)
+            elif read_bytes(place) != content or (
+                path == "loop.sh" and not os.access(place, os.X_OK)
+            ):
+                yield Change("replace", path, content)
+        for path in Git(self.root)("ls-files", "-z", "--", RUNNER).split("\0")[:-1]:
+            if path not in files and (self.root / path).is_file():
+                yield Change("remove", path)
+
+    def _merged(self, old: Files, new: Files, changed: Collection[str]) -> Iterator[Change]:
+        for path in old.keys() | new.keys():
+            place = self.root / path
+            if not place.exists():
+                if path in new and (path not in old or path in _ESSENTIAL):
+                    yield Change("add", path, new[path])
+                continue
+            yours = read_bytes(place, MEGABYTE)
+            if path not in new:
+                is_edited = merge.plain(yours.decode(errors="replace")) != old[path].decode()
+                yield Change("keep", path, yours) if is_edited else Change("remove", path)
+            elif path not in old:
+                if yours != new[path]:
+                    yield Change("add", path, new[path], changes.spare_name(self.root, path))
+            elif (merged := merge.merge(path, yours, old[path], new[path], changed)) != yours:
+                verb = "replace" if merged == new[path] else "merge"
+                yield Change("conflict" if merge.has_conflict(merged) else verb, path, merged)
+
+    def _mind_uncommitted(self, planned: list[Change]) -> list[Change]:
+        planned = changes.mark_uncommitted(self.root, planned)
+        at_risk = [
+            change.path
+            for change in planned
+            if change.holds_uncommitted and change.verb not in ("add", "extend", "keep")
+        ]
+        if blocking := sorted(set(at_risk) - changes.ignored(self.root, at_risk)):
+            more = f" and {len(blocking) - 3} more" if blocking[3:] else ""
+            raise Refusal(
+                f"the update would change {', '.join(blocking[:3])}{more}, where you have "
+                "uncommitted work. Commit or stash it, then run the command again."
+            )
+        return planned

@@ -1,0 +1,136 @@
+"""Asks the questions of copier.yml in a terminal, and returns plain answers."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import questionary
+
+from ralph_init import topics
+from ralph_init.runner.text import one_line
+
+from .questions import Answers, questions
+from .site import Site, installed_agents
+from .summary import say
+
+# Their defaults suit nearly everyone, so only a flag changes them.
+_NOT_ASKED = ("minimal", "task_file", "sandbox")
+
+
+def confirm(question: str, *, default: bool) -> bool:
+    return bool(_ask(questionary.confirm(question, default=default, auto_enter=False)))
+
+
+def ask_new(site: Site, given: Answers) -> Answers:
+    answers = dict(given)
+    for name, question in questions().items():
+        if name in answers:
+            continue
+        suggestion = site.suggest(name, answers)
+        if name in (*_NOT_ASKED, "criteria") or not question.applies(answers):
+            answers[name] = suggestion
+        elif name == "topics":
+            answers["criteria"] = {}
+            answers[name] = _ask_topics(answers["criteria"], site.needs_topics)
+        else:
+            answers[name] = _ask_question(name, suggestion, answers)
+    return answers
+
+
+def ask_update(current: Answers, given: Answers) -> Answers:
+    answers = dict(given)
+    if given or not confirm("Change any of your answers?", default=False):
+        return answers
+    for name in ("checks", "agent", "agent_command", "tasks", "commit_archives", "github_workflow"):
+        if questions()[name].applies(current | answers):
+            answers[name] = _ask_question(name, current[name], current | answers)
+    return answers
+
+
+def _ask_question(name: str, default: Any, answers: Answers) -> Any:
+    question = questions()[name]
+    if name == "checks":
+        say(f"{question.help}. Enter one at a time; an empty line ends the list.")
+        return _ask_list("Check", default)
+    if question.type == "bool":
+        return confirm(question.help, default=default)
+    if question.choices:
+        installed = installed_agents() if name == "agent" else []
+        choices = [
+            questionary.Choice(f"{label} (installed)" if value in installed else label, value)
+            for label, value in question.choices.items()
+        ]
+        choices.sort(key=lambda choice: choice.value not in installed)
+        return _ask(questionary.select(f"{question.help}:", choices, default=default))
+    if name == "project_name":  # Offered as a hint, so that typing replaces it.
+        hint = f"({one_line(default)})"
+        return _ask_text(question.help, "", lambda _: "", hint) or default
+    return _ask_text(question.help, default, lambda text: question.problem(text, answers))
+
+
+def _ask_list(label: str, offered: Sequence[str] = ()) -> list[str]:
+    """Clearing an offered item drops it. The list ends at an empty line after those."""
+    items: list[str] = []
+    for default in offered:
+        if item := _ask_text(f"{label} {len(items) + 1}", default):
+            items.append(item)
+    while item := _ask_text(f"{label} {len(items) + 1}", hint="(Enter to finish)"):
+        items.append(item)
+    return items
+
+
+def _ask_topics(criteria: dict[str, list[str]], needs_one: bool) -> list[str]:
+    say(f"{questions()['topics'].help}.")
+    say("For example: Color extraction analyzes images for dominant colors")
+    accepted: list[str] = []
+    offered: list[str] = []
+    while True:
+        default = offered.pop(0) if offered else ""
+        may_be_empty = bool(accepted or default or not needs_one)
+        topic = _ask_text(
+            f"Topic {len(accepted) + 1}",
+            default,
+            (lambda _: "") if may_be_empty else _require_topic,
+            "(Enter to finish)" if may_be_empty and not default else None,
+        )
+        if not topic and not default:
+            return accepted
+        if not topic or topic in accepted:
+            continue
+        if problem := topics.problem(topic):
+            parts = topics.split(topic)
+            offered[:0] = parts or [topic]
+            say(problem, bold=True)
+            say(
+                "Here is each part as a topic: edit it, or clear it." if parts[1:] else "Reword it."
+            )
+            continue
+        accepted.append(topic)
+        if items := _ask_list("  Acceptance criterion"):
+            criteria[topic] = items
+
+
+def _require_topic(text: str) -> str:
+    return "" if text.strip() else "Name one topic at least, or start again with --minimal."
+
+
+def _ask_text(
+    label: str,
+    default: str = "",
+    problem: Callable[[str], str] = lambda _: "",
+    hint: str | None = None,
+) -> str:
+    question = questionary.text(
+        f"{label}:",
+        default,
+        validate=lambda text: problem(text) or True,
+        validate_while_typing=False,
+        instruction=hint,
+    )
+    return str(_ask(question)).strip()
+
+
+def _ask(question: questionary.Question) -> Any:
+    try:
+        return question.unsafe_ask()
+    except EOFError:  # Ctrl-D.
+        raise KeyboardInterrupt from None

@@ -1,0 +1,128 @@
+"""Install one version, edit the project, release a second version, update."""
+
+import shutil
+
+import pytest
+
+from ralph_init.scaffold.source import version
+from tests.installs import build_wheel, commit_all, install, snapshot
+from tests.scaffold.helpers import TOPIC, contents, copier, refused, replace, run, state
+from tests.support import git, make_repo, write
+
+USERS_FILES = {
+    "AGENTS.md": "Mine\n",
+    "specs/color-extraction.md": "Mine\n",
+    ".gitignore": "mine\n",
+    "progress.txt": "Mine\n",
+    ".ralph/memory/insights.json": "{}\n",
+}
+DELETED = ("IMPLEMENTATION_PLAN.md", "CLAUDE.md", "src/lib/.gitkeep")
+
+
+@pytest.fixture
+def source(tmp_path):
+    source = snapshot(tmp_path / "source")
+    write(source, {"ralph_init/runner/dropped.py": "", "ralph_init/runner/gone/__init__.py": ""})
+    commit_all(source, "Add modules that the next release drops")
+    return source
+
+
+def release(source, number=None):
+    shutil.rmtree(source / "ralph_init/runner/gone")
+    (source / "ralph_init/runner/dropped.py").unlink()
+    write(source, {"ralph_init/runner/added.py": "NEW = 2\n", "template/AGENTS.md.jinja": "New\n"})
+    replace(source / "template/loop.sh", "\n", "\n# Second release\n")
+    replace(source / "template/PROMPT_build.md.jinja", "# Build one task", "# Build a single task")
+    replace(source / "template/ralph.toml.jinja", '"20m"', '"30m"')
+    # A stricter topic rule must not cost the project its specs.
+    replace(source / "copier.yml", "{{ topics_problem(topics) }}", "{{ topics and 'No.' or '' }}")
+    if number:
+        replace(source / "pyproject.toml", f'version = "{version()}"', f'version = "{number}"')
+    commit_all(source, "Second release")
+
+
+def edit(project):
+    write(project, USERS_FILES)
+    for name in DELETED:
+        (project / name).unlink()
+    with (project / "PROMPT_build.md").open("a") as prompt:
+        prompt.write("\nMy own rule.\n")
+    replace(project / "ralph.toml", "max_iterations = 50", "max_iterations = 7")
+    commit_all(project, "Make it mine")
+
+
+def assert_upgraded(project):
+    assert {name: (project / name).read_text() for name in USERS_FILES} == USERS_FILES
+    assert not [name for name in DELETED if (project / name).exists()]
+    prompt = (project / "PROMPT_build.md").read_text()
+    assert prompt.startswith("# Build a single task")
+    assert prompt.endswith("My own rule.\n")
+    settings = (project / "ralph.toml").read_text()
+    assert "max_iterations = 7\n" in settings
+    assert 'check_timeout = "30m"\n' in settings
+    assert b"# Second release" in contents(project)["loop.sh"][0]
+    assert contents(project)["loop.sh"][1]
+    assert {"added.py", "dropped.py", "gone"} & contents(project / ".ralph/runner").keys() == {
+        "added.py"
+    }
+
+
+def installed(kind, source, folder):
+    requirement = {
+        "git URL": lambda: f"git+{source.as_uri()}",
+        "local checkout": lambda: source,
+        "wheel": lambda: build_wheel(source, folder / "dist"),
+    }[kind]()
+    return install(folder / "venv", requirement) / "ralph-init"
+
+
+def succeeded(done):
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize(
+    ("kind", "number"), [("git URL", None), ("local checkout", "99.0"), ("wheel", None)]
+)
+def test_each_kind_of_install_upgrades(tmp_path, source, kind, number):
+    first = installed(kind, source, tmp_path / "first")
+    release(source, number)  # The checkout moves on; the install must remember its own commit.
+    succeeded(run(tmp_path, first, "new", "app", "--defaults", "--agent=claude", "--topic", TOPIC))
+    edit(tmp_path / "app")
+
+    if kind != "wheel":
+        git(tmp_path, "clone", "-q", "app", "plain")
+        succeeded(copier(tmp_path / "plain", "update", "--defaults"))
+        assert_upgraded(tmp_path / "plain")
+
+    second = installed(kind, source, tmp_path / "second")
+    shutil.rmtree(source)
+    git(tmp_path, "clone", "-q", "app", "teammate")
+    project = tmp_path / "teammate"
+    write(project, {"untracked.txt": ""})
+    output = succeeded(run(project, second, "update", "--defaults"))
+    assert "merge    PROMPT_build.md" in output
+    assert_upgraded(project)
+    assert git(project, "status", "--porcelain") == "?? untracked.txt"
+
+    before = state(project)
+    assert "up to date" in succeeded(run(project, second, "update", "--defaults"))
+    refused(run(project, first, "update", "--defaults"), "downgrade")
+    assert state(project) == before
+
+
+def test_a_plain_copy_upgrades_either_way(tmp_path, source):
+    succeeded(copier(tmp_path, "copy", "--defaults", f"--data=topics=[{TOPIC}]", source, "app"))
+    project = make_repo(tmp_path / "app", {})
+    edit(project)
+    git(tmp_path, "clone", "-q", "app", "other")
+    release(source)
+
+    succeeded(copier(project, "update", "--defaults"))
+    assert_upgraded(project)
+    second = installed("wheel", source, tmp_path / "second")
+    succeeded(run(tmp_path / "other", second, "update", "--defaults"))
+    assert_upgraded(tmp_path / "other")
+    assert "up to date" in succeeded(run(tmp_path / "other", second, "update", "--defaults"))
+    succeeded(copier(tmp_path / "other", "update", "--defaults"))
+    assert_upgraded(tmp_path / "other")
