@@ -4,6 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from .identity import Trace, match
+
+NO_REASON = "no reason given"
+LONGEST_REASON = 500
+
 
 class Step(NamedTuple):
     title: str
@@ -38,14 +43,21 @@ class TaskList(ABC):
         """The task as an agent is shown it: details, steps and the headings above it."""
 
     @abstractmethod
-    def follow(self, earlier: "TaskList") -> list[Task | None]:
-        """For each task of `earlier`, what it has become here, or None if it was dropped."""
+    def traces(self) -> list[Trace]:
+        """What each task is recognised by."""
 
     @abstractmethod
     def with_blocked(self, task: Task, reason: str) -> str: ...
 
     @abstractmethod
     def with_reopened(self, task: Task) -> str: ...
+
+    def follow(self, earlier: "TaskList") -> list[Task | None]:
+        """For each task of `earlier`, what it has become here, or None if it was dropped."""
+        if earlier.text == self.text:
+            return list(self.tasks)
+        places = match(earlier.traces(), self.traces())
+        return [None if place is None else self.tasks[place] for place in places]
 
     def counts(self) -> dict[str, int]:
         total = len(self.tasks)

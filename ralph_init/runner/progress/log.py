@@ -1,0 +1,86 @@
+"""A log, read only as far as each question needs."""
+
+import re
+from datetime import datetime
+from functools import cached_property
+from itertools import islice, pairwise, takewhile
+
+from .entries import Entry, items, lines_of, read_entry, read_heading
+from .sections import PATTERNS_LINE, Section, is_anchor, scannable, sections
+
+
+class Log:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._source = scannable(text)
+
+    @cached_property
+    def patterns(self) -> list[str]:
+        blocks = (lines_of(self.part(section))[1:] for section in self.pattern_sections)
+        return list(dict.fromkeys(item for block in blocks for item in items(block)))
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        """Oldest first."""
+        return [read_entry(self.part(section)) for section in self.entry_sections]
+
+    def recent(self, count: int) -> list[Entry]:
+        """The last `count` of `entries`, at a cost that does not grow with the log."""
+        if count <= 0:
+            return []
+        if self._newest_first:
+            found = self.entry_sections
+        else:
+            tail = sections(self._source, self._anchor_before_last(count))
+            found = [section for section in tail if section.kind == "entry"]
+        return [read_entry(self.part(section)) for section in found[-count:]]
+
+    def part(self, section: Section) -> str:
+        return self.text[section.start : section.end]
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        return list(sections(self._source))
+
+    @cached_property
+    def pattern_sections(self) -> list[Section]:
+        last = max((line.start() for line in PATTERNS_LINE.finditer(self._source)), default=-1)
+        near = takewhile(lambda section: section.start <= last, sections(self._source))
+        return [section for section in near if section.kind == "patterns"]
+
+    @cached_property
+    def entry_sections(self) -> list[Section]:
+        """Oldest first. Entries are appended even to a log that began with the newest on top."""
+        found = [section for section in self.sections if section.kind == "entry"]
+        if not self._newest_first:
+            return found
+        ages = pairwise(map(self._age, found))
+        turn = next((place for place, (a, b) in enumerate(ages, 1) if a < b), len(found))
+        return found[:turn][::-1] + found[turn:]
+
+    @cached_property
+    def first_entries(self) -> list[Section]:
+        """The two on top."""
+        return list(islice((s for s in sections(self._source) if s.kind == "entry"), 2))
+
+    @cached_property
+    def _newest_first(self) -> bool:
+        ages = [self._age(section) for section in self.first_entries]
+        return (
+            len(ages) == 2
+            and ages[0] > ages[1]
+            and (ages[0][0] == datetime.min) == (ages[1][0] == datetime.min)
+        )
+
+    def _age(self, section: Section) -> tuple[datetime, list[int]]:
+        """The date, or on one date the number of the story. Equal times keep their order."""
+        task_id, when = read_heading(self.text[section.start : section.start + 300].splitlines()[0])
+        timed = when and (when.hour or when.minute)
+        numbered = not timed and re.fullmatch(r"[A-Za-z]+[- ](\d{1,9})", task_id)
+        return when or datetime.min, [int(numbered[1])] if numbered else []
+
+    def _anchor_before_last(self, count: int) -> int:
+        source, position = self._source, len(self._source)
+        while count and (position := source.rfind("\n## ", 0, position)) > 0:
+            count -= is_anchor(source[position + 4 : position + 204].partition("\n")[0])
+        return max(position, 0)

@@ -1,0 +1,113 @@
+"""Takes from an agent's version of the log what it may change, and leaves the rest as it was."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from .entries import RULE, heading_for
+from .log import Log
+from .writing import fresh_log, in_style_of, is_blank, tidy, with_entries, with_patterns
+
+_HEADER = re.compile(r"#.*\bprogress\b.*|started:.*|<!--.*-->|", re.IGNORECASE)
+
+
+class Reconciled(NamedTuple):
+    text: str
+    added: Log  # Only the new entries and patterns.
+    tampered: bool  # Something that was there before had been changed or removed.
+
+
+def keep_history(before: str, after: str, task_id: str = "") -> Reconciled:
+    """`before`, with the new entries of `after` and its edits to Codebase Patterns.
+
+    New text that has no heading gets one, for `task_id`.
+    """
+    if after == before:
+        return Reconciled(before, Log(""), False)
+    old = Log("" if is_blank(before) else before)
+    old_rest, new_rest = _without_shared_entries(old, after)
+    entries, notes, tampered = _additions(old_rest, new_rest)
+    if notes and entries:
+        entries[-1] += "\n" + "\n".join(notes)
+    elif notes:
+        entries.append("\n".join([heading_for(task_id), *notes]))
+
+    known, kept = set(old.patterns), set(new_rest.patterns)
+    patterns = [pattern for pattern in new_rest.patterns if pattern not in known]
+    tampered |= len(known - kept) > max(len(known) / 2, bool(kept))
+    if not tampered and len(old.pattern_sections) == len(new_rest.pattern_sections) == 1:
+        text = _with_patterns_of(old, new_rest)
+    else:
+        text = with_patterns(old, patterns)
+    text = with_entries(text, entries)
+    if (
+        not tampered
+        and before
+        and after.startswith(before)
+        and _is_plain(after[len(before) :], entries)
+    ):
+        text = after if after.endswith("\n") else text
+    added = with_entries(fresh_log(patterns), entries) if entries or patterns else ""
+    return Reconciled(text or before, Log(added), tampered)
+
+
+def _is_plain(appended: str, entries: list[str]) -> bool:
+    """Whether the agent appended one entry and nothing else, so that its bytes can stay."""
+    return [tidy(appended)] == entries
+
+
+def _without_shared_entries(old: Log, after: str) -> tuple[Log, Log]:
+    """As a rule the earlier entries are untouched, and only what is around them needs reading."""
+    top = old.first_entries[0].start if old.first_entries else len(old.text)
+    body = old.text[top:]
+    position = after.find(body) if body else -1
+    if position < 0 or any(section.start > top for section in old.pattern_sections):
+        return old, Log(after)
+    above, below = after[:position], after[position + len(body) :]
+    # An empty section of no kind keeps text below the entries apart from text above them.
+    return Log(old.text[:top] + _STAND_IN), Log(above + _STAND_IN + below)
+
+
+_STAND_IN = "\n## 0001-01-01 - the earlier entries\n---\n"
+
+
+def _additions(old: Log, new: Log) -> tuple[list[str], list[str], bool]:
+    """The new entries, the new lines outside any entry, and whether old text is missing."""
+    missing = Counter(tidy(old.part(section)) for section in old.entry_sections)
+    unknown = []
+    for entry in (tidy(new.part(section)) for section in new.entry_sections):
+        if missing[entry] > 0:
+            missing[entry] -= 1
+        else:
+            unknown.append(entry)
+    by_heading = {entry.partition("\n")[0]: entry for entry in +missing}
+    bodies = {entry.partition("\n")[2] for entry in +missing} - {""}
+
+    old_lines, new_lines = _other_lines(old), _other_lines(new)
+    notes = [line for line in new_lines if line not in old_lines and not _HEADER.fullmatch(line)]
+    entries = []
+    for entry in unknown:
+        heading, _, body = entry.partition("\n")
+        earlier = by_heading.pop(heading, None)
+        if earlier is None and body not in bodies:
+            entries.append(entry)
+        elif earlier and entry.startswith(earlier + "\n"):
+            missing[earlier] -= 1
+            added = entry[len(earlier) :].split("\n")
+            notes += (line for line in added if line and not RULE.match(line))
+    return entries, notes, bool(+missing or old_lines.keys() - new_lines.keys())
+
+
+def _other_lines(log: Log) -> dict[str, None]:
+    parts = (tidy(log.part(section)) for section in log.sections if section.kind == "other")
+    lines = (line for part in parts for line in part.split("\n"))
+    return dict.fromkeys(line for line in lines if line and not RULE.match(line))
+
+
+def _with_patterns_of(old: Log, new: Log) -> str:
+    section = old.pattern_sections[0]
+    was, now = old.part(section), tidy(new.part(new.pattern_sections[0]))
+    if tidy(was) == now:
+        return old.text
+    end = section.start + len(was.rstrip())
+    return old.text[: section.start] + in_style_of(old.text, now) + old.text[end:]

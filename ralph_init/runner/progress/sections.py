@@ -1,0 +1,131 @@
+"""Cuts a log into entries, Codebase Patterns and other text, without reading what they say."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from ..files import BOM
+from .dates import DATE
+
+Kind = Literal["entry", "patterns", "other"]
+
+STORY_ID = re.compile(
+    r"\b[A-Za-z][A-Za-z0-9]{0,15}(?:[-_][A-Z]{1,12})?-\d+(?:\.\d+)*[a-z]?\b(?!-\d)"
+)
+_PATTERNS = r"[^\w\n]{0,12}code ?base patterns\b"
+PATTERNS_LINE = re.compile(rf"\n{_PATTERNS}", re.IGNORECASE)
+_PATTERNS_TITLE = re.compile(rf"{_PATTERNS}(?:[^\w\n]*$| \()", re.IGNORECASE)
+_NUMBERED = re.compile(
+    r"[\W_]{0,8}(?:(?i:iteration|session|story|task|loop|run|entry)[ :#]{1,3}\S{0,12}\d"
+    r"|[A-Z]{1,12}(?:-[A-Z]{1,12})?-\d)"
+)
+_NOT_WORK = re.compile(  # Headings of reference sections, and of the parts of an entry.
+    r"[\W_]*+(?:[\w'-]+ ){0,2}(?:patterns?|files?(?: changed| modified| created)?|notes?|context"
+    r"|learn(?:ings?|ed)(?: for future iterations)?|gotchas|steps|summary|status|overview|log"
+    r"|progress|history|entries|iterations|sessions|tasks|stories|work|decisions|commands|conventions"
+    r"|issues|architecture|structure|stack|format|template|references?|blockers|completed|todo"
+    r"|verification|what was (?:implemented|done)|changes|info(?:rmation)?|state)[\W_]*+$"
+    r"|\W*date\b.*\bid\W*$",
+    re.IGNORECASE,
+)
+_LINE = re.compile(
+    r"\n {0,3}(?:(?P<hashes>#{1,6})(?!#)(?: |(?=\d{4}))|(?P<rule>(?:-{3,}|={3,}|\*{3,}|_{3,}) *$)"
+    r"|(?P<opener>```+(?!.*`)|~~~+|<!--)|(?<=\n)(?!- |\* |\s))(?P<text>.*)",
+    re.MULTILINE,
+)
+_LEVEL_TWO = re.compile(r"\n## (.*)")
+_DECORATION = " \t#*_=-[("
+_HEADLESS = 7  # The level of an entry that starts with a plain line.
+
+
+class Section(NamedTuple):
+    kind: Kind
+    start: int
+    end: int
+
+
+def scannable(text: str) -> str:
+    """The text with LF for line ends, and one before it: each offset is the original's plus 1."""
+    if "\r" in text:
+        text = text.replace("\r\n", " \n").replace("\r", "\n")
+    return "\n\n" + text[1:] if text.startswith(BOM) else "\n" + text
+
+
+def is_anchor(heading: str) -> bool:
+    """A dated `##` heading starts an entry wherever it stands, so reading can start at one."""
+    return bool(DATE.search(heading, 0, 200)) and not _PATTERNS_TITLE.match(heading)
+
+
+def sections(source: str, start: int = 0) -> Iterator[Section]:
+    """Covers `scannable` text from `start` on. The offsets are those of the original text."""
+    kind: Kind = "other"
+    for next_kind, position in _starts(source, start):
+        if position > start:
+            yield Section(kind, start, position)
+        kind, start = next_kind, position
+    if start < len(source) - 1:
+        yield Section(kind, start, len(source) - 1)
+
+
+def _starts(source: str, start: int) -> Iterator[tuple[Kind, int]]:
+    kind: Kind = "other"
+    level = 0
+    ruled = False  # Whether a rule has closed the section.
+    beside_patterns = False  # Between the patterns and the first rule stands reference material.
+    for line in _visible_lines(source, start):
+        text, depth = line["text"], len(line["hashes"] or "")
+        inside = kind != "other" and not ruled and (depth or _HEADLESS) > level
+        if line["rule"]:
+            if kind == "patterns" and not _is_underline(source, line.start()):
+                kind = "other"
+                yield kind, line.start()
+            ruled = kind == "entry"
+            beside_patterns = False
+        elif inside and kind == "entry":
+            if depth == 2 and is_anchor(text):
+                level = depth
+                yield kind, line.start()
+        elif _PATTERNS_TITLE.match(text):
+            kind, level, ruled, beside_patterns = "patterns", depth or 2, False, True
+            yield kind, line.start()
+        elif _starts_entry(text, depth, beside_patterns) and not (
+            inside and not depth and not DATE.match(text.lstrip(_DECORATION))
+        ):
+            kind, level, ruled, beside_patterns = "entry", depth or _HEADLESS, False, False
+            yield kind, line.start()
+        elif kind == "patterns" and not inside:
+            kind = "other"
+            yield kind, line.start()
+
+
+def _starts_entry(text: str, depth: int, beside_patterns: bool) -> bool:
+    if depth in (0, 1):  # A log's title, or a line such as "Started:", may hold a date too.
+        return bool(_NUMBERED.match(text) or DATE.match(text.lstrip(_DECORATION)))
+    if is_anchor(text) or _NUMBERED.match(text):
+        return True
+    return depth == 2 and not beside_patterns and not _NOT_WORK.match(text[:200])
+
+
+def _is_underline(source: str, newline: int) -> bool:
+    above = source[source.rfind("\n", 0, newline) + 1 : newline]
+    return not above.startswith("#") and bool(_PATTERNS_TITLE.match(above))
+
+
+def _visible_lines(source: str, position: int) -> Iterator[re.Match[str]]:
+    """Headings, rules and unindented lines, outside fences and comments that are closed."""
+    next_anchor = 0
+    unclosed: set[str] = set()
+    while line := _LINE.search(source, position):
+        position = line.end()
+        if not line["opener"]:
+            yield line
+            continue
+        if next_anchor < position:
+            anchors = (h.start() for h in _LEVEL_TWO.finditer(source, position) if is_anchor(h[1]))
+            next_anchor, unclosed = next(anchors, len(source)), set()
+        closer = r"-->" if line["opener"] == "<!--" else rf"\n *{line['opener'][:4]}+ *(?=\n|$)"
+        if closer not in unclosed:
+            if end := re.compile(closer).search(source, line.end("opener"), next_anchor):
+                position = end.end()
+            else:
+                unclosed.add(closer)

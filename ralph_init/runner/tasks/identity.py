@@ -1,0 +1,144 @@
+"""Recognises tasks after an edit: ticked, annotated, restyled, renumbered or moved.
+
+In doubt a task counts as dropped, which costs a second opinion; a wrong match would hide the loss.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from functools import lru_cache
+from itertools import accumulate
+from typing import NamedTuple
+
+Words = tuple[str, ...]
+
+LABEL = re.compile(
+    r"[\[(*_`]{0,3}(?P<label>(?i:task|step|story|item|phase) ?#?\d+(?:\.\d+)*[a-z]?"
+    r"|[A-Z]{1,12}(?:-[A-Z]{1,12})?-\d+(?:\.\d+)*[a-z]?|[A-Z]\d+(?:\.\d+)*|#\d+"
+    r"|\d+(?:\.\d+)+[a-z]?|\d+[a-z]?(?=[.):\]]))[\])*_`.:]{0,4}(?:\s|$)"
+)
+_STATUS = r"done|completed?|finished|implemented|verified|wip|in progress|partial(?:ly)?|todo|note"
+_STATUS_NOTE = re.compile(rf"(?:[(\[;—–]|\s--?\s)\W{{0,4}}(?:{_STATUS})\b")
+_SPEC = re.compile(r"\b(?:specs?\W{0,3}:\W{0,4})?specs/\S{1,200}|\bspecs?: ?\S{1,200}\.md")
+_WORD = re.compile(r"[^\W_]+(?:[-./_][^\W_]+)*[+#]*")
+_BREAK = re.compile(rf"[^\w\s\-./`'\"*~+#]|[-.](?!\w)|(?=\b(?:{_STATUS})\b)")
+_ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|es|e|s)$")
+_MOST_CLAUSES = 40
+
+
+class Trace(NamedTuple):
+    title: str
+    done: bool
+    label: str = ""  # An id that is not part of the title.
+    section: Hashable = None
+    details: Hashable = None
+
+
+# Ways to tell tasks of one name apart, the surest first.
+_LIKENESSES: tuple[Callable[[Trace], Hashable], ...] = (
+    lambda trace: (trace.section, trace.details),
+    lambda trace: trace.details,
+    lambda trace: trace.section,
+    lambda trace: (trace.title, trace.label),
+)
+
+
+def match(old: Sequence[Trace], new: Sequence[Trace]) -> list[int | None]:
+    """For each of `old`, its place in `new`."""
+    namesakes: dict[Words, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+    for place, trace in enumerate(old):
+        namesakes[_name(trace.title)][0].append(place)
+    for place, trace in enumerate(new):
+        name = _name(trace.title)
+        if name not in namesakes:
+            name = next((part for part in _parts(trace.title) if part in namesakes), ())
+        if name:
+            namesakes[name][1].append(place)
+    found: dict[int, int] = {}
+    for was, now in namesakes.values():
+        if len(was) == len(now) == 1:
+            found[was[0]] = now[0]
+        elif now:
+            found |= _pair_namesakes({i: old[i] for i in was}, {i: new[i] for i in now})
+    if len(found) < min(len(old), len(new)):
+        _pair_reworded(old, new, found)
+    return [found.get(place) for place in range(len(old))]
+
+
+def _bare(title: str) -> str:
+    """Without number, spec and remarks on its state, unless nothing else would be left."""
+    label = LABEL.match(title)
+    text = _SPEC.sub(" ", title[label.end() if label else 0 :].casefold())
+    if (note := _STATUS_NOTE.search(text)) and (label or _WORD.search(text, 0, note.start())):
+        text = text[: note.start()]
+    if _WORD.search(text):
+        return text
+    return (label["label"] if label else title).casefold()
+
+
+@lru_cache(maxsize=20_000)
+def _name(title: str) -> Words:
+    return tuple(_WORD.findall(_bare(title))) or (title,)
+
+
+def _parts(title: str) -> list[Words]:
+    """What the title may have been before notes were put around it, the longest first."""
+    parts: list[Words] = []
+    for text in (_bare(title), _SPEC.sub(" ", title.casefold())):
+        pieces = (tuple(_WORD.findall(piece)) for piece in _BREAK.split(text, _MOST_CLAUSES))
+        clauses = [clause for clause in pieces if clause]
+        for start in range(3):
+            parts += accumulate(clauses[start:])
+    return sorted(parts, key=len, reverse=True)
+
+
+def _pair_namesakes(old: dict[int, Trace], new: dict[int, Trace]) -> dict[int, int]:
+    found: dict[int, int] = {}
+    # Among tasks with one name, an exact title says more than a changed section or detail.
+    exact = len(old) == 1 and sum(t.title == n.title for t in old.values() for n in new.values())
+    for likeness in _LIKENESSES[::-1] if exact == 1 else _LIKENESSES:
+        groups: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+        for side, traces in enumerate((old, new)):
+            for place, trace in traces.items():
+                groups[likeness(trace)][side].append(place)
+        for was, now in groups.values():
+            moved = len({old[i].section for i in was} ^ {new[i].section for i in now})
+            if len(was) != len(now) or (moved and len(was) > 1):
+                continue
+            pairs = list(zip(was, now, strict=True))
+            if len(was) > 1 and any(old[i].done and not new[j].done for i, j in pairs):
+                continue
+            for i, j in pairs:
+                found[i] = j
+                del old[i], new[j]
+    # Nothing tells the rest apart. The loop works from the top, so the first are the finished ones.
+    was = sorted(old, key=lambda place: not old[place].done)
+    done = [place for place in new if new[place].done]
+    still_open = [place for place in new if not new[place].done]
+    found.update(zip(was, done, strict=False))
+    rest = was[len(done) :]
+    found.update(zip(rest[max(len(rest) - len(still_open), 0) :], still_open, strict=False))
+    return found
+
+
+def _pair_reworded(old: Sequence[Trace], new: Sequence[Trace], found: dict[int, int]) -> None:
+    """A task that kept its id or its place is the same while it keeps all its words."""
+    free = set(range(len(new))) - set(found.values())
+    by_label = {_label(new[place]): place for place in free if _label(new[place])}
+    following = 0
+    for place, trace in enumerate(old):
+        for candidate in () if place in found else (by_label.get(_label(trace)), following):
+            if candidate in free and _stems(trace) <= _stems(new[candidate]):
+                found[place] = candidate
+                free.remove(candidate)
+                break
+        following = found.get(place, following - 1) + 1
+
+
+def _label(trace: Trace) -> str:
+    label = LABEL.match(trace.title)
+    return trace.label or (label["label"] if label else "")
+
+
+def _stems(trace: Trace) -> set[str]:
+    return {_ENDING.sub("", word) for word in _name(trace.title) if word != "the"}
