@@ -1,0 +1,1 @@
+"""Ways to look at a project's runs: `status`, `status --watch` and `report`. All only read."""

@@ -1,0 +1,62 @@
+"""The burn-down chart's geometry, in percent of the plot, so that it fits any screen."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .runs import Iteration, Run
+
+_MOST_DOTS = 60
+
+
+class Point(NamedTuple):
+    x: float
+    y: float
+    left: int
+    iteration: Iteration | None
+
+
+class Chart(NamedTuple):
+    points: list[Point]
+    dots: list[Point]  # None where they would merge into a line.
+    x_ticks: list[tuple[float, int]]
+    y_ticks: list[tuple[float, int]]
+
+    @property
+    def line(self) -> str:
+        return "M" + "L".join(f"{point.x},{point.y}" for point in self.points)
+
+
+def burn_down(runs: Sequence[Run]) -> Chart | None:
+    """The tasks that are not done, at the start and after each iteration."""
+    ended = [each for run in runs for each in run.iterations if each.end.get("tasks")]
+    if not ended:
+        return None
+    first = next(run for run in runs if ended[0] in run.iterations)
+    counts = [first.start.get("tasks") or ended[0].end["tasks"], *(i.end["tasks"] for i in ended)]
+    lefts = [each["total"] - each["done"] for each in counts]
+    y_step, x_step = _step(max(lefts)), _step(len(ended))
+    top = max(math.ceil(max(lefts) / y_step), 1) * y_step
+
+    def across(number: int) -> float:
+        return round(100 * number / len(ended), 2)
+
+    def down(left: int) -> float:
+        return round(100 - 100 * left / top, 2)
+
+    points = [
+        Point(across(number), down(left), left, ended[number - 1] if number else None)
+        for number, left in enumerate(lefts)
+    ]
+    return Chart(
+        points,
+        points[1:] if len(ended) <= _MOST_DOTS else [],
+        [(across(number), number) for number in range(0, len(ended) + 1, x_step)],
+        [(down(left), left) for left in range(0, top + 1, y_step)],
+    )
+
+
+def _step(largest: int) -> int:
+    """A round step that makes at most six intervals."""
+    power: int = 10 ** max(len(str(largest)) - 2, 0)
+    return next(power * size for size in (1, 2, 5, 10, 20) if largest <= 6 * power * size)

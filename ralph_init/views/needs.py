@@ -1,0 +1,99 @@
+"""What needs a person, the most urgent first. Every view shows this one list."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ralph_init.runner.project import PROMPTS
+from ralph_init.runner.text import count, some
+
+from .overview import Overview
+
+_RESTORED = {
+    "guarded": "Edits to guarded files were undone",
+    "saved": "Work was saved on a ref",
+}
+
+
+class Need(NamedTuple):
+    kind: str
+    title: str
+    detail: str = ""
+    advice: str = ""
+    command: str = ""
+
+
+def find(view: Overview) -> list[Need]:
+    return [*_ending(view), *_plan(view), *_blocked(view), *_specs(view), *_set_aside(view)]
+
+
+def next_command(view: Overview) -> str | None:
+    """What gets the work moving, if a command can."""
+    if view.running or not (view.project.root / "loop.sh").exists():
+        return None
+    if view.state in ("unplanned", "unreadable_plan"):
+        return "./loop.sh plan" if _can_plan(view) else None
+    return "./loop.sh" if view.state in ("ready", "crashed") else None
+
+
+def _can_plan(view: Overview) -> bool:
+    return (view.project.root / PROMPTS["plan"]).exists()
+
+
+def _ending(view: Overview) -> Iterator[Need]:
+    end = view.last.end if view.last else {}
+    if view.crashed:
+        yield Need(
+            "crashed",
+            "The last run ended without warning",
+            f"It was working on: {view.current.title}" if view.current else "",
+            "The next run sets its unchecked work aside, then resumes:",
+            "./loop.sh",
+        )
+    elif end.get("exit_code") in (2, 4, 5) and end.get("stop") != "blocked":
+        title = "The agent cannot run" if end["exit_code"] == 5 else "The last run could not go on"
+        yield Need("stopped", title, end.get("summary") or "", command=end.get("next") or "")
+
+
+def _plan(view: Overview) -> Iterator[Need]:
+    if view.running:
+        return
+    if view.task_list.needs_converting:
+        can_plan = _can_plan(view)
+        yield Need(
+            "unreadable_plan",
+            f"{view.task_file} holds text but no task",
+            "Only a list item with a checkbox is a task, so its progress is unknown.",
+            "Write each task as `- [ ] Title`" + (", or convert the file:" if can_plan else "."),
+            "./loop.sh plan" if can_plan else "",
+        )
+    elif view.counts["open"] and not view.ready and not view.blocked:
+        title = f"{count(view.counts['open'], 'open task')} cannot start"
+        yield Need("waiting_tasks", title, advice=f"Check their dependencies in {view.task_file}.")
+
+
+def _blocked(view: Overview) -> Iterator[Need]:
+    mark = 'its "blocked" key' if view.task_file.lower().endswith(".json") else "its Blocked line"
+    for task in view.blocked:
+        place = f"{view.task_file}:{task.line}" if task.line else view.task_file
+        advice = f"To try again, remove {mark} ({place})."
+        command = view.parked.get(task.title, {}).get("command") or ""
+        advice += " Its parked work:" if command else ""
+        yield Need("blocked", f"Blocked: {task.title}", task.blocked or "", advice, command)
+
+
+def _specs(view: Overview) -> Iterator[Need]:
+    if changed := view.changed_specs:
+        yield Need(
+            "changed_specs",
+            f"{count(len(changed), 'spec')} changed since the last planning",
+            some([f"{path} ({change})" for path, change in changed.items()]),
+            command="./loop.sh plan" if _can_plan(view) else "",
+        )
+
+
+def _set_aside(view: Overview) -> Iterator[Need]:
+    for event in (event for run in view.recent_runs for event in run.parking):
+        if title := _RESTORED.get(event.get("kind") or ""):
+            paths = some(event.get("paths") or [])
+            advice = "If any of it was yours, get it back:"
+            yield Need(event["kind"], title, paths, advice, event.get("command") or "")

@@ -1,0 +1,195 @@
+"""Where a project stands now: its task file, read beside its runs."""
+
+import time
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from ralph_init.runner import history, lock, specs, tasks
+from ralph_init.runner.errors import Refusal
+from ralph_init.runner.history import Event
+from ralph_init.runner.project import Project
+from ralph_init.runner.tasks.model import Task
+
+from . import runs
+from .runs import Iteration, Run, Spend
+
+STATUS_WINDOW = 1_000_000  # Bytes of history, which keeps `status` quick for ever.
+_PACE_TASKS = 10
+
+
+class SpecProgress(NamedTuple):
+    path: str  # Empty for the tasks that name no spec.
+    total: int
+    done: int
+    open: int
+    blocked: int
+
+    @classmethod
+    def of(cls, path: str, named: Sequence[Task]) -> "SpecProgress":
+        done = sum(task.done for task in named)
+        blocked = sum(task.blocked is not None for task in named)
+        return cls(path, len(named), done, len(named) - done - blocked, blocked)
+
+    @property
+    def name(self) -> str:
+        return self.path.removeprefix("specs/").removesuffix(".md") or "(no spec)"
+
+
+class Overview:
+    def __init__(self, project: Project, window: int | None = None) -> None:
+        self.project = project
+        self.now = time.time()
+        self.task_file = project.relative(project.task_file)
+        # The lock is asked twice, so that a loop which starts or ends meanwhile is no crash.
+        held = self.lock_is_ours()
+        self.runs, self.complete, self._planned = runs.read(project, window)
+        self.last = self.runs[-1] if self.runs else None
+        unended = bool(self.last and not self.last.end)
+        self.running = unended and (held or self.lock_is_ours())
+        self.crashed = unended and not self.running
+        self.task_list = tasks.load(project)
+        self.counts = self.task_list.counts()
+        self.ready = self.task_list.ready()
+        self.blocked = [task for task in self.task_list.tasks if task.blocked is not None]
+        self.current = self.last.in_flight if self.last and unended else None
+
+    def lock_is_ours(self) -> bool:
+        """The projects of a monorepo share one lock."""
+        return (lock.holder(self.project) or "").endswith(f" in {self.project.root}")
+
+    def require_files(self) -> None:
+        project = self.project
+        expected = (project.task_file, project.progress_file, project.specs_dir)
+        if not self.runs and not any(
+            path.exists() for path in (*expected, project.root / "loop.sh")
+        ):
+            raise Refusal(
+                f"{project.root} has no IMPLEMENTATION_PLAN.md, prd.json, progress.txt or specs. "
+                "Change to a project's folder, or run `ralph-init new`."
+            )
+
+    @cached_property
+    def waiting(self) -> Event | None:
+        latest = self.last.latest if self.last and self.running else {}
+        return latest if latest.get("event") == "waiting" and latest["until"] > self.now else None
+
+    @cached_property
+    def state(self) -> str:
+        if self.running:
+            return "waiting" if self.waiting else "running"
+        if self.crashed:
+            return "crashed"
+        if self.task_list.needs_converting:
+            return "unreadable_plan"
+        if not self.counts["total"]:
+            return "unplanned"
+        if self.ready:
+            return "ready"
+        return "finished" if self.counts["done"] == self.counts["total"] else "blocked"
+
+    @cached_property
+    def unverified(self) -> int:
+        """Ticks made by an attempt that the loop has not checked."""
+        if not (self.last and self.current):
+            return 0
+        events = (self.last.start, *(iteration.end for iteration in self.last.iterations))
+        verified = [event["tasks"]["done"] for event in events if event.get("tasks")]
+        return max(self.counts["done"] - verified[-1], 0) if verified else 0
+
+    @cached_property
+    def by_spec(self) -> list[SpecProgress]:
+        named: dict[str, list[Task]] = {path: [] for path in specs.paths(self.project)}
+        for task in self.task_list.tasks:
+            for path in task.specs or ("",):
+                named.setdefault(path, []).append(task)
+        order = sorted(named, key=lambda path: (not path, path))
+        return [SpecProgress.of(path, named[path]) for path in order] if any(named) else []
+
+    @cached_property
+    def changed_specs(self) -> dict[str, str]:
+        """Each spec that was added, edited or removed since the last planning."""
+        if not self._planned:
+            return {}
+        then, now = self._planned.get("specs") or {}, specs.digests(self.project)
+        return {
+            path: "added" if path not in then else "edited" if path in now else "removed"
+            for path in sorted(then.keys() | now.keys())
+            if then.get(path) != now.get(path)
+        }
+
+    @cached_property
+    def independent_specs(self) -> list[str]:
+        """Specs with a task that is ready, of which no two share an open task."""
+        partners: dict[str, set[str]] = {}
+        for task in self.task_list.tasks:
+            if not task.done and task.blocked is None:
+                for path in task.specs:
+                    partners.setdefault(path, set()).update(task.specs)
+        present = set(specs.paths(self.project))
+        chosen: dict[str, None] = {}
+        for task in self.ready:
+            for path in task.specs:
+                if path in present and chosen.keys().isdisjoint(partners[path]):
+                    chosen[path] = None
+        return list(chosen)
+
+    @cached_property
+    def iterations(self) -> list[Iteration]:
+        return [iteration for run in self.runs for iteration in run.iterations]
+
+    @cached_property
+    def recent_runs(self) -> list[Run]:
+        """From the last that did work: a start with nothing to do must not hide the night."""
+        working = [place for place, run in enumerate(self.runs) if run.iterations]
+        return self.runs[working[-1] if working else -1 :]
+
+    @cached_property
+    def spend(self) -> Spend:
+        return Spend.of(call for run in self.runs for call in run.calls)
+
+    @cached_property
+    def parked(self) -> dict[str, Event]:
+        """By task title, work that is still waiting on a ref."""
+        waiting: dict[str, Event] = {}
+        for event in (event for run in self.runs for event in run.parking):
+            if event["event"] == "resumed":
+                waiting.pop(event.get("task") or "", None)
+            elif event.get("kind") == "parked":
+                waiting[event.get("task") or ""] = event
+        return waiting
+
+    @cached_property
+    def seconds_left(self) -> float | None:
+        """For the tasks of this run, at the pace of the last few, failed attempts included."""
+        if not (self.running and self.last) or self.last.start.get("mode") == "plan":
+            return None
+        seconds, done = 0.0, 0
+        for iteration in reversed(self.iterations):
+            if iteration.mode == "build" and iteration.end:
+                if done == _PACE_TASKS and iteration.result == "done":
+                    break
+                seconds += iteration.seconds
+                done += iteration.result == "done"
+        left = self.counts["open"]
+        if spec := self.last.start.get("spec"):
+            left = sum(each.open for each in self.by_spec if spec in (each.path, each.name))
+        left += self.unverified
+        if not (done and left):
+            return None
+        pace = seconds / done
+        if self.waiting:
+            return float(left * pace + self.waiting["until"] - self.now)
+        spent = self.now - self.current.started if self.current else 0
+        return left * pace - min(spent, pace * 0.9)
+
+    def latest_actions(self, limit: int) -> list[str]:
+        if not self.current:
+            return []
+        try:
+            with (self.project.state_dir / history.ACTIONS_FILE).open("rb") as file:
+                start = file.seek(max(file.seek(0, 2) - 32_000, 0))
+                lines = file.read().decode(errors="replace").split("\n")
+        except FileNotFoundError:
+            return []
+        return [line for line in lines[bool(start) :] if line.strip()][-limit:]

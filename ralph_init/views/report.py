@@ -1,0 +1,122 @@
+"""What a report says, whatever its format."""
+
+import os
+import re
+from collections import Counter
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from ralph_init.runner.errors import Refusal
+from ralph_init.runner.project import Project
+from ralph_init.runner.text import count, printable
+
+from . import needs, wording
+from .overview import Overview
+from .runs import Iteration, Spend
+
+# For each result of an iteration: its name, and its tone.
+RESULTS = {
+    "done": ("Done", "good"),
+    "partial": ("Partly done", "busy"),
+    "planned": ("Planned", "busy"),
+    "rejected": ("Rejected", "warn"),
+    "blocked": ("Blocked", "bad"),
+    "interrupted": ("Interrupted", "plain"),
+    "unfinished": ("Unfinished", "plain"),
+}
+_TASK_STATES = {"done": "good", "blocked": "bad", "open": "plain"}
+_SECRET_NAME = re.compile(r"(^|_)(KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
+_SHORTEST_SECRET = 12
+
+
+class TaskRow(NamedTuple):
+    title: str
+    state: str
+    tone: str
+    iterations: list[Iteration]
+    seconds: float
+    spend: Spend
+
+
+def default_path(project: Project) -> Path:
+    """Under the git directory, where nothing gets committed."""
+    return project.state_dir / "report.html" if project.top else project.root / "ralph-report.html"
+
+
+def save(project: Project, path: Path, content: bytes) -> None:
+    target = path.resolve()
+    inputs = (project.task_file.resolve(), project.progress_file.resolve())
+    if target in inputs or target.is_relative_to(project.specs_dir):
+        raise Refusal(f"{path} is one of the loop's inputs. Give -o another place.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
+
+
+class Report:
+    def __init__(self, view: Overview, last: int | None = None) -> None:
+        self.view = view
+        self.runs = view.runs[-last:] if last else view.runs
+        self.iterations = [each for run in self.runs for each in run.iterations]
+        self.needs = needs.find(view)
+        self.next_command = needs.next_command(view)
+        self.spend = Spend.of(call for run in self.runs for call in run.calls)
+        self.seconds = sum(run.seconds for run in self.runs)
+        self.results = Counter(each.result for each in self.iterations)
+        self.commits = sum(bool(each.end.get("commit")) for each in self.iterations)
+        self._secrets = [
+            value
+            for name, value in os.environ.items()
+            if _SECRET_NAME.search(name) and len(value) >= _SHORTEST_SECRET
+        ]
+
+    def clean(self, text: str) -> str:
+        """A report gets shared, and a failing test may have printed its environment."""
+        text = printable(text)
+        for secret in self._secrets:
+            text = text.replace(secret, "***")
+        return text
+
+    @property
+    def headline(self) -> str:
+        counts = self.view.counts
+        if not counts["total"]:
+            return wording.STATES[self.view.state][0]
+        return f"{counts['done']:,} of {count(counts['total'], 'task')} done"
+
+    @staticmethod
+    def result(iteration: Iteration) -> tuple[str, str]:
+        return RESULTS.get(iteration.result, (iteration.result, "plain"))
+
+    @cached_property
+    def tasks(self) -> list[TaskRow]:
+        """The tasks that were worked on, in that order, and the planning."""
+        states = {
+            task.title: "done" if task.done else "open" if task.blocked is None else "blocked"
+            for task in self.view.task_list.tasks
+        }
+        grouped: dict[tuple[str, str], list[Iteration]] = {}
+        for each in self.iterations:
+            grouped.setdefault((each.task_id, each.title), []).append(each)
+        rows = []
+        for (_, title), attempts in grouped.items():
+            name, tone = self.result(attempts[-1])
+            if attempts[-1].mode == "build" and attempts[-1].result != "done" and title in states:
+                name, tone = states[title].capitalize(), _TASK_STATES[states[title]]
+            seconds = sum(each.seconds for each in attempts)
+            spend = Spend.of(call for each in attempts for call in each.calls)
+            rows.append(TaskRow(title, name, tone, attempts, seconds, spend))
+        return rows
+
+    @cached_property
+    def notices(self) -> list[str]:
+        """Worth reading, though nothing waits for them."""
+        flaky = [
+            f"A check failed, then passed when rerun: {check['command']}"
+            for run in self.view.recent_runs
+            for each in run.iterations
+            for check in each.end.get("checks") or ()
+            if check.get("flaky")
+        ]
+        told = [notice for run in self.view.recent_runs for notice in run.notices]
+        return list(dict.fromkeys(told + flaky))

@@ -1,0 +1,173 @@
+"""Folds the history's events into runs and their iterations."""
+
+import json
+import mmap
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from ralph_init.runner import history
+from ralph_init.runner.errors import Refusal
+from ralph_init.runner.history import Event
+from ralph_init.runner.project import Project
+
+
+class Spend(NamedTuple):
+    """What some agent calls cost. A cost that was not reported is unknown, never zero."""
+
+    usd: float | None
+    calls: int
+    unreported_calls: int
+    tokens: int | None
+
+    @classmethod
+    def of(cls, calls: Iterable[Event]) -> "Spend":
+        calls = list(calls)
+        costs = [call["cost"] for call in calls if call.get("cost") is not None]
+        tokens = [
+            call[side]
+            for call in calls
+            for side in ("tokens_in", "tokens_out")
+            if call.get(side) is not None
+        ]
+        usd = round(sum(costs), 6) if costs else None
+        return cls(usd, len(calls), len(calls) - len(costs), sum(tokens) if tokens else None)
+
+    def __str__(self) -> str:
+        if self.usd is None:
+            return "unknown" if self.calls else "none"
+        amount = "<$0.01" if 0 < self.usd < 0.005 else f"${self.usd:,.2f}"
+        return f"≥ ${self.usd:,.2f}" if self.unreported_calls else amount
+
+
+class Iteration:
+    """One attempt at a task or a plan, with the calls that it made."""
+
+    def __init__(self, first: Event) -> None:
+        self.started: float = first["time"]
+        self.number: int = first.get("iteration") or 0
+        self.mode: str = first.get("mode") or "build"
+        self.task: str = first.get("task") or ""
+        self.task_id: str = first.get("task_id") or ""
+        self.attempt: int = first.get("attempt") or 1
+        self.calls: list[Event] = []
+        self.set_aside: list[Event] = []
+        self.end: Event = {}
+
+    @property
+    def title(self) -> str:
+        return {"plan": "Planning", "audit": "Closing audit"}.get(self.mode, self.task)
+
+    @property
+    def result(self) -> str:
+        return self.end.get("result") or "unfinished"
+
+    @property
+    def seconds(self) -> float:
+        return self.end.get("seconds") or sum(call.get("seconds") or 0.0 for call in self.calls)
+
+    @property
+    def spend(self) -> Spend:
+        return Spend.of(self.calls)
+
+
+class Run:
+    def __init__(self, first: Event) -> None:
+        self.id: str = first["run"]
+        self.start = first
+        self.latest = first
+        self.end: Event = {}
+        self.iterations: list[Iteration] = []
+        self.calls: list[Event] = []
+        self.waits: list[Event] = []
+        self.notices: list[str] = []
+        self.parking: list[Event] = []  # `set_aside` and `resumed`, in order.
+        self.recovered: list[Event] = []  # Set aside before any iteration, after a crash.
+
+    @property
+    def in_flight(self) -> Iteration | None:
+        return self.iterations[-1] if self.iterations and not self.iterations[-1].end else None
+
+    @property
+    def seconds(self) -> float:
+        return float(max(self.latest["time"] - self.start["time"], 0))
+
+    @property
+    def spend(self) -> Spend:
+        return Spend.of(self.calls)
+
+    def add(self, event: Event) -> None:
+        self.latest = event
+        match event["event"]:
+            case "run_started":
+                self.start = event
+            case "attempt_started":
+                self.iterations.append(Iteration(event))
+            case "attempt_ended":
+                if not self.in_flight:
+                    self.iterations.append(Iteration(event))
+                self.iterations[-1].end = event
+            case "call":
+                self.calls.append(event)
+                if self.iterations:
+                    self.iterations[-1].calls.append(event)
+            case "set_aside":
+                self.parking.append(event)
+                (self.iterations[-1].set_aside if self.iterations else self.recovered).append(event)
+            case "resumed":
+                self.parking.append(event)
+            case "waiting":
+                self.waits.append(event)
+            case "notice":
+                self.notices.append(event.get("text") or "")
+            case "run_ended":
+                self.end = event
+
+
+class Record(NamedTuple):
+    runs: list[Run]  # Oldest first.
+    complete: bool  # False if earlier runs were left unread.
+    planned: Event | None  # The last planning, however long ago.
+
+
+def read(project: Project, window: int | None = None) -> Record:
+    """Every run, or only those that reach into the history's last `window` bytes."""
+    path = project.state_dir / history.FILE if project.top else None
+    if path is None or not path.exists() or not path.stat().st_size:
+        return Record([], True, None)
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        start = 0
+        if window is not None:
+            start = next(_lines_back(data, "run_started", max(len(data) - window, 0)), 0)
+        runs: dict[str, Run] = {}
+        for event in _events(data, start):
+            if event["v"] > history.VERSION:
+                raise Refusal(f"{path} is from a newer ralph-init. Upgrade ralph-init.")
+            if event["run"] not in runs:
+                runs[event["run"]] = Run(event)
+            runs[event["run"]].add(event)
+        return Record(list(runs.values()), start == 0, _last_planning(data))
+
+
+def _last_planning(data: mmap.mmap) -> Event | None:
+    for offset in _lines_back(data, "planned", len(data)):
+        event = next(_events(data, offset), None)
+        if event and event["event"] == "planned":
+            return event
+    return None
+
+
+def _lines_back(data: mmap.mmap, kind: str, before: int) -> Iterator[int]:
+    """Where the lines of one kind start, the latest first. Quoted text cannot hold the mark."""
+    while (before := data.rfind(f'"event": "{kind}"'.encode(), 0, before)) >= 0:
+        yield data.rfind(b"\n", 0, before) + 1
+
+
+def _events(data: mmap.mmap, start: int) -> Iterator[Event]:
+    data.seek(start)
+    for line in iter(data.readline, b""):
+        event = None
+        with suppress(ValueError):  # A line torn by a crash, or still being written.
+            event = json.loads(line)
+        if isinstance(event, dict) and event.keys() >= {"v", "time", "run", "event"}:
+            yield event

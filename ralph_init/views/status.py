@@ -1,0 +1,199 @@
+"""`status` as text and as JSON. No Rich here: it would double the start-up time."""
+
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from ralph_init.runner import progress
+from ralph_init.runner.text import count, one_line, printable
+
+from . import needs, wording
+from .overview import Overview, SpecProgress
+
+VERSION = 1
+TONES = {"good": "green", "busy": "cyan", "bad": "red", "plain": None}
+_LISTED_SPECS, _LISTED_NEEDS, _LISTED_NOTICES = 15, 10, 3
+_LABEL = 10
+
+
+def as_json(view: Overview) -> dict[str, Any]:
+    upcoming = view.ready[0] if view.ready else None
+    current, run = view.current, view.last
+    return {
+        "version": VERSION,
+        "tasks": view.counts,
+        "next": upcoming and {"id": upcoming.id, "title": upcoming.title},
+        "progress_entries": len(progress.load(view.project).entries),
+        "task_file": view.task_file,
+        "state": view.state,
+        "running": view.running,
+        "current": current
+        and {
+            "id": current.task_id,
+            "title": current.title,
+            "mode": current.mode,
+            "iteration": current.number,
+            "attempt": current.attempt,
+            "started": current.started,
+        },
+        "unverified_ticks": view.unverified,
+        "waiting": view.waiting and {key: view.waiting.get(key) for key in ("until", "reason")},
+        "seconds_left": view.seconds_left,
+        "blocked": [
+            {"id": task.id, "title": task.title, "reason": task.blocked} for task in view.blocked
+        ],
+        "specs": [spec._asdict() | {"path": spec.path or None} for spec in view.by_spec],
+        "changed_specs": view.changed_specs,
+        "independent_specs": view.independent_specs,
+        "needs": [need._asdict() for need in needs.find(view)],
+        "cost": view.spend._asdict() | {"runs": len(view.runs), "all_runs": view.complete},
+        "last_run": run
+        and {
+            "id": run.id,
+            "started": run.start["time"],
+            "ended": run.end.get("time"),
+            "iterations": len(run.iterations),
+            "cost": run.spend._asdict(),
+            **{key: run.start.get(key) for key in ("mode", "spec", "branch", "agent")},
+            **{key: run.end.get(key) for key in ("stop", "exit_code", "summary")},
+        },
+    }
+
+
+def as_text(view: Overview, width: int) -> str:
+    """With colours, which the caller strips where they are not wanted."""
+    blocks = (summary(view, width), attention(view, width), by_spec(view, width), _next(view))
+    return "\n\n".join(filter(None, ("\n".join(block) for block in blocks)))
+
+
+def summary(view: Overview, width: int) -> Iterator[str]:
+    name, tone = wording.STATES[view.state]
+    project = one_line(view.project.root.name, max(width - len(name) - 2, 2))
+    yield f"{click.style(project, bold=True)}: {click.style(name, fg=TONES[tone], bold=True)}"
+    if view.counts["total"]:
+        whole = SpecProgress("", **view.counts)
+        yield f"{_bar(whole, min(width - 5, 50))} {whole.done * 100 // whole.total}%"
+        yield from _wrap(wording.tally(view), width)
+    if facts := list(_facts(view)):
+        yield ""
+    for label, text in facts:
+        if width < 45:
+            yield from _wrap(f"{label}: {text}" if label else text, width, "", "  ")
+        else:
+            first, *rest = _wrap(text, width - _LABEL) or [""]
+            yield click.style(label.ljust(_LABEL), dim=True) + first
+            yield from (" " * _LABEL + line for line in rest)
+
+
+def _facts(view: Overview) -> Iterator[tuple[str, str]]:
+    run, current = view.last, view.current
+    if view.running and current:
+        attempt = f"attempt {current.attempt}, " if current.mode == "build" else ""
+        yield "Now", f"{current.title} ({attempt}{wording.span(view.now - current.started)})"
+        if current.attempt > 1 and len(view.iterations) > 1:
+            before = view.iterations[-2]
+            if before.task == current.task and before.end.get("reason"):
+                yield "Before", one_line(before.end["reason"])
+    if view.waiting:
+        yield "Waiting", f"until {wording.clock(view.waiting['until'])}: {view.waiting['reason']}"
+    if view.seconds_left is not None:
+        yield "Left", f"about {wording.span(view.seconds_left)}, at the recent pace"
+    busy = current.task if view.running and current else None
+    if upcoming := next((task for task in view.ready if task.title != busy), None):
+        yield "Next", upcoming.title
+    if not run:
+        return
+    iterations = count(len(run.iterations), "iteration")
+    if view.running:
+        length = wording.span(view.now - run.start["time"])
+        yield "Run", f"{wording.describe(run)}, {iterations} in {length} so far"
+    else:
+        length, ago = wording.span(run.seconds), wording.span(view.now - run.latest["time"])
+        yield "Last run", f"{wording.describe(run)}, {iterations} in {length}, ended {ago} ago"
+        if run.end.get("summary") and not any(n.kind == "stopped" for n in needs.find(view)):
+            yield "", run.end["summary"]
+    if view.spend.calls:
+        yield "Cost", _cost(view)
+    for notice in list(dict.fromkeys(run.notices))[-_LISTED_NOTICES:]:
+        yield "Notice", notice
+
+
+def _cost(view: Overview) -> str:
+    text = str(view.spend)
+    if view.last and view.spend.usd is not None and (len(view.runs) > 1 or not view.complete):
+        text += f" in {'all' if view.complete else 'the last'} {count(len(view.runs), 'run')}"
+        if view.last.calls:
+            text = f"{view.last.spend} in {'this' if view.running else 'that'} run, {text}"
+    caveat = wording.cost_caveat(view.spend)
+    return f"{text} ({caveat})" if caveat else text
+
+
+def attention(view: Overview, width: int) -> Iterator[str]:
+    if found := needs.find(view):
+        yield click.style(f"Needs you ({len(found):,})", fg="yellow", bold=True)
+    for need in found[:_LISTED_NEEDS]:
+        yield from (click.style(line, bold=True) for line in _wrap(need.title, width, "! ", "  "))
+        yield from _wrap(need.detail, width, "  ", "  ")
+        yield from (click.style(line, dim=True) for line in _wrap(need.advice, width, "  ", "  "))
+        if need.command:
+            yield "    " + _command(need.command)
+    if len(found) > _LISTED_NEEDS:
+        yield from _wrap(f"{len(found) - _LISTED_NEEDS:,} more in `ralph-init report`.", width)
+
+
+def by_spec(view: Overview, width: int) -> Iterator[str]:
+    rows = view.by_spec
+    if not rows or not view.counts["total"]:
+        return
+    if len(rows) > _LISTED_SPECS:  # Those with work left come first.
+        rows = sorted(rows, key=lambda row: (not row.blocked, not row.open))[:_LISTED_SPECS]
+    figures = [f"{row.done}/{row.total}" if row.total else "no task" for row in rows]
+    figure_width = max(map(len, figures))
+    bar_width = 16 if width >= 60 else 6 if width >= 36 else 0
+    room = max(width - figure_width - bar_width - 4 - (12 if width >= 60 else 0), 4)
+    names = [one_line(row.name, room) for row in rows]
+    name_width = max(map(len, names))
+    yield click.style("Specs", bold=True)
+    for row, name, figure in zip(rows, names, figures, strict=True):
+        cells = [" ", name.ljust(name_width), _bar(row, bar_width), figure.rjust(figure_width)]
+        if row.blocked and width >= 60:
+            cells.append(click.style(f"{row.blocked} blocked", fg="red"))
+        yield " ".join(filter(None, cells))
+    if hidden := len(view.by_spec) - len(rows):
+        yield from _wrap(f"{hidden:,} more in `ralph-init report`.", width, "  ", "  ")
+
+
+def _next(view: Overview) -> Iterator[str]:
+    command = needs.next_command(view)
+    if command and not any(need.command == command for need in needs.find(view)):
+        yield f"Go on with: {_command(command)}"
+
+
+def _command(command: str) -> str:
+    """Never wrapped or cut, so that it can be pasted."""
+    return click.style(printable(command).replace("\n", " "), fg="cyan")
+
+
+def _bar(row: SpecProgress, width: int) -> str:
+    """Full only when every task is done. The kinds of cell differ without colour too."""
+    if not row.total or width < 1:
+        return " " * width
+    done = row.done * width // row.total
+    blocked = min(-(-row.blocked * width // row.total), width - done)
+    return (
+        click.style("█" * done, fg="green")
+        + click.style("▒" * blocked, fg="red")
+        + click.style("·" * (width - done - blocked), dim=True)
+    )
+
+
+def _wrap(text: str, width: int, first: str = "", later: str = "") -> list[str]:
+    return textwrap.wrap(
+        one_line(text, 600),
+        width,
+        initial_indent=first,
+        subsequent_indent=later,
+        break_on_hyphens=False,
+    )

@@ -1,0 +1,232 @@
+import json
+import os
+import subprocess
+import sys
+import time
+
+import pexpect
+import pytest
+
+from ralph_init.runner import history, lock
+from ralph_init.runner.project import Project
+from tests.support import make_repo, ralph_init, write
+from tests.views import histories
+from tests.views.histories import Recorder, counts
+
+HOSTILE = "[bold red]x[/] \x1b[2J\x1b]0;owned\x07 <b>y</b>"
+
+
+def status(folder, *args, **env):
+    done = ralph_init(folder, "status", *args, env=os.environ | env)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout) if "--json" in args else done.stdout
+
+
+def in_terminal(folder, *args, size=(40, 100), **env):
+    env = {k: v for k, v in os.environ.items() if k not in ("NO_COLOR", "COLUMNS", "LINES")} | env
+    command = ["-m", "ralph_init", "status", *args]
+    options = {"dimensions": size, "encoding": "utf-8", "timeout": 60}
+    return pexpect.spawn(
+        sys.executable, command, cwd=folder, env={"TERM": "xterm"} | env, **options
+    )
+
+
+@pytest.fixture
+def running(tmp_path):
+    run = histories.night(tmp_path)
+    run.now = time.time() - 60
+    run.begin("Convert currencies", attempt=2)
+    descriptor = lock.acquire(run.project)
+    yield run
+    os.close(descriptor)
+
+
+def test_a_plain_folder_without_git(tmp_path):
+    write(tmp_path, {"IMPLEMENTATION_PLAN.md": histories.PLAN})
+    write(tmp_path, {"progress.txt": "## 2024-03-15 14:30 - 1\n- Did it\n---\n"})
+    found = status(tmp_path, "--json")
+    assert found["tasks"] == {"total": 5, "done": 3, "open": 1, "blocked": 1}
+    assert found["next"]["title"].startswith("Convert currencies")
+    assert (found["progress_entries"], found["running"], found["last_run"]) == (1, False, None)
+    assert "loop.sh" not in status(tmp_path)
+    assert sorted(os.listdir(tmp_path)) == ["IMPLEMENTATION_PLAN.md", "progress.txt"]
+
+
+def test_stories(tmp_path):
+    stories = [
+        {"id": "US-1", "title": "Later", "priority": 2, "passes": False},
+        {"id": "US-2", "title": "Sooner", "priority": 1, "passes": False},
+        {"id": "US-3", "title": "Stuck", "priority": 0, "passes": False, "blocked": "no key"},
+    ]
+    write(tmp_path, {"prd.json": json.dumps({"userStories": stories})})
+    assert status(tmp_path, "--json")["next"] == {"id": "US-2", "title": "Sooner"}
+    assert 'remove its "blocked" key' in status(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("plan", "state"),
+    [
+        ("", "unplanned"),
+        ("# Plan\n\nStatus: COMPLETE\n\n### Task 1: parse\n", "unreadable_plan"),
+        ("- [x] One\n", "finished"),
+        ("- [x] One\n- [ ] Two\n", "ready"),
+        ("- [x] One\n- [ ] Two\n  Blocked: why\n", "blocked"),
+    ],
+)
+def test_only_a_finished_plan_reads_as_finished(tmp_path, plan, state):
+    write(tmp_path, {"IMPLEMENTATION_PLAN.md": plan})
+    assert status(tmp_path, "--json")["state"] == state
+    assert ("All tasks done" in status(tmp_path)) == (state == "finished")
+
+
+def test_the_morning_after(tmp_path):
+    histories.night(tmp_path).end()
+    write(tmp_path, {"specs/totals.md": "# Other\n", "specs/new.md": "# New\n"})
+    (tmp_path / "specs/import.md").unlink()
+    text = status(tmp_path / "specs")
+    for expected in ("3 of 5 tasks done", "$8.00", "needs an SMTP password", histories.PARKED):
+        assert expected in text
+    found = status(tmp_path, "--json")
+    assert found["changed_specs"] == {
+        "specs/import.md": "removed",
+        "specs/new.md": "added",
+        "specs/totals.md": "edited",
+    }
+    assert [need["kind"] for need in found["needs"]] == ["blocked", "changed_specs"]
+    assert found["specs"][-1] == {"path": "specs/totals.md", **counts(2, 1)}
+
+
+def test_an_unreported_cost_is_never_zero(tmp_path):
+    run = Recorder(histories.project(tmp_path), counts(5, 0))
+    run.attempt("One", "done", cost=None)
+    assert status(tmp_path, "--json")["cost"]["usd"] is None
+    assert "unknown" in status(tmp_path) and "$" not in status(tmp_path)
+    run.attempt("Two", "done", cost=2)
+    assert "≥ $2.00 (1 of 2 calls reported no cost)" in status(tmp_path)
+
+
+def test_a_running_loop(running, tmp_path):
+    found = status(tmp_path, "--json")
+    assert found["state"] == "running"
+    assert (found["current"]["title"], found["current"]["attempt"]) == ("Convert currencies", 2)
+    # Five attempts took 1,490 s and finished three tasks; the last task is a minute old.
+    assert found["seconds_left"] == pytest.approx(1490 / 3 - 60, abs=30)
+    running.add("waiting", until=time.time() + 3600, reason="usage limit")
+    assert "usage limit" in status(tmp_path)
+    assert status(tmp_path, "--json")["seconds_left"] > 3600
+
+
+def test_a_loop_in_another_folder_of_the_repository_is_not_ours(tmp_path):
+    make_repo(tmp_path, {"a/IMPLEMENTATION_PLAN.md": "- [ ] A\n", "b/prd.json": "[]"})
+    Recorder(tmp_path / "a", counts(1, 0))
+    descriptor = lock.acquire(Project(tmp_path / "b"))
+    assert status(tmp_path / "a", "--json")["state"] == "crashed"
+    os.close(descriptor)
+
+
+def test_a_crash_with_a_torn_line_and_an_unchecked_tick(tmp_path):
+    run = Recorder(histories.project(tmp_path, "- [x] Only\n"), counts(1, 0))
+    run.begin("Only")
+    with run.history.path.open("ab") as file:
+        file.write(b'\0\xff\n[]\n{"v": 1, "time": 1, "run": "x", "event": "planned", "spe')
+    found = status(tmp_path, "--json")
+    assert (found["state"], found["unverified_ticks"]) == ("crashed", 1)
+    assert "1 not verified yet" in status(tmp_path)
+
+
+def test_a_long_history_is_read_from_its_end(tmp_path):
+    histories.night(tmp_path).end()
+    for ago in range(900, 0, -100):
+        run = Recorder(tmp_path, counts(5, 3), ago=ago)
+        run.attempt("Big", "rejected", checks=[histories.check(False, "x" * 300_000)], seconds=1)
+        run.end()
+    write(tmp_path, {"specs/totals.md": "# Other\n"})
+    found = status(tmp_path, "--json")
+    assert (found["cost"]["usd"], found["cost"]["runs"], found["cost"]["all_runs"]) == (4, 4, False)
+    assert found["changed_specs"] == {"specs/totals.md": "edited"}
+    assert "$4.00 in the last 4 runs" in status(tmp_path)
+
+
+def test_specs_that_share_a_task_are_not_independent(tmp_path):
+    plan = """\
+- [ ] Both (specs/import.md, specs/totals.md)
+- [ ] Sum (specs/totals.md)
+- [ ] Remind (specs/reminders.md)
+- [ ] Lost (specs/missing.md)
+"""
+    found = status(histories.project(tmp_path, plan), "--json")
+    assert found["independent_specs"] == ["specs/import.md", "specs/reminders.md"]
+
+
+@pytest.mark.parametrize(
+    ("files", "args", "cause"),
+    [
+        ({}, [], "ralph-init new"),
+        ({"prd.json": '{"userStories": ['}, ["--json"], "prd.json"),
+        ({"prd.json": "[]"}, ["--json", "--watch"], "either"),
+        (
+            {
+                "specs/a.md": "",
+                ".git/ralph/history.jsonl": '{"v":9,"time":1,"run":"r","event":"e"}',
+            },
+            [],
+            "newer",
+        ),
+    ],
+)
+def test_refusals(tmp_path, files, args, cause):
+    make_repo(tmp_path, {})
+    write(tmp_path, files)
+    done = ralph_init(tmp_path, "status", *args)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert cause in done.stderr
+
+
+@pytest.mark.parametrize("columns", [20, 40, 60])
+def test_narrow_terminals(running, tmp_path, columns):
+    lines = status(tmp_path, COLUMNS=str(columns)).splitlines()
+    assert [line.strip() for line in lines if len(line) > columns] in ([], [histories.PARKED])
+
+
+def test_colour_only_where_it_is_wanted(tmp_path):
+    histories.project(tmp_path, f"- [ ] {HOSTILE}\n- [ ] Two\n  Blocked: {HOSTILE}\n")
+    coloured = in_terminal(tmp_path).read()
+    assert "\x1b[1m" in coloured and "\x1b[2J" not in coloured and "\x07" not in coloured
+    assert "[bold red]x[/]" in coloured
+    assert "\x1b" not in in_terminal(tmp_path, NO_COLOR="1").read()
+    assert "\x1b" not in in_terminal(tmp_path, TERM="dumb").read()
+    assert "\x1b" not in status(tmp_path)
+    assert "Needs you" in status(tmp_path, PYTHONIOENCODING="ascii")
+
+
+def test_status_loads_no_heavy_library(tmp_path):
+    histories.night(tmp_path)
+    done = ralph_init(tmp_path, "status", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "click" in loaded and not loaded & {"rich", "jinja2", "copier", "yaml"}
+
+
+def test_watch_follows_the_loop(running, tmp_path):
+    write(running.project.state_dir, {history.ACTIONS_FILE: f"Read rates.py\n{HOSTILE}\n"})
+    screen = in_terminal(tmp_path, "--watch")
+    for expected in ("60%", "Convert currencies", "at the recent pace", "[bold red]x[/] <b>y</b>"):
+        screen.expect_exact(expected)
+        assert "owned" not in screen.before
+    write(tmp_path, {"IMPLEMENTATION_PLAN.md": b"\xff"})
+    screen.expect_exact("Out of date")
+    write(tmp_path, {"IMPLEMENTATION_PLAN.md": "- [x] One\n"})
+    running.end("done", 0, "Done")
+    screen.expect_exact("All tasks done")
+    screen.sendintr()
+    screen.expect_exact("\x1b[?1049l")  # The terminal gets its screen back.
+    screen.expect(pexpect.EOF)
+    assert screen.wait() == 0
+
+
+def test_watch_into_a_pipe_ends_with_the_run(running, tmp_path):
+    command = [sys.executable, "-m", "ralph_init", "status", "--watch"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as watch:
+        assert "Running" in watch.stdout.readline()
+        running.end()
+        rest = watch.stdout.read()
+    assert watch.returncode == 0 and "Not running" in rest and "\x1b" not in rest
