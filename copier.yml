@@ -108,7 +108,7 @@ topics:
   default: []
   validator: >-
     {% from 'ralph_init/scaffold/answers.jinja' import topics_problem %}
-    {% if not _updating %}{{ topics_problem(topics) }}{% endif %}
+    {{ topics_problem(topics) }}
 
 criteria:
   type: yaml
@@ -162,7 +162,7 @@ specs:
   when: false
   default: >-
     {% from 'ralph_init/scaffold/specs.jinja' import named %}
-    {{ named([] if minimal or _updating else topics, _taken_names or []) }}
+    {{ named([] if minimal else topics, _taken_names or []) }}
 
 skills_folder:
   type: str

@@ -31,7 +31,7 @@ class Site:
     @cached_property
     def top(self) -> Path | None:
         """The repository to commit to; None if the project gets one of its own."""
-        top = Project(self.root).top
+        top = next(filter(_is_repository, (self.root, *self.root.parents)), None)
         if top is None or top == self.root:
             return top
         git = Git(self.anchor)
@@ -65,7 +65,7 @@ class Site:
         git("--version")
         git.require_identity()
         if self.top:
-            changes.refuse_unfinished_merge(Project(self.root).git_dir)
+            changes.refuse_unfinished_merge(Project(self.top).git_dir)
 
     def facts(self) -> Answers:
         """What the template needs to know besides the answers."""
@@ -104,6 +104,12 @@ class Site:
     def _task_file(self, tasks: str = "") -> str:
         fitting = [name for name in self.task_files if tasks in ("", tasks_in(name))]
         return min(fitting, key=lambda name: not (self.root / name).stat().st_size, default="")
+
+
+def _is_repository(folder: Path) -> bool:
+    """An empty .git folder, as some sandboxes leave behind, is none."""
+    dot_git = folder / ".git"
+    return dot_git.is_file() or any(dot_git.glob("*"))
 
 
 def tasks_in(task_file: str) -> str:

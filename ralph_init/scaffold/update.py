@@ -68,8 +68,7 @@ class Update:
             answers["tasks"] = tasks_in(str(given["task_file"]))
         elif "task_file" not in given and answers["tasks"] != self.current["tasks"]:
             answers["task_file"] = self.site.suggest("task_file", answers)
-        # Topics served the first specs only, which stay whatever the rule has become since.
-        return complete(answers | {"_updating": True})
+        return complete(answers)
 
     def changed(self, answers: Answers) -> list[str]:
         asked = [name for name, question in questions().items() if question.applies(answers)]
@@ -84,7 +83,7 @@ class Update:
             *self._replaced({p: files[p] for p in files.keys() - new.keys() if not is_users(p)}),
             *self._merged(old, new, self.changed(answers)),
         ]
-        earlier = complete({"_updating": True} | self._valid(self.stored))
+        earlier = complete(self._valid(self.stored))
         if any(answers[name] != earlier[name] for name in earlier):
             planned += additions(
                 self.site.folder, files, render(earlier | private, self.answers_file)
@@ -133,8 +132,7 @@ class Update:
         """A new question, or one whose answer no longer fits, gets its default."""
         answers: Answers = {}
         for name, question in questions().items():
-            context = answers | {"_updating": True}
-            fits = name in candidates and not question.problem(candidates[name], context)
+            fits = name in candidates and not question.problem(candidates[name], answers)
             answers[name] = candidates[name] if fits else self.site.suggest(name, answers)
         return answers
 

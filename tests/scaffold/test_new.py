@@ -134,6 +134,12 @@ def test_a_folder_that_the_enclosing_repository_ignores_gets_its_own(tmp_path):
     assert git(tmp_path, "log", "--format=%s") == "Start"
 
 
+def test_an_empty_git_folder_further_up_is_no_repository(tmp_path):
+    (tmp_path / ".git").mkdir()
+    new(tmp_path / "app", "--minimal")
+    assert git(tmp_path / "app", "log", "--format=%s") == "Set up the Ralph loop"
+
+
 def test_the_loop_runs_in_a_fresh_clone_without_ralph_init(tmp_path):
     agent = "echo hello > greeting; printf -- '- [x] Greet\\n' > IMPLEMENTATION_PLAN.md"
     flags = ("--check", "true", "--agent-command", agent)
