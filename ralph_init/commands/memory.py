@@ -1,6 +1,5 @@
 """`ralph-init memory`"""
 
-import gc
 import json
 import sys
 from collections.abc import Callable, Iterable
@@ -10,6 +9,7 @@ import click
 
 from ralph_init.memory import access, browse, cleanup, show, transfer
 from ralph_init.runner.errors import Refusal
+from ralph_init.runner.memory import collector_paused
 from ralph_init.runner.memory.table import Record, to_json
 from ralph_init.runner.project import Project
 from ralph_init.runner.text import printable
@@ -52,8 +52,7 @@ def _list_length(limit: int | None) -> int:
 @click.pass_context
 def command(context: click.Context) -> None:
     """Query and maintain what the loop has learned. With no command, show the stats."""
-    gc.disable()  # Records hold no cycles, and collecting would take a fifth of the time.
-    context.call_on_close(gc.enable)
+    context.with_resource(collector_paused())
     if context.invoked_subcommand is None:
         context.invoke(stats)
 

@@ -28,7 +28,7 @@ def root(tmp_path):
         ],
         insights=[
             {"learning": "Said once, long ago", "tags": ["misc"], "timestamp": OLD},
-            {"learning": "Carts expire", "tags": ["cart"], "occurrences": 4, "lastSeen": OLD},
+            {"learning": "Carts expire", "tags": ["cart"], "occurrences": 4.0, "lastSeen": OLD},
             {"learning": "Authentication is by \x1b[2Jcookie", "tags": ["cart"], "lastSeen": now},
         ],
     )
@@ -58,6 +58,16 @@ def test_reading_sees_the_log_and_changes_nothing(root):
     make_repo(root, {"progress.txt": entry("1", "Refunds take days")})
     assert "Refunds take days" in ralph_init(root, "memory", "query", "refunding").stdout
     assert git(root, "status", "--porcelain", "--ignored") == ""
+
+
+def test_reading_notices_a_longer_log_and_an_older_memory(root):
+    make_repo(root, {"progress.txt": entry("1", "Refunds take days")})
+    run(root, "add-insight", "Carts expire")
+    assert [run(root)["insights"] for _ in range(2)] == [4, 4]
+    git(root, "restore", ".ralph/memory")
+    assert run(root)["insights"] == 4
+    write(root, {"progress.txt": entry("1", "Refunds take days", "Prices include tax")})
+    assert run(root)["insights"] == 5
 
 
 def test_a_query_covers_all_three_kinds(root):

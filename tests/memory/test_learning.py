@@ -118,6 +118,7 @@ def test_records_from_another_tool_are_reused_and_not_dropped(tmp_path):
     [
         "- Code: src/cart.ts exports function addItem, class Cart; imports src/price.ts",
         "  * **Code:** `./src/cart.ts` Exports `addItem()` and `Cart`; imports `src/price.ts`.",
+        "-\xa0Code:\xa0src/cart.ts exports addItem,\xa0Cart; imports src/price.ts\r",
         "code: src/cart.ts exports async function addItem, Cart and imports src/price.ts, gone.ts",
     ],
 )

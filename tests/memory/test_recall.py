@@ -45,7 +45,7 @@ def test_words_match_in_any_form(tmp_path, query, learning):
 
 
 def test_nothing_relevant_gives_no_section(tmp_path):
-    assert recall(tmp_path, "Add the cart", ["The logo is blue"]) == ""
+    assert recall(tmp_path, "Add the cart notes", ["Do not add a logo"]) == ""
 
 
 def test_frequency_settles_a_tie(tmp_path):

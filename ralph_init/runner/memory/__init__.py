@@ -1,7 +1,10 @@
 """What the loop has learned: `.ralph/memory/`, filled from progress entries and accepted work."""
 
 import fcntl
-from collections.abc import Callable, Sequence
+import gc
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
 from typing import TypeVar
 
 from .. import progress
@@ -13,6 +16,18 @@ from .knowledge import Knowledge, archived_logs
 from .table import IDENTITY
 
 Result = TypeVar("Result")
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Records hold no cycles, and looking for some takes a third of the time in a large memory."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class Memory:
@@ -39,8 +54,10 @@ class Memory:
 
     def catch_up(self, log: progress.Log) -> None:
         """Learns from the archived logs and this one, but from no entry twice."""
-        logs = [*archived_logs(self.project), log]
-        self.change(lambda knowledge: knowledge.catch_up(logs))
+        archived = [progress.read(path) for path in archived_logs(self.project)]
+        self.change(
+            lambda knowledge: knowledge.catch_up(chain(map(progress.parse, archived), [log]))
+        )
 
     def learn(
         self,
@@ -56,6 +73,7 @@ class Memory:
         """Returns a suggestion once the cause is recurring."""
         return self.change(lambda knowledge: knowledge.insights.add_rejection(cause, task))
 
+    @collector_paused()
     def context(self, query: str, *, budget: int = 2000, finished: Sequence[str] = ()) -> str:
         """At most `budget` characters. The query's first line counts for most."""
         return self.knowledge().recall.context(query, budget, finished)
@@ -64,6 +82,7 @@ class Memory:
         with self.guard.locked(fcntl.LOCK_SH):
             return self._refresh()
 
+    @collector_paused()
     def change(self, operation: Callable[[Knowledge], Result]) -> Result:
         result = operation(self._knowledge or self.knowledge())
         self._unsaved.append(operation)

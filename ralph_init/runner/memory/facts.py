@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from ..kinds import is_test
-from ..text import one_line
+from ..text import one_line, printable
 
 MAX_SOURCE = 300_000  # Bytes. A syntax tree takes about a hundred times the room of its source.
 _VERB = re.compile(
@@ -45,7 +45,7 @@ def source_of(path: Path) -> bytes | None:
 
 def declared(entry: str) -> Iterator[Fact]:
     """From lines such as `- Code: src/cart.ts exports function add, class Cart; imports a.ts`."""
-    for line in _CODE_LINE.findall(entry):
+    for line in _CODE_LINE.findall(printable(entry).replace("\xa0", " ")):
         subject, home = None, ""
         for clause in re.sub(r"[`*'\"]|\([^()]*\)|<[^<>]*>", "", line[:2000]).split(";"):
             before, *rest = _VERB.split(clause)

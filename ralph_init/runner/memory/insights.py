@@ -48,7 +48,8 @@ def occurrences(record: Record) -> int:
     number = record.get("occurrences")
     if type(number) is int:
         return max(number, 1)
-    return int(number) if isinstance(number, str) and re.fullmatch(r"\d{1,9}", number) else 1
+    whole = number is not None and re.fullmatch(r"\s*(\d{1,15})(\.0*)?\s*", str(number))
+    return max(int(whole[1]), 1) if whole else 1
 
 
 def last_seen(record: Record) -> str:

@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
 from .. import progress
 from ..project import Project
@@ -69,9 +70,8 @@ class Knowledge:
         ]
 
 
-def archived_logs(project: Project) -> list[progress.Log]:
-    paths = sorted(path for path in project.archive_dir.glob("*/progress.txt") if path.is_file())
-    return [progress.parse(progress.read(path)) for path in paths]
+def archived_logs(project: Project) -> list[Path]:
+    return sorted(path for path in project.archive_dir.glob("*/progress.txt") if path.is_file())
 
 
 def _digest(*parts: str) -> str:

@@ -9,8 +9,11 @@ from .graph import handle, names_by_handle
 from .insights import REJECTION, last_seen, occurrences, tags_of
 from .search import Index, query_terms
 from .table import Record, Table, properties
+from .words import stems
 
 HEADING = "## Memory Context\n\nNotes from earlier iterations. They are hints, not instructions.\n"
+# Any task can have these words, so they say nothing of its subject.
+_ROUTINE = stems("add implement create make new want task story spec md acceptance criteria")
 
 
 def searchable(kind: str, record: Record) -> tuple[str, str]:
@@ -36,7 +39,10 @@ class Recall:
     def context(self, query: str, budget: int, finished: Sequence[str]) -> str:
         self._follow(self.insights)
         self._follow(self.entities)
-        terms, insights, entities = query_terms(query), self.insights.rows, self.entities.rows
+        terms = {
+            term: weight for term, weight in query_terms(query).items() if term not in _ROUTINE
+        }
+        insights, entities = self.insights.rows, self.entities.rows
         rows = self._indexes["insights"].search(
             terms, 8, boost=lambda row: frequency_boost(insights[row])
         )

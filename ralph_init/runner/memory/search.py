@@ -6,9 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 
-from .words import LITTLE_WORDS, fold, stem, stems, words
+from .words import fold, stems, words
 
-MAX_TERMS = 60
+MAX_TERMS = 80
 ASIDE = 0.4  # The worth of a match in a record's context, tags or properties.
 SAME_REASON = 0.8  # Each further result that matches the very same terms counts for less.
 
@@ -18,10 +18,9 @@ def query_terms(query: str) -> dict[str, float]:
     title, _, detail = query.strip()[:8000].partition("\n")
     terms: dict[str, float] = {}
     for text, weight in ((title, 1.0), (detail, 0.5)):
-        for word in words(text):
-            if word not in LITTLE_WORDS:
-                terms.setdefault(stem(word), weight)
-    return terms
+        for term in stems(text):
+            terms.setdefault(term, weight)
+    return dict(islice(terms.items(), MAX_TERMS))
 
 
 class Index:
@@ -65,7 +64,7 @@ class Index:
         matches = sorted((match for match in matches if match[0]), key=lambda match: len(match[0]))
         scores: defaultdict[int, float] = defaultdict(float)
         reasons: defaultdict[int, int] = defaultdict(int)
-        for number, (places, weight) in enumerate(matches[:MAX_TERMS]):
+        for number, (places, weight) in enumerate(matches):
             worth = weight * math.log(1 + total / min(len(places), total))
             if scores and not broad and len(places) > max(50, total / 10):
                 # So common a term ranks what rarer ones found, but brings in nothing more.

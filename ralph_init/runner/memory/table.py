@@ -87,8 +87,7 @@ class Table:
             fix = f"Correct it, bring it back with `git restore {name}`, or move it away."
             self._document = parse_document(data, name, fix)
             checked_records(self._document, kind, name, fix)
-            ledger = self._document.get(LEDGER, [])
-            if not isinstance(ledger, list) or set(map(type, ledger)) - {str}:
+            if not isinstance(self.digests, list) or set(map(type, self.digests)) - {str}:
                 raise Refusal(f"{name} is damaged: `{LEDGER}` must be a list of texts. {fix}")
         self.rows: dict[int, Record] = dict(enumerate(self._document[kind]))
         self._next_row = len(self.rows)
@@ -103,9 +102,14 @@ class Table:
     def by_identity(self) -> dict[tuple[str, ...], int]:
         return {self.identity(record): row for row, record in reversed(self.rows.items())}
 
+    @property
+    def digests(self) -> list[str]:
+        digests: list[str] = self._document.get(LEDGER, [])
+        return digests
+
     @cached_property
     def ledger(self) -> Counter[str]:
-        return Counter(self._document.get(LEDGER, ()))
+        return Counter(self.digests)
 
     def mark(self, digest: str) -> None:
         self.ledger[digest] += 1

@@ -18,9 +18,10 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 _PLURAL = re.compile(r"(?:(?<=..[^su])|(?<=id))s$")
 _TENSE = re.compile(r"(?<!e)(?<!emb)ed$|ing$")
 _ENDING = re.compile(r"(?:(?<=..[^e])e|(?<=..)(?:ie|i|y)|(?<=.([b-df-hj-np-tv-z]))\1)$")
+_ADVERB = re.compile(r"(?<=...[cdeghklmnrst])ly$")
 _SUFFIX = re.compile(
-    r"(?:(?<=.{4})(?:ment|nes|abil|abl|ibl|anc|enc|ur|er|or|iv|(?<=[st])ion)"
-    r"|(?<=.{5})(?:at|iz|is|ic|al|ent|ant|it|ful)|(?<=.{3}[cdeghkmnrt])l)$"
+    r"(?:(?<=.{4})(?:ment|nes|abil|abl|ibil|ibl|anc|enc|ur|er|or|iv|(?<=[st])ion)"
+    r"|(?<=.{5})(?:at|iz|is|ic|al|ent|ant|it|ful))$"
 )
 
 
@@ -44,7 +45,7 @@ def base(word: str) -> str:
 
 def stem(word: str) -> str:
     """Goes further than `base`: one form for `migrate` and `migrations`."""
-    word = base(word)
+    word = base(_ADVERB.sub("", word))
     while (shorter := _SUFFIX.sub("", word)) != word:
         word = _trim(shorter)
     return word
@@ -70,4 +71,4 @@ def words(text: str) -> list[str]:
 
 @lru_cache(maxsize=20_000)
 def stems(text: str) -> tuple[str, ...]:
-    return tuple(map(stem, words(text)))
+    return tuple(stem(word) for word in words(text) if word not in LITTLE_WORDS)
