@@ -7,7 +7,7 @@ from ..project import Project
 from .entries import Entry, format_entry
 from .log import Log
 from .reconcile import Reconciled, keep_history
-from .writing import append, fresh_log, merge, restarted
+from .writing import append, fresh_log, is_fresh, merge, restarted
 
 __all__ = [
     "Entry",
@@ -16,6 +16,7 @@ __all__ = [
     "append",
     "format_entry",
     "fresh_log",
+    "is_fresh",
     "keep_history",
     "load",
     "merge",

@@ -24,6 +24,10 @@ class Log:
         """Oldest first."""
         return [read_entry(self.part(section)) for section in self.entry_sections]
 
+    @property
+    def entry_count(self) -> int:
+        return len(self.entry_sections)
+
     def recent(self, count: int) -> list[Entry]:
         """The last `count` of `entries`, at a cost that does not grow with the log."""
         if count <= 0:

@@ -1,14 +1,22 @@
 """Takes from an agent's version of the log what it may change, and leaves the rest as it was."""
 
-import re
 from collections import Counter
 from typing import NamedTuple
 
 from .entries import RULE, heading_for
 from .log import Log
-from .writing import fresh_log, in_style_of, is_blank, tidy, with_entries, with_patterns
+from .writing import (
+    HEADER_LINE,
+    fresh_log,
+    in_style_of,
+    is_blank,
+    other_lines,
+    tidy,
+    with_entries,
+    with_patterns,
+)
 
-_HEADER = re.compile(r"#.*\bprogress\b.*|started:.*|<!--.*-->|", re.IGNORECASE)
+_STAND_IN = "\n## 0001-01-01 - the earlier entries\n---\n"
 
 
 class Reconciled(NamedTuple):
@@ -64,11 +72,7 @@ def _without_shared_entries(old: Log, after: str) -> tuple[Log, Log]:
     if position < 0 or any(section.start > top for section in old.pattern_sections):
         return old, Log(after)
     above, below = after[:position], after[position + len(body) :]
-    # An empty section of no kind keeps text below the entries apart from text above them.
     return Log(old.text[:top] + _STAND_IN), Log(above + _STAND_IN + below)
-
-
-_STAND_IN = "\n## 0001-01-01 - the earlier entries\n---\n"
 
 
 def _additions(old: Log, new: Log) -> tuple[list[str], list[str], bool]:
@@ -83,8 +87,10 @@ def _additions(old: Log, new: Log) -> tuple[list[str], list[str], bool]:
     by_heading = {entry.partition("\n")[0]: entry for entry in +missing}
     bodies = {entry.partition("\n")[2] for entry in +missing} - {""}
 
-    old_lines, new_lines = _other_lines(old), _other_lines(new)
-    notes = [line for line in new_lines if line not in old_lines and not _HEADER.fullmatch(line)]
+    old_lines, new_lines = other_lines(old), other_lines(new)
+    notes = [
+        line for line in new_lines if line not in old_lines and not HEADER_LINE.fullmatch(line)
+    ]
     entries = []
     for entry in unknown:
         heading, _, body = entry.partition("\n")
@@ -96,12 +102,6 @@ def _additions(old: Log, new: Log) -> tuple[list[str], list[str], bool]:
             added = entry[len(earlier) :].split("\n")
             notes += (line for line in added if line and not RULE.match(line))
     return entries, notes, bool(+missing or old_lines.keys() - new_lines.keys())
-
-
-def _other_lines(log: Log) -> dict[str, None]:
-    parts = (tidy(log.part(section)) for section in log.sections if section.kind == "other")
-    lines = (line for part in parts for line in part.split("\n"))
-    return dict.fromkeys(line for line in lines if line and not RULE.match(line))
 
 
 def _with_patterns_of(old: Log, new: Log) -> str:

@@ -1,5 +1,6 @@
 """Adds to a log's text. What is there stays byte for byte, and new lines end as its lines do."""
 
+import re
 import time
 from collections import Counter
 from collections.abc import Iterable
@@ -10,6 +11,7 @@ from .entries import RULE
 from .log import Log
 
 PATTERNS_HEADING = "## Codebase Patterns\n"
+HEADER_LINE = re.compile(r"#.*\bprogress\b.*|started:.*|<!--.*-->", re.IGNORECASE)
 
 
 def fresh_log(patterns: Iterable[str] = ()) -> str:
@@ -21,6 +23,12 @@ def restarted(text: str) -> str:
     log = Log(text)
     bodies = (tidy(log.part(section)).partition("\n")[2] for section in log.pattern_sections)
     return _fresh_log("".join(body + "\n" for body in bodies if body))
+
+
+def is_fresh(text: str) -> bool:
+    """Whether a restart would drop nothing from it."""
+    log = Log(text)
+    return not log.first_entries and all(map(HEADER_LINE.fullmatch, other_lines(log)))
 
 
 def append(text: str, entry: str) -> str:
@@ -67,6 +75,13 @@ def with_patterns(log: Log, patterns: Iterable[str]) -> str:
         return append(text, f"{PATTERNS_HEADING}{new}\n---")
     top = log.first_entries[0].start
     return text[:top] + in_style_of(text, f"{PATTERNS_HEADING}{new}\n---\n\n") + text[top:]
+
+
+def other_lines(log: Log) -> dict[str, None]:
+    """The lines outside entries and patterns, in order."""
+    parts = (tidy(log.part(section)) for section in log.sections if section.kind == "other")
+    lines = (line for part in parts for line in part.split("\n"))
+    return dict.fromkeys(line for line in lines if line and not RULE.match(line))
 
 
 def tidy(part: str) -> str:
