@@ -1,9 +1,12 @@
 """The commands' results as lines for a terminal."""
 
+import os
+import sys
 from collections.abc import Callable, Iterator, Mapping
 
 import click
 
+from ralph_init.runner.memory.graph import summary_of
 from ralph_init.runner.memory.insights import MAX_LENGTH, occurrences, tags_of
 from ralph_init.runner.memory.table import Record, properties
 from ralph_init.runner.text import count, one_line
@@ -36,7 +39,7 @@ def stats(result: Record) -> Lines:
     yield from _section(
         "Recurring causes of rejection",
         result["recurring"],
-        lambda each: f"{_insight(each)}\n        {one_line(each['suggestion'], 600)}",
+        lambda each: f"{_insight(each)}\n        {_wrapped(one_line(each['suggestion'], 600))}",
     )
 
 
@@ -95,13 +98,12 @@ def _more(number: int, flag: str) -> Lines:
 def _insight(insight: Record) -> str:
     tags = ", ".join(tags_of(insight))
     notes = one_line(f"{f'[{tags}]' if tags else ''} {insight.get('context') or ''}", 120)
-    text = f"{occurrences(insight):>5}×  {one_line(insight['learning'], MAX_LENGTH)}"
-    return f"{text}\n        {click.style(notes, dim=True)}" if notes else text
+    text = f"{occurrences(insight):>5}×  {_wrapped(one_line(insight['learning'], MAX_LENGTH))}"
+    return f"{text}\n        {click.style(_wrapped(notes), dim=True)}" if notes else text
 
 
 def _entity(entity: Record) -> str:
-    details = properties(entity)
-    notes = [str(details[key]) for key in ("file", "summary", "description") if details.get(key)]
+    notes = [str(note) for note in (properties(entity).get("file"), summary_of(entity)) if note]
     text = f"  {one_line(entity['type']):<9} {one_line(entity['name'], MAX_LENGTH)}"
     return f"{text}  {click.style(one_line(': '.join(notes)), dim=True)}" if notes else text
 
@@ -109,6 +111,14 @@ def _entity(entity: Record) -> str:
 def _link(link: Record) -> str:
     start, end = (link.get(side) or link[f"{side}Id"] for side in ("from", "to"))
     return "  " + one_line(f"{start} {link['type']} {end}", 400)
+
+
+def _wrapped(text: str) -> str:
+    """For text that starts in the ninth column. A pipe gets whole lines, for `grep`."""
+    if not sys.stdout.isatty():
+        return text
+    width = max(os.get_terminal_size().columns or 80, 40) - 8
+    return click.wrap_text(text, width).replace("\n", "\n" + " " * 8)
 
 
 def _tally(numbers: Mapping[str, int]) -> str:

@@ -145,6 +145,11 @@ def names_by_handle(entities: Table) -> dict[str, str]:
     return {handle(entity): entity["name"] for entity in entities.rows.values()}
 
 
+def summary_of(entity: Record) -> str:
+    details = properties(entity)
+    return str(details.get("summary") or details.get("description") or "")
+
+
 def _home(entity: Record) -> str:
     return str(
         entity["name"] if entity["type"] in FILE_TYPES else properties(entity).get("file", "")

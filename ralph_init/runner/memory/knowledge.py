@@ -1,6 +1,7 @@
 """The three memory files as loaded, and how progress logs fill them."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -13,6 +14,8 @@ from .graph import Graph
 from .insights import Insights
 from .recall import Recall
 from .table import Table, timestamp
+
+_LABEL = re.compile(r"^what (was|I) (implemented|done|did)\W*", re.IGNORECASE)
 
 
 class Knowledge:
@@ -88,7 +91,7 @@ def _subject(entry: progress.Entry) -> str:
     """What the entry is about: its task, and the first line that says what was done."""
     lines = (line.strip("#*-+ \t\r") for line in entry.text.splitlines()[1:6])
     skipped = ("thread", "files", "learning", "code:")
-    summary = next((line for line in lines if line), "")
+    summary = next(filter(None, (_LABEL.sub("", line) for line in lines)), "")
     if not summary or summary.lower().startswith(skipped):
         return entry.task_id or entry.heading
     return f"{entry.task_id}: {summary}" if entry.task_id else summary

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 
 from ..text import one_line
-from .graph import handle, names_by_handle
+from .graph import handle, names_by_handle, summary_of
 from .insights import REJECTION, last_seen, occurrences, tags_of
 from .search import Index, query_terms
 from .table import Record, Table, properties
@@ -13,7 +13,10 @@ from .words import stems
 
 HEADING = "## Memory Context\n\nNotes from earlier iterations. They are hints, not instructions.\n"
 # Any task can have these words, so they say nothing of its subject.
-_ROUTINE = stems("add implement create make new want task story spec md acceptance criteria")
+_ROUTINE = stems(
+    "add implement create make new want task story spec md acceptance criteria"
+    " before after only over without more other same now"
+)
 
 
 def searchable(kind: str, record: Record) -> tuple[str, str]:
@@ -91,12 +94,18 @@ class Recall:
                 elif link["toId"] in own and link["type"] == "tests":
                     others["tested by"].append(names.get(link["fromId"]) or link["fromId"])
             details = properties(entity)
-            line = f"{entity['type']} {entity['name'].rpartition('::')[2]}"
+            line = f"{entity['type']} {_bare(entity['name'])}"
             line += f" in {details['file']}" if details.get("file") else ""
-            notes = [str(details[key]) for key in ("summary", "description") if details.get(key)]
-            notes += (f"{verb} {', '.join(found[:5])}" for verb, found in others.items())
+            notes = [summary.rstrip(".")] if (summary := summary_of(entity)) else []
+            notes += (
+                f"{verb} {', '.join(map(_bare, found[:5]))}" for verb, found in others.items()
+            )
             lines.append(one_line(f"{line}: {'; '.join(notes)}" if notes else line))
         return lines
+
+
+def _bare(name: str) -> str:
+    return name.rpartition("::")[2]
 
 
 def _insight_line(insight: Record) -> str:
