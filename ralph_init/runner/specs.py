@@ -9,7 +9,9 @@ from pathlib import Path
 from .project import Project
 
 _NOT_A_SPEC = re.compile(
-    r"(readme|index|toc|change-?log|changes|agents|claude|gemini|(.*[-_.])?template)", re.IGNORECASE
+    r"readme|index|toc|change-?log|changes|agents|claude|gemini|.*\.template"
+    r"|((spec|specification|feature|task|story|prd|adr|new|\d+)[-_ ])*template",  # Not "email-".
+    re.IGNORECASE,
 )
 
 
