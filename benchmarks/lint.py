@@ -1,0 +1,56 @@
+"""`ralph-init lint` against `openspec validate`, on the very same files."""
+
+import os
+import random
+import shutil
+import sys
+from pathlib import Path
+
+from benchmarks.timing import Row, command, race
+
+TOOLS = Path(__file__).resolve().parent.parent / ".tools" / "node_modules" / ".bin"
+QUIET = ("env", "OPENSPEC_TELEMETRY=0", "DO_NOT_TRACK=1", "OPENSPEC_NO_UPDATE_CHECK=1")
+NOUNS = ["invoice", "order", "ticket", "report", "profile", "message", "label", "coupon", "refund"]
+VERBS = ["archive", "export", "validate", "rank", "publish", "import", "encrypt", "translate"]
+REQUIREMENT = """
+### Requirement: {verb} each {noun}
+The system SHALL {verb} each {noun} within {limit} seconds of a request from its owner.
+
+#### Scenario: The owner asks to {verb} one {noun}
+- **WHEN** the owner of a saved {noun} asks the system to {verb} it
+- **THEN** the result appears in the list of recent activity
+- **AND** the audit log gains one entry with the owner's name
+"""
+
+
+def spec(number: int, chance: random.Random) -> str:
+    """Three requirements, in a form that both tools accept."""
+    noun, verbs = chance.choice(NOUNS), chance.sample(VERBS, 3)
+    return (
+        f"# {noun.title()} service {number}\n\n"
+        f"Topic: Service {number} {verbs[0]}s each {noun} for its owner\n\n"
+        f"## Purpose\nOwners need one dependable place in which to {verbs[0]} every {noun}.\n\n"
+        "## Requirements\n"
+        + "".join(REQUIREMENT.format(verb=v, noun=noun, limit=chance.randint(2, 60)) for v in verbs)
+    )
+
+
+def measure(scratch: Path) -> list[Row]:
+    openspec = shutil.which("openspec", path=f"{os.environ['PATH']}{os.pathsep}{TOOLS}")
+    if not openspec:
+        raise SystemExit("Run `npm install --prefix .tools @fission-ai/openspec@1.13.2` first.")
+    ours = (*QUIET, Path(sys.executable).with_name("ralph-init"), "lint", "openspec/specs")
+    theirs = (*QUIET, openspec, "validate", "--specs", "--strict")
+    rows = []
+    for size in (10, 1000):
+        root, chance = scratch / f"lint-{size}", random.Random(size)
+        for number in range(size):
+            folder = root / "openspec" / "specs" / f"service-{number}"
+            folder.mkdir(parents=True)
+            (folder / "spec.md").write_text(spec(number, chance))
+        ms = race({"ours": command(*ours, cwd=root), "theirs": command(*theirs, cwd=root)})
+        ratio = ms["theirs"] / ms["ours"]
+        measured = f"{ratio:.1f} times as fast ({ms['ours']:.0f} ms against {ms['theirs']:.0f} ms)"
+        what = f"`lint` against `openspec validate`, {size:,} specs"
+        rows.append(Row(what, measured, "2 times as fast", ratio >= 2))
+    return rows

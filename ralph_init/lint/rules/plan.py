@@ -1,0 +1,116 @@
+"""P: the task file and the specs must name each other."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import accumulate
+from typing import TYPE_CHECKING
+
+from ralph_init.lint.document import Document
+from ralph_init.lint.model import Hit, Rule, Scope
+from ralph_init.runner.errors import Refusal
+from ralph_init.runner.project import Project
+from ralph_init.runner.text import head
+
+if TYPE_CHECKING:
+    from ralph_init.runner.tasks.model import Task
+
+_MARKDOWN_PATH = re.compile(r"(?<![\w./-])[\w./-]+\.(?i:md|markdown)\b")
+
+
+@lru_cache(maxsize=1)
+def _read(project: Project, task_file: Document | None) -> tuple[list["Task"], str]:
+    """The tasks, or else why the loop would refuse the file."""
+    if task_file is None or not task_file.text.strip():
+        return [], ""
+    from ralph_init.runner import tasks  # Slow to import, and many projects have no plan yet.
+
+    try:
+        return list(tasks.load(project).tasks), ""
+    except Refusal as refusal:
+        return [], str(refusal)
+
+
+def _placed(scope: Scope) -> Iterator[tuple["Task", Document, int]]:
+    if plan := scope.task_file:
+        starts = list(accumulate(len(line) + 1 for line in plan.text.split("\n")))
+        for task in _read(scope.project, plan)[0]:
+            yield task, plan, starts[min(max(task.line, 1), len(starts) - 1) - 1]
+
+
+def unplanned(scope: Scope) -> Iterator[Hit]:
+    plan = scope.task_file
+    tasks, _ = _read(scope.project, plan)
+    named = {spec for task in tasks for spec in task.specs}
+    if not plan or not tasks or (plan.path.endswith(".json") and not named):
+        return
+    missing = [s for s in scope.specs if s.path not in named and s.path.startswith("specs/")]
+    if missing:
+        mentions = _MARKDOWN_PATH.findall(plan.text)
+        named = {mention.rpartition("specs/")[2].removeprefix("./") for mention in mentions}
+        for spec in missing:
+            name = spec.path.removeprefix("specs/")
+            if name not in named and (_MARKDOWN_PATH.fullmatch(name) or name not in plan.text):
+                yield Hit(spec, spec.top, f"No task in {plan.path} names this spec")
+
+
+def missing_specs(scope: Scope) -> Iterator[Hit]:
+    present = {spec.path for spec in scope.specs}
+    for task, plan, offset in _placed(scope):
+        for name in task.specs:
+            if not (task.done or name in present or os.path.exists(scope.project.root / name)):
+                yield Hit(plan, offset, f'"{head(task.title, 60)}" names {name}, which is missing')
+
+
+def tasks_without_specs(scope: Scope) -> Iterator[Hit]:
+    tasks, _ = _read(scope.project, scope.task_file)
+    if scope.specs and any(task.specs for task in tasks):
+        for task, plan, offset in _placed(scope):
+            if not task.specs and not task.done:
+                yield Hit(plan, offset, f'"{head(task.title, 60)}" names no spec')
+
+
+def broken_task_file(scope: Scope) -> Iterator[Hit]:
+    if scope.task_file and (reason := _read(scope.project, scope.task_file)[1]):
+        yield Hit(scope.task_file, 1, reason)
+
+
+RULES = (
+    Rule(
+        "P001",
+        "warning",
+        "No task names the spec",
+        "Run `./loop.sh plan`, or list the spec in the plan as already met.",
+        "A spec that the plan does not name will not be built until the closing audit finds it. "
+        "A mention anywhere in the task file counts. The rule waits until there are tasks, and "
+        "leaves alone a `prd.json` whose stories name no specs at all.",
+        unplanned,
+        whole_file=True,
+    ),
+    Rule(
+        "P002",
+        "warning",
+        "A task names a spec that does not exist",
+        "Correct the path in the task, or restore the spec.",
+        "The agent would build the task without its requirements. Finished tasks are not checked.",
+        missing_specs,
+    ),
+    Rule(
+        "P003",
+        "warning",
+        "A task names no spec",
+        "Add the spec's path to the task, such as `(specs/export.md)`.",
+        "The loop tells the agent which spec to read by the path in the task. Open tasks are "
+        "checked where other tasks in the file do name their specs.",
+        tasks_without_specs,
+    ),
+    Rule(
+        "P004",
+        "error",
+        "The loop cannot read the task file",
+        "Correct the file: the loop refuses to start until then.",
+        "The task file is read by the loop's own code, so the message is the one it would give.",
+        broken_task_file,
+    ),
+)

@@ -1,0 +1,137 @@
+"""Runs the rules and puts their findings in order."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from ralph_init.lint.collect import collect, relative
+from ralph_init.lint.directives import Silenced
+from ralph_init.lint.document import Document
+from ralph_init.lint.formats import format_text
+from ralph_init.lint.model import Finding, Rule, Scope
+from ralph_init.lint.rules import RULES, named
+from ralph_init.runner import specs
+from ralph_init.runner.errors import Refusal
+from ralph_init.runner.project import PROMPTS, TASK_FILES, Project
+
+__all__ = ["Finding", "Report", "format_text", "lint_paths", "lint_project"]
+
+
+class Choice(NamedTuple):
+    """The command line's: `select` replaces the configuration's, and `ignore` adds to it."""
+
+    select: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+
+
+class Report(NamedTuple):
+    findings: list[Finding]
+    specs: int
+    other_files: int  # Prompts, the task file and so on, where they are worth a run alone.
+
+
+def lint_project(project: Project) -> list[Finding]:
+    """Paths are relative to the project."""
+    return _check(collect(project), Choice())
+
+
+def lint_paths(paths: Sequence[Path], choice: Choice, base: Path) -> Report:
+    """Lints what the paths hold, each in its own project. Findings are relative to `base`."""
+    findings: list[Finding] = []
+    spec_count = other_count = 0
+    for root, asked in _by_project(paths).items():
+        project = Project(root)
+        found, its_specs, its_others = _lint_part(project, asked, choice)
+        findings += _rebased(found, root, base)
+        spec_count += its_specs
+        other_count += its_others
+    return Report(findings, spec_count, other_count)
+
+
+def _lint_part(project: Project, asked: set[Path], choice: Choice) -> Report:
+    """The whole project is read, since some rules compare files. Only what was asked is told."""
+    whole = project.root in asked and _is_project(project.root)
+    held = {
+        place: list(specs.markdown_files(place)) if place.is_dir() else [place]
+        for place in {project.specs_dir, *asked} - ({project.root} if whole else set())
+        if place.exists()
+    }
+    files = (file for place in sorted(held) for file in held[place])
+    scope = collect(project, (file for file in files if not str(file).endswith(".json")))
+    findings = _check(scope, choice)
+    others = [*scope.instructions, *filter(None, [scope.task_file])]
+    unreadable = [file for file, _ in scope.unreadable]
+    if whole:
+        # A project made with --minimal has prompts and no specs/.
+        minimal = not project.specs_dir.exists() and any("PROMPT" in file.path for file in others)
+        return Report(
+            findings, len(scope.specs), len(unreadable + others if minimal else unreadable)
+        )
+    wanted = {relative(project, file) for place in asked for file in held[place]}
+    return Report(
+        [finding for finding in findings if finding.path in wanted],
+        sum(spec.path in wanted for spec in scope.specs),
+        sum(file.path in wanted for file in others + unreadable),
+    )
+
+
+def _by_project(paths: Sequence[Path]) -> dict[Path, set[Path]]:
+    """Each project's root, with the absolute paths asked for in it."""
+    if not paths:
+        root = Project.find().root
+        return {root: {root}} if _is_project(root) else {}
+    asked: dict[Path, set[Path]] = defaultdict(set)
+    root_of = cache(lambda folder: Project.find(folder).root)
+    for given in paths:
+        if not given.exists():
+            raise Refusal(f"{given} does not exist. Name a spec, a folder of specs or a project.")
+        path = Path(os.path.abspath(given))
+        if not path.is_dir() and path.suffix.lower() not in (".md", ".markdown", ".json"):
+            raise Refusal(f"{given} is not Markdown. Name a spec, a folder of specs or a project.")
+        root = root_of(path if path.is_dir() else path.parent)
+        asked[root].add(path if path.is_relative_to(root) else path.resolve())
+    return asked
+
+
+def _is_project(folder: Path) -> bool:
+    marks = ("specs", "ralph.toml", ".git", PROMPTS["build"], *TASK_FILES)
+    return any((folder / name).exists() for name in marks)
+
+
+def _enabled(project: Project, choice: Choice) -> list[Rule]:
+    config = project.config
+    selected = named(config.lint_select, "`lint.select` in ralph.toml") or set(RULES)
+    codes = selected - named(config.lint_ignore, "`lint.ignore` in ralph.toml")
+    codes = (named(choice.select, "--select") or codes) - named(choice.ignore, "--ignore")
+    return [rule for rule in RULES.values() if rule.code in codes]
+
+
+def _check(scope: Scope, choice: Choice) -> list[Finding]:
+    hits: dict[Document, list[tuple[int, str, str]]] = defaultdict(list)
+    for rule in _enabled(scope.project, choice):
+        for document, offset, message in rule.check(scope):
+            hits[document].append((offset, rule.code, message))
+    in_order = sorted(hits, key=lambda document: document.path)
+    return [finding for document in in_order for finding in _located(document, hits[document])]
+
+
+def _located(document: Document, hits: list[tuple[int, str, str]]) -> Iterator[Finding]:
+    text, line, passed = document.text, 0, 0
+    silenced = Silenced(document) if "<!--" in text else None
+    for offset, code, message in sorted(hits):
+        line += text.count("\n", passed, offset)
+        passed = offset
+        if not (silenced and silenced.covers(code, line)):
+            rule, column = RULES[code], offset - text.rfind("\n", 0, offset)
+            yield Finding(document.path, line, column, code, rule.severity, message, rule.hint)
+
+
+def _rebased(findings: list[Finding], root: Path, base: Path) -> Iterable[Finding]:
+    if root == base:
+        return findings
+    paths = {finding.path for finding in findings}
+    moved = {path: os.path.relpath(f"{root}/{path}", base) for path in paths}
+    return (finding._replace(path=moved[finding.path]) for finding in findings)
