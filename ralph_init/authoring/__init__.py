@@ -1,0 +1,1 @@
+"""Adds, splits and drafts specs."""

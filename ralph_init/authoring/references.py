@@ -1,0 +1,64 @@
+"""Points the task file and the other specs at the files that a split has made."""
+
+import os
+import re
+from bisect import bisect
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from ralph_init.authoring.parts import Matcher
+from ralph_init.lint.collect import relative
+from ralph_init.runner import specs, tasks
+from ralph_init.runner.files import decode, read_bytes
+from ralph_init.runner.project import Project
+
+
+def updated(project: Project, old: Path, new: Sequence[Path], matcher: Matcher) -> dict[Path, str]:
+    """The new text of each file that names `old`."""
+    edits = {}
+    for path in specs.markdown_files(project.specs_dir):
+        data = read_bytes(path)
+        if path != old and old.name.encode() in data.replace(b"%20", b" "):
+            text = decode(data, path)
+            names = {relative(project, old), os.path.relpath(old, path.parent)}
+            edits[path] = _replaced(text, names, lambda _: new)
+    if project.task_file.is_file():
+        edits[project.task_file] = _task_file(project, old, new, matcher)
+    return {path: text for path, text in edits.items() if text.encode() != path.read_bytes()}
+
+
+def _task_file(project: Project, old: Path, new: Sequence[Path], matcher: Matcher) -> str:
+    """A task gets the spec that its title points to, or all of them where that is unclear."""
+    task_list, name = tasks.load(project), relative(project, old)
+    lines = task_list.text.split("\n")
+    starts = [task.line for task in task_list.tasks]
+    chosen = [
+        matcher.places(task.title.replace(old.name, "")) if name in task.specs else frozenset()
+        for task in task_list.tasks
+    ]
+    if frozenset().union(*chosen) != matcher.everywhere:
+        chosen = [matcher.everywhere] * len(chosen)
+
+    def files_at(line: int) -> Sequence[Path]:
+        index = bisect(starts, line) - 1
+        inside = index >= 0 and (line == starts[index] or lines[line - 1].startswith((" ", "\t")))
+        return [new[place] for place in sorted(chosen[index])] if inside and chosen[index] else new
+
+    return _replaced(task_list.text, {name, name.removeprefix("specs/")}, files_at)
+
+
+def _replaced(text: str, names: set[str], files_at: Callable[[int], Sequence[Path]]) -> str:
+    """Writes each mention once for every new file, with the link or code span that it is in."""
+    spellings = {spelling for name in names for spelling in (name, name.replace(" ", "%20"))}
+    path = rf"(?<![\w./-])(?:\.{{1,2}}/|/)*(?:{'|'.join(map(re.escape, spellings))})(?!\.?\w)"
+    mention = re.compile(rf"\[[^\[\]]*\]\({path}[^()]*\)|`{path}[^`]{{0,80}}`|{path}")
+    old = os.path.basename(min(names))
+    old_name = re.compile(re.escape(old).replace(r"\ ", "(?: |%20)"))
+
+    def rewrite(number: int, line: str) -> str:
+        def repeat(found: re.Match[str]) -> str:
+            return ", ".join(old_name.sub(file.name, found[0]) for file in files_at(number))
+
+        return mention.sub(repeat, line)
+
+    return "\n".join(rewrite(*numbered) for numbered in enumerate(text.split("\n"), 1))

@@ -1,0 +1,101 @@
+"""`spec split`: one spec becomes several, and no line is lost."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from ralph_init import topics
+from ralph_init.authoring import references
+from ralph_init.authoring.add import names_in, require_no_loop, require_one_topic
+from ralph_init.authoring.parts import Matcher, Part, gap, outline
+from ralph_init.lint.collect import LARGEST_SPEC, relative
+from ralph_init.lint.document import Document
+from ralph_init.lint.rules.scope import inferred_split
+from ralph_init.runner.errors import Refusal
+from ralph_init.runner.files import BOM, decode, read_bytes, refuse_conflict_markers, write_atomic
+from ralph_init.runner.project import Project
+from ralph_init.runner.text import one_line
+from ralph_init.scaffold.specs import file_name, skeleton
+
+
+class Split:
+    def __init__(self, file: Path) -> None:
+        if not file.is_file() or file.suffix.lower() not in (".md", ".markdown"):
+            raise Refusal(f"{file} is not a Markdown file. Name the spec to split.")
+        self.project = Project.find(file.absolute().parent)
+        self.path = Path(os.path.abspath(file))
+        if not self.path.is_relative_to(self.project.root):
+            self.path = self.path.parent.resolve() / file.name
+        require_no_loop(self.project)
+        self.original = read_bytes(self.path, LARGEST_SPEC)
+        text = decode(self.original, file).removeprefix(BOM).replace("\r\n", "\n")
+        refuse_conflict_markers(text, file)
+        self.spec = Document(relative(self.project, self.path), text.replace("\r", "\n"))
+        self.outline = outline(self.spec)
+
+    def proposed_topics(self) -> list[str]:
+        allow = self.project.config.lint_allow
+        if self.spec.topic:
+            return topics.split(self.spec.topic.sentence, allow)
+        sign = inferred_split(self.spec, allow)
+        return sign.parts if sign else []
+
+    def choose_topics(self, sentences: Sequence[str]) -> None:
+        """Also suggests where each part goes."""
+        self.topics = list(dict.fromkeys(" ".join(sentence.split()) for sentence in sentences))
+        if len(self.topics) < 2:
+            raise Refusal("a split needs two topics or more. Pass each as --topic SENTENCE.")
+        taken = [name for name in names_in(self.path.parent) if name != self.path.name]
+        self.files: list[Path] = []
+        for topic in self.topics:
+            require_one_topic(self.project, topic, " --topic ")
+            taken.append(file_name(topic, taken))
+            self.files.append(self.path.with_name(taken[-1]))
+        self.matcher = Matcher(self.topics)
+        for part in self.outline.parts:
+            self.matcher.suggest(part)
+
+    def move(self, order: str) -> list[Part]:
+        """Follows an order such as "Billing=2", "14=1,3" or "Notes=all"."""
+        name, _, numbers = (side.strip() for side in order.lower().rpartition("="))
+        everything = [part for top in self.outline.parts for part in top.walk()]
+        parts = [part for part in everything if name in (str(part.line), part.label.lower())]
+        if not parts:
+            raise Refusal(
+                f"--move {one_line(order)}: no section or item has that heading or line number. "
+                "Write it as HEADING=N; --dry-run lists them."
+            )
+        known = {str(place + 1): frozenset([place]) for place in self.matcher.everywhere}
+        known["all"] = self.matcher.everywhere
+        wanted = [number.strip() for number in numbers.split(",")]
+        if not known.keys() >= set(wanted):
+            raise Refusal(f"--move {one_line(order)}: after `=` comes one of {', '.join(known)}.")
+        for part in parts:
+            part.send(frozenset().union(*(known[number] for number in wanted)))
+        return parts
+
+    def write(self) -> list[Path]:
+        """Returns the other files that were updated. The old spec goes last."""
+        require_no_loop(self.project)
+        if self.path.read_bytes() != self.original:
+            raise Refusal(f"{self.spec.path} has changed meanwhile. Run the command again.")
+        edits = references.updated(self.project, self.path, self.files, self.matcher)
+        specs = {file: self._text(place) for place, file in enumerate(self.files)}
+        files = specs | edits
+        for path in sorted(files, key=lambda path: path == self.path):
+            write_atomic(path, files[path])
+        if not any(file.samefile(self.path) for file in self.files):
+            self.path.unlink()
+        return list(edits)
+
+    def _text(self, place: int) -> str:
+        title_and_topic = skeleton(self.topics[place]).partition("\n## ")[0].split("\n")
+        front_matter = self.outline.front_matter
+        lines = [*front_matter, *gap(front_matter), *title_and_topic]
+        for part in self.outline.parts:
+            part.add_to(lines, place)
+        if place == 0 and self.outline.replaced:
+            old = [line.replace("-->", "-- >") for line in self.outline.replaced]
+            lines += [*gap(lines), "<!-- Before this spec was split, it began:", *old, "-->"]
+        text = "\n".join(lines).rstrip("\n") + "\n"
+        return text.replace("\n", "\r\n") if b"\r\n" in self.original else text

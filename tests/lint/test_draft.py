@@ -1,0 +1,129 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from tests.support import git, make_repo, ralph_init, write
+
+
+def spec_command(name, topic):
+    return (
+        f"printf '# T\\n\\nTopic: {topic}\\n\\n## Done when\\n- It is so.\\n' > specs/{name}.md\n"
+    )
+
+
+GOOD = spec_command("refunds", "The shop pays refunds")
+
+
+@pytest.fixture
+def project(tmp_path):
+    def make(script):
+        write(tmp_path, {"agent.sh": f'cat > "{tmp_path}/prompt-$RALPH_ITERATION"\n{script}'})
+        command = json.dumps(f"sh {tmp_path}/agent.sh")
+        files = {"ralph.toml": f'agent = "custom"\nsandbox = false\nagent_command = {command}'}
+        files |= {"src/a.py": "a", "src/b.py": "b", "src/c.py": "c", ".gitignore": ".env\nout/\n"}
+        return make_repo(tmp_path / "app", files | {"specs/old.md": "# Old\n"})
+
+    return make
+
+
+def contents(root):
+    files = (path for path in root.rglob("*") if ".git" not in path.relative_to(root).parts[:1])
+    return {str(path.relative_to(root)): path.is_file() and path.read_bytes() for path in files}
+
+
+def test_findings_go_back_until_the_specs_pass(project, tmp_path):
+    joined = spec_command("shop", "The shop pays refunds and shows reviews")
+    app = project(f'if [ "$RALPH_ITERATION" = 1 ]; then\n{joined}else\nrm specs/shop.md\n{GOOD}fi')
+    write(tmp_path, {"idea.md": "A shop with $(refunds)"})
+    done = ralph_init(app, "spec", "draft", tmp_path / "idea.md")
+    assert done.returncode == 0, done.stderr
+    assert "Wrote specs/refunds.md" in done.stdout
+    assert git(app, "status", "--porcelain") == "?? specs/refunds.md"
+    first, second = (path.read_text() for path in sorted(tmp_path.glob("prompt-*")))
+    assert "A shop with $(refunds)" in first
+    assert "specs/shop.md:3:8: T001" in second
+    assert "old.md" not in second
+
+
+@pytest.mark.parametrize(
+    ("script", "code", "calls", "words"),
+    [
+        (spec_command("a", "Refunds and reviews"), 1, 4, "Left for you"),
+        (GOOD + "echo '- It is fast.' >> specs/refunds.md", 0, 2, "S004"),
+        ("true", 1, 1, "wrote no spec"),
+        ("echo x > src/a.py; echo broken >&2; exit 3", 2, 1, "broken"),
+    ],
+)
+def test_a_draft_that_does_not_succeed_says_so(project, tmp_path, script, code, calls, words):
+    app = project(script)
+    done = ralph_init(app, "spec", "draft", "A shop")
+    assert (done.returncode, len(list(tmp_path.glob("prompt-*")))) == (code, calls)
+    assert words in done.stdout + done.stderr
+    assert (app / "src" / "a.py").read_text() == "a"
+
+
+def test_changes_outside_specs_are_undone_and_nothing_of_the_users_is_lost(project):
+    app = project(
+        GOOD + "echo x > src/a.py; echo x > src/b.py; echo x > src/c.py; rm -r notes specs/old.md\n"
+        "echo x > .env; echo new > .gitignore; echo x > out/new; mkdir new; echo x > new/f\n"
+        "echo x > lib/f; git add src specs; git checkout -qb other; git commit -qm Agent"
+    )
+    write(app, {"src/a.py": "staged"})
+    git(app, "add", "src/a.py")
+    write(app, {"src/a.py": "edited", "notes/n.txt": "mine", ".env": "KEY", "out/old": "built"})
+    make_repo(app / "lib", {"f": "nested"})
+    (app / "src" / "c.py").unlink()
+
+    def state():
+        files = {k: v for k, v in contents(app).items() if not k.startswith("lib/.git/")}
+        return files, git(app, "status", "-sb"), git(app, "diff", "--cached"), git(app, "log")
+
+    before = state()
+    done = ralph_init(app, "spec", "draft", "A shop")
+    assert done.returncode == 0, done.stderr
+    (app / "specs" / "refunds.md").unlink()
+    assert state() == before
+    (kept,) = (app / ".git" / "ralph" / "drafts").glob("*/undone-1")
+    assert str(kept) in done.stdout
+    assert (kept / "new" / "f").read_text() == "x\n"
+
+
+def test_an_uncommitted_spec_that_the_agent_rewrites_is_kept(project):
+    app = project(GOOD)
+    write(app, {"specs/refunds.md": "my notes"})
+    done = ralph_init(app, "spec", "draft", "A shop")
+    (kept,) = (app / ".git" / "ralph" / "drafts").glob("*/before")
+    assert str(kept) in done.stdout
+    assert (kept / "specs" / "refunds.md").read_text() == "my notes"
+
+
+def test_a_persons_commit_is_never_undone(project):
+    app = project(GOOD + "echo mine > src/a.py; env -u GIT_REFLOG_ACTION git commit -qam Mine")
+    done = ralph_init(app, "spec", "draft", "A shop")
+    assert done.returncode == 2
+    assert git(app, "log", "-1", "--format=%s") == "Mine"
+    assert (app / "src" / "a.py").read_text() == "mine\n"
+
+
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_an_interrupted_draft_is_undone_too(project, number, code):
+    app = project("echo x > src/a.py; touch specs/started; sleep 60")
+    command = [sys.executable, "-m", "ralph_init", "spec", "draft", "A shop"]
+    with subprocess.Popen(command, cwd=app, stdout=subprocess.DEVNULL) as running:
+        wait_for((app / "specs" / "started").exists)
+        os.kill(running.pid, number)
+    assert running.returncode == code
+    wait_for(lambda: not (app / ".git" / "ralph" / "drafting").exists())
+    assert (app / "src" / "a.py").read_text() == "a"
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
