@@ -72,32 +72,34 @@ def listed(project: Project) -> list[Path]:
 def guarded(project: Project) -> list[Path]:
     """Files in the project that later run as code outside the sandbox."""
     paths = [project.root / name for name in ("loop.sh", ".ralph/runner", *_AGENT_SETTINGS)]
-    hooks = _hooks_path(project)
-    return [*paths, hooks] if hooks and not project.root.is_relative_to(hooks) else paths
+    if project.top is None:
+        return paths
+    hooks = hooks_folder(project).resolve()
+    if hooks.name == "_":  # Husky's stubs run the scripts above them.
+        hooks = hooks.parent
+    return [*paths, hooks] if hooks.is_dir() and not project.root.is_relative_to(hooks) else paths
 
 
 def git_rules(project: Project, writable: bool) -> dict[Path, bool]:
     if project.top is None:
         return {}
-    common = project.git_dir
-    with suppress(FileNotFoundError):  # Only a linked worktree has this file.
-        common = (common / (common / "commondir").read_text().strip()).resolve()
+    common = _common_dir(project)
+    rules = {project.top / ".git": False, common: writable, project.git_dir: writable}
     if writable:
         (common / "hooks").mkdir(exist_ok=True)  # Only what exists can be closed.
-    rules = {project.top / ".git": False}
-    for git_dir in (common, project.git_dir):
-        rules[git_dir] = writable
-        rules |= {git_dir / name: False for name in (_GIT_GUARDED if writable else ["hooks"])}
+        rules |= {up / name: False for up in (common, project.git_dir) for name in _GIT_GUARDED}
     return rules
 
 
 @cache
-def _hooks_path(project: Project) -> Path | None:
-    if project.top is None:
-        return None
+def hooks_folder(project: Project) -> Path:
+    assert project.top
     values = Git(project.root).ask("config", "--type=path", "--get-all", "core.hooksPath") or ""
     configured = values.splitlines()[:-1]  # The last is the runner's own, which turns hooks off.
-    if not configured or configured[-1] == os.devnull:
-        return None
-    hooks = (project.top / configured[-1]).resolve()
-    return hooks.parent if hooks.name == "_" else hooks  # Husky's stubs run the scripts above them.
+    return project.top / configured[-1] if configured else _common_dir(project) / "hooks"
+
+
+def _common_dir(project: Project) -> Path:
+    with suppress(FileNotFoundError):  # Only a linked worktree has this file.
+        return (project.git_dir / (project.git_dir / "commondir").read_text().strip()).resolve()
+    return project.git_dir

@@ -24,9 +24,10 @@ Rules = dict[Path, bool]  # Whether a path is writable. The deepest rule holds.
 _ALTERNATIVES = f"In a container, set `sandbox = false` in {FILE}; or set a `wrapper` command."
 # Root keeps its way with other users' files, but not the power to undo a mount.
 _ROOT_KEEPS = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "SETFCAP", "SETGID", "SETUID", "NET_BIND_SERVICE")
-_PLACEHOLDERS = (
+CODEX_PLACEHOLDERS = (".agents", ".aws", ".codex", ".git")
+_CLAUDE_PLACEHOLDERS = (
     *(".bash_profile", ".bashrc", ".gitconfig", ".gitmodules", ".idea", ".mcp.json", ".profile"),
-    *(".ripgreprc", ".vscode", ".zprofile", ".zshrc", ".claude", ".codex", ".agents"),
+    *(".ripgreprc", ".vscode", ".zprofile", ".zshrc"),
 )
 
 
@@ -103,14 +104,16 @@ def rules(
 
 
 def remove_placeholders(project: Project) -> None:
-    """A CLI's own sandbox mounts on empty read-only files, and leaves them there when killed."""
-    with suppress(OSError):
-        inner = list((project.root / ".claude").glob("*"))
-        for path in (*inner, *(project.root / name for name in _PLACEHOLDERS)):
-            with suppress(FileNotFoundError):
-                status = path.lstat()
-                if status.st_mode == stat.S_IFREG | 0o444 and not status.st_size:
-                    path.unlink()
+    """A CLI's own sandbox mounts on empty files or folders, and leaves them there when killed."""
+    root = project.root
+    for path in (*root.glob(".claude/*"), *(root / name for name in _CLAUDE_PLACEHOLDERS)):
+        with suppress(OSError):
+            status = path.lstat()
+            if status.st_mode == stat.S_IFREG | 0o444 and not status.st_size:
+                path.unlink()
+    for name in CODEX_PLACEHOLDERS:
+        with suppress(OSError):
+            (root / name).rmdir()
 
 
 @cache

@@ -1,7 +1,8 @@
 """Amp, as its documentation describes it."""
 
+from pathlib import Path
+
 from .. import places, sandbox
-from .base import no_command
 from .claude import ClaudeStream
 
 
@@ -14,10 +15,11 @@ class Amp(ClaudeStream):
     def arguments(self) -> list[str]:
         return ["--execute", "--stream-json"]
 
+    def environment(self) -> dict[str, str]:
+        reviewer = Path(__file__).with_name("amp_review.json")
+        return {"AMP_SETTINGS_FILE": str(reviewer)} if self.read_only else {}
+
     def own_files(self) -> sandbox.Rules:
         data = places.folder("XDG_DATA_HOME", "~/.local/share") / "amp"
         data.mkdir(parents=True, exist_ok=True)
         return {data: True}
-
-    def literal(self, prompt: str) -> str:
-        return no_command(prompt)

@@ -31,7 +31,7 @@ class Request(NamedTuple):
 class Agent:
     name: ClassVar[str]  # Also the program.
     install: ClassVar[str]
-    sign_in: ClassVar[str]
+    sign_in: ClassVar[str] = ""
     billed_keys: ClassVar[tuple[str, ...]] = ()  # Variables that take a subscription's place.
     model_flag: ClassVar[str] = "--model"
 
@@ -55,6 +55,9 @@ class Agent:
     def read(self, event: Json) -> None:
         raise NotImplementedError
 
+    def extra_arguments(self) -> list[str]:
+        return list(self.role.args)
+
     def environment(self) -> dict[str, str]:
         return {}
 
@@ -67,13 +70,16 @@ class Agent:
 
     def literal(self, prompt: str) -> str:
         """The prompt, with whatever the CLI would take for a command or an attachment defused."""
-        return prompt
+        return defused(prompt, prompt)
 
     # One call.
 
-    def command(self) -> list[str]:
+    def command_line(self) -> list[str]:
         model = [self.model_flag, self.role.model] if self.role.model else []
-        argv = [self.name, *self.arguments(), *model, *self.role.args]
+        return [self.name, *self.arguments(), *model, *self.extra_arguments()]
+
+    def command(self) -> list[str]:
+        argv = self.command_line()
         files = self.own_files() if sandbox.kind(self.project) == "bubblewrap" else {}
         return sandbox.confine(self.project, argv, read_only=self.read_only, extra=files)
 
@@ -87,7 +93,14 @@ class Agent:
             event = json.loads(line)
             self.started = True
             self.read(event)
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        except (
+            ValueError,
+            ArithmeticError,
+            LookupError,
+            TypeError,
+            AttributeError,
+            RecursionError,
+        ):
             pass  # A line that was cut short, or a shape from another version.
         return self.hopeless
 
@@ -105,6 +118,8 @@ class Agent:
         cause = _complaint(done.stderr or ("" if self.started else done.stdout))
         message = f"exit code {done.code}" + (f": {cause}" if cause else "")
         if cause and not self.started and 0 < done.code < 128:
+            if re.search(r"(?i)(unknown|unexpected|invalid) (option|argument|value)", cause):
+                return Failure(Outcome.USAGE_ERROR, message)
             return diagnose(message, otherwise=Outcome.USAGE_ERROR)
         return Failure(Outcome.CRASHED, message)
 
@@ -196,8 +211,10 @@ def imports_agents_md(pointer: Path, project: Project) -> bool:
     )
 
 
-def no_command(prompt: str) -> str:
-    """Several CLIs run a prompt that starts with `/name` as one of their commands."""
+def defused(prompt: str, escaped: str) -> str:
+    """`escaped` has a backslash before each @ that would attach a file."""
+    if escaped != prompt:
+        return f"(Below, read \\@ as a plain at sign: no file is attached.)\n\n{escaped}"
     return f"Your instructions:\n\n{prompt}" if prompt.lstrip().startswith("/") else prompt
 
 

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from .. import places, sandbox
-from .base import Agent, Json, Request, imports_agents_md, no_command, state_rules, total
+from .base import Agent, Json, Request, defused, imports_agents_md, state_rules, total
 from .outcomes import Failure, Outcome, diagnose
 
 _ERRORS = {
@@ -100,9 +100,9 @@ class ClaudeStream(Agent):
         if event.get("terminal_reason") == "completed" and event.get("permission_denials"):
             return None
         report = " ".join(map(str, event.get("errors") or [])) or str(event.get("error") or "")
-        from_api = self.error or event.get("terminal_reason") == "api_error"
-        # Unless the API failed, `result` holds the model's words.
-        report = report or str(event.get("result") if from_api else event.get("subtype"))
+        if not report and (self.error or event.get("terminal_reason") != "completed"):
+            report = str(event.get("result") or "")  # Otherwise these are the model's words.
+        report = report or "it failed and gave no cause"
         never_began = event.get("num_turns") == 0
         otherwise = Outcome.USAGE_ERROR if never_began else Outcome.CRASHED
         failure = diagnose(report, event.get("api_error_status"), otherwise)
@@ -122,6 +122,9 @@ class Claude(ClaudeStream):
         arguments = ["-p", "--output-format", "stream-json", "--verbose"]
         if self.budget:
             arguments += ["--max-budget-usd", f"{max(self.budget, 0.0001):.4f}"]
+        if sandbox.kind(self.project) == "bubblewrap":
+            # If the user's settings turn its own sandbox on, no command could start inside ours.
+            arguments += ["--settings", '{"sandbox":{"enabled":false}}']
         if self.read_only:
             arguments += ["--tools", "Read,Glob,Grep", "--strict-mcp-config"]
             return [*arguments, "--permission-mode", "dontAsk"]
@@ -184,4 +187,4 @@ class Claude(ClaudeStream):
             return "\\" + mention[0] if exists else mention[0]
 
         mentions = r'(?<![^\s。、？！])@(?:"([^"\0\n]{1,4096})"|([^\s\0]+))'
-        return no_command(re.sub(mentions, escape, prompt))
+        return defused(prompt, re.sub(mentions, escape, prompt))

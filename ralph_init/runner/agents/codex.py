@@ -1,6 +1,9 @@
 """Codex CLI. Its errors have no codes, only the CLI's own sentences."""
 
+import json
 import re
+from itertools import pairwise
+from pathlib import Path
 
 from .. import places, sandbox
 from ..process import Finished
@@ -20,25 +23,59 @@ class Codex(Agent):
         super().__init__(request)
         self.network_waits = 0
 
+    def command(self) -> list[str]:
+        if sandbox.kind(self.project) == "bubblewrap" and not self._user_chose_sandbox():
+            return self.command_line()  # Some systems let no sandbox start inside another.
+        return super().command()
+
     def arguments(self) -> list[str]:
         settings = [
             'approval_policy="never"',
             "allow_login_shell=false",  # A login shell would replace PATH.
             "project_doc_max_bytes=1000000",  # AGENTS.md is otherwise cut off at 32 KiB.
-            "sandbox_workspace_write.network_access=true",
         ]
         arguments = ["exec", "--json", "--ephemeral", "--skip-git-repo-check"]
-        arguments += [word for setting in settings for word in ("-c", setting)]
-        if any(argument.startswith(_SANDBOX_FLAGS) for argument in self.role.args):
-            return arguments  # It refuses a second choice.
-        if self.read_only:
-            return [*arguments, "--sandbox", "read-only"]
-        if sandbox.kind(self.project) in ("off", "wrapper"):
-            return [*arguments, "--sandbox", "danger-full-access"]  # Its own fails in containers.
-        for path, writable in sandbox.rules(self.project).items():
-            if writable and path != self.project.root and path.is_dir():
-                arguments += ["--add-dir", str(path)]
-        return [*arguments, "--sandbox", "workspace-write"]
+        if self.read_only:  # A command that a rule allows would run outside the sandbox.
+            arguments += ["--sandbox", "read-only", "--ignore-rules"]
+        elif self._user_chose_sandbox():
+            pass  # It refuses a second choice.
+        elif sandbox.kind(self.project) in ("off", "wrapper"):
+            arguments += ["--sandbox", "danger-full-access"]  # Its own fails in containers.
+        else:
+            arguments.append("--ignore-rules")
+            settings += ['default_permissions="ralph"', f"permissions.ralph={self._profile()}"]
+        return arguments + [word for setting in settings for word in ("-c", setting)]
+
+    def extra_arguments(self) -> list[str]:
+        """The reviewer does not take the user's choice of sandbox."""
+        words = list(self.role.args)
+        if not self.read_only:
+            return words
+        return [
+            word
+            for before, word in pairwise(["", *words])
+            if not word.startswith(_SANDBOX_FLAGS) and before not in ("--sandbox", "-s")
+        ]
+
+    def _user_chose_sandbox(self) -> bool:
+        return any(word.startswith(_SANDBOX_FLAGS) for word in self.extra_arguments())
+
+    def _profile(self) -> str:
+        root = self.project.root
+        rules = {Path("/"): False, **sandbox.rules(self.project)}
+        if (root / ".ralph").exists():
+            rules[root / ".ralph"] = False  # It could be renamed, with the runner in it.
+        # Unless a rule names them, it makes these in each open folder, and an empty /tmp/.git
+        # would make every temporary folder look like part of a repository.
+        for folder in [path for path, writable in rules.items() if writable and path.is_dir()]:
+            for name in [".git"] if folder == root else sandbox.CODEX_PLACEHOLDERS:
+                if not (folder / name).exists():
+                    rules[folder / name] = True
+        entries = ",".join(
+            f'{json.dumps(str(path), ensure_ascii=False)}="{"write" if writable else "read"}"'
+            for path, writable in rules.items()
+        )
+        return f"{{filesystem={{{entries}}},network={{enabled=true}}}}"
 
     def own_files(self) -> sandbox.Rules:
         folder = places.folder("CODEX_HOME", "~/.codex")

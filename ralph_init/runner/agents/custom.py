@@ -32,6 +32,9 @@ class Custom(Agent):
     def loads_agents_md(self) -> bool:
         return False
 
+    def literal(self, prompt: str) -> str:
+        return prompt
+
     def feed(self, line: str) -> bool:
         if self.shown < _SHOWN_FREELY or time.monotonic() > self.next_shown:
             self.shown, self.next_shown = self.shown + 1, time.monotonic() + 0.1

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .. import places, sandbox
 from ..process import KEPT_TAIL, Finished
-from .base import Agent, Json, Request, imports_agents_md, no_command, state_rules, total
+from .base import Agent, Json, Request, defused, imports_agents_md, state_rules, total
 from .outcomes import Failure, Outcome, diagnose
 
 _OWN_EXIT_CODES = {41: Outcome.AUTH, 53: Outcome.CAPPED}
@@ -57,7 +57,8 @@ class Gemini(Agent):
         return imports_agents_md(self.project.root / "GEMINI.md", self.project)
 
     def literal(self, prompt: str) -> str:
-        return no_command(re.sub(r"(?<!\\)@", r"\\@", prompt))
+        # It searches the whole project for any name after an @, even within a word.
+        return defused(prompt, re.sub(r"(?<!\\)@(?!\s)", r"\\@", prompt))
 
     def read(self, event: Json) -> None:
         if event["type"] == "message" and event["role"] == "assistant":
@@ -78,7 +79,9 @@ class Gemini(Agent):
                 error = event.get("error") or {}
                 if error.get("type") in ("policy_violation", "tool_not_registered"):
                     self.deny(tool)
-                self.tool_failed(tool, error)
+                # It reports a failed command as a success, and gives no exit code.
+                output = event.get("output") if tool == "run_shell_command" else ""
+                self.tool_failed(tool, error or output)
             case "result":
                 self.finished = event["status"] == "success"
                 if not self.finished:

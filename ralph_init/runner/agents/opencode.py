@@ -5,10 +5,10 @@ import time
 
 from .. import places, sandbox
 from ..process import Finished
-from .base import Agent, Json, Request, total
+from .base import Agent, Json, Request, state_rules, total
 from .outcomes import Failure, Outcome, diagnose
 
-_REFUSALS = ("rejected permission", "rule which prevents you", "unavailable tool")
+_REFUSALS = ("rejected permission", "rule which prevents you")
 
 
 class OpenCode(Agent):
@@ -42,7 +42,10 @@ class OpenCode(Agent):
         settings = places.folder("XDG_CONFIG_HOME", "~/.config") / "opencode"
         for folder in (data, state, settings):
             folder.mkdir(parents=True, exist_ok=True)
-        return {data: True, state: True, settings: False}
+        # It does not start unless it can write this file, or finds it there.
+        generated = "node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore\n"
+        closed = dict.fromkeys(state_rules(settings, {".gitignore": generated}), False)
+        return {data: True, state: True, **closed}
 
     def read(self, event: Json) -> None:
         self.thread = event.get("sessionID") or self.thread
@@ -52,6 +55,9 @@ class OpenCode(Agent):
                 self.finished = False
             case "text" if not part.get("synthetic"):
                 self.say(part["text"])
+            case "tool_use" if part["tool"] == "invalid":
+                if "unavailable tool" in part["state"]["input"]["error"]:
+                    self.deny(part["state"]["input"]["tool"])
             case "tool_use":
                 self.overflows = 0
                 self.use(part["tool"], part["state"]["input"])
