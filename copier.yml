@@ -1,5 +1,5 @@
 # The questions, for `ralph-init new` and plain `copier copy` alike.
-_min_copier_version: "9.6.0"
+_min_copier_version: "9.7.0"
 _subdirectory: template
 
 _exclude:
@@ -14,7 +14,7 @@ _exclude:
   - "{% if skills_folder != '.claude' %}/.claude{% endif %}"
   - "{% if skills_folder != '.agents' %}/.agents{% endif %}"
   - "{% if not github_workflow %}/.github{% endif %}"
-  - "{% if stack != 'node' and not _uses_prettier %}/.prettierignore{% endif %}"
+  - "{% if not _uses_prettier and (stack != 'node' or _has_layout) %}/.prettierignore{% endif %}"
   - "{% if _has_layout %}/src{% endif %}"
   # The user's files. `_skip_if_exists` alone would bring back those that they deleted.
   - "{% if _copier_operation == 'update' %}/AGENTS.md{% endif %}"
@@ -162,7 +162,7 @@ specs:
   when: false
   default: >-
     {% from 'ralph_init/scaffold/specs.jinja' import named %}
-    {{ named([] if minimal else topics, _taken_names or []) }}
+    {{ named([] if minimal or _updating else topics, _taken_names or []) }}
 
 skills_folder:
   type: str

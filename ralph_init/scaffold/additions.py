@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ralph_init.runner.files import BOM, read_bytes
@@ -15,7 +15,9 @@ POINTERS = ("CLAUDE.md", "GEMINI.md")
 _HEADING = b"# Ralph loop"
 
 
-def additions(folder: Folder, files: Files, earlier: Files) -> Iterator[Change]:
+def additions(
+    folder: Folder, files: Files, earlier: Files, hidden: Iterable[str] = ()
+) -> Iterator[Change]:
     """Lines that `earlier` had are not brought back: the user has taken them out."""
 
     def new_lines(name: str) -> list[bytes]:
@@ -26,7 +28,8 @@ def additions(folder: Folder, files: Files, earlier: Files) -> Iterator[Change]:
     for name in POINTERS:
         if not _is_agents_md(root / name):
             yield from _extend(root, name, new_lines(name))
-    yield from _extend(root, ".gitignore", new_lines(".gitignore"), _HEADING)
+    unhiding = [f"!/{name}".encode() for name in hidden]
+    yield from _extend(root, ".gitignore", new_lines(".gitignore") + unhiding, _HEADING)
     own = [root] * (root / ".prettierignore").exists()
     for place in dict.fromkeys(own + prettier_folders(folder)):
         prefix = b"".join(b"/" + _literal(part) for part in root.relative_to(place).parts)

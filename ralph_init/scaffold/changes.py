@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from ralph_init.runner.errors import Refusal
@@ -55,15 +56,20 @@ def refuse_unfinished_merge(git_dir: Path) -> None:
         raise Refusal("git is in the middle of a merge or rebase. Finish or abort that first.")
 
 
-def refuse_obstacles(root: Path, changes: Iterable[Change]) -> None:
-    for change in changes:
-        for folder in Path(change.path).parents[:-1]:
-            place = root / folder
-            if place.is_symlink() or (place.exists() and not place.is_dir()):
-                raise Refusal(
-                    f"{change.path} cannot be written, as {folder} is a file or a link. "
-                    "Move it out of the way, then try again."
-                )
+def possible(root: Path, changes: Iterable[Change]) -> list[Change]:
+    """In order. People link an agent's folder to a shared one; its skill is then left out."""
+    found = []
+    for change in sorted(changes, key=lambda change: change.path):
+        folders = [root / folder for folder in Path(change.path).parents[:-1]]
+        obstacle = next((f for f in folders if f.is_symlink() or f.is_file()), None)
+        if not obstacle:
+            found.append(change)
+        elif not change.path.startswith(_AGENT_FILES):
+            raise Refusal(
+                f"{change.path} cannot be written, as {obstacle} is a file or a link. "
+                "Move it out of the way, then try again."
+            )
+    return found
 
 
 class Transaction:
@@ -101,11 +107,13 @@ class Transaction:
         if paths:
             git("add", "--force", "--", *paths)
             self.undo.callback(git.ask, "reset", "--quiet", "--", *paths)
+        if "loop.sh" in paths:  # Under WSL, git may not look at a file's mode.
+            git("update-index", "--chmod=+x", "loop.sh")
         differs = paths and git("diff", "--cached", "--name-only", "--", *paths)
         if self.signals:  # The last moment to turn back.
             raise KeyboardInterrupt
         if differs:
-            git("commit", "--quiet", "--only", "-m", message, "--", *paths)
+            _commit_staged(root, paths, message)
 
     def _make_folder(self, folder: Path) -> None:
         if not folder.is_dir():
@@ -124,6 +132,15 @@ def transaction() -> Iterator[Transaction]:
             handlers.callback(signal.signal, number, previous)
         yield current
         undo.pop_all()
+
+
+def _commit_staged(root: Path, paths: Sequence[str], message: str) -> None:
+    """From a copy of the index without the user's staged work. `--only` would lose file modes."""
+    with TemporaryDirectory(prefix="ralph-init-") as scratch:
+        index = shutil.copy2(root / Git(root)("rev-parse", "--git-path", "index"), scratch)
+        git = Git(root, {"GIT_INDEX_FILE": str(index), "GIT_LITERAL_PATHSPECS": "0"})
+        git("reset", "--quiet", "--", ":/", *(f":(exclude,literal){path}" for path in paths))
+        git("commit", "--quiet", "-m", message)
 
 
 def _paths_to_commit(root: Path, changes: Sequence[Change]) -> list[str]:

@@ -30,10 +30,10 @@ def with_defaults(site: Site, given: Mapping[str, object]) -> Answers:
 def plan(site: Site, answers: Answers) -> list[Change]:
     private = site.facts() | {"_origin": source.origin()}
     files = render(answers | private, record.free_answers_file(site.root))
-    planned = {change.path: change for change in additions(site.folder, files, {})}
+    added_lines = additions(site.folder, files, {}, site.hidden(files))
+    planned = {change.path: change for change in added_lines}
     planned |= {change.path: change for change in _new_files(site.root, files)}
-    found = sorted(planned.values(), key=lambda change: change.path)
-    changes.refuse_obstacles(site.root, found)
+    found = changes.possible(site.root, planned.values())
     return changes.mark_uncommitted(site.root, found, in_git=bool(site.top))
 
 

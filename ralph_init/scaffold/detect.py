@@ -75,6 +75,24 @@ def prettier_folders(folder: Folder) -> list[Path]:
     ]
 
 
+def tools_to_tell(folder: Folder) -> list[str]:
+    """Settings for the tools that would check .ralph/, and that no file of ours can keep out."""
+    settings = folder.text(
+        "pyproject.toml", "setup.cfg", "tox.ini", "*requirements*.txt", "Makefile"
+    )
+    fixes = {
+        "black": 'Black: `extend-exclude = "\\\\.ralph"`',
+        "flake8": "Flake8: `extend-exclude = .ralph`",
+        "isort": 'isort: `extend_skip = [".ralph"]`',
+    }
+    return [
+        fix
+        for tool, fix in fixes.items()
+        if re.search(rf"(?<![\w-])(?<!lint\.)(?<!ruff\.)(?<!# ){tool}(?![\w-])", settings)
+        or folder.has(f".{tool}", f".{tool}.cfg")
+    ]
+
+
 def _node(folder: Folder) -> Checks:
     scripts = _table(_package(folder.root), "scripts")
     manager = _package_manager(folder)

@@ -24,7 +24,7 @@ def set_up(folder: Path, given: Answers, *, defaults: bool, yes: bool, dry_run: 
     elif not (defaults or yes or dry_run):
         raise Refusal("there is no terminal to ask in. Pass --defaults, and answer with flags.")
     answers = create.with_defaults(site, given)
-    if not (answers["topics"] or answers["minimal"]) and site.needs_topics:
+    if not (answers["topics"] or answers["minimal"]) and site.needs_topics(answers):
         raise Refusal(
             'a project needs a topic. Pass --topic "Search finds notes by title", '
             "or --minimal to write the plan yourself."

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from . import changes, detect, record
 from .questions import Answers, questions
 from .source import ROOT
 
+_GROWING = (".ralph/", "specs/", "src/lib/")
 _NOT_CODE = re.compile(r"\..*|.*\.md|licen[cs]e.*|specs|docs|loop\.sh|prd\.json", re.I)
 
 
@@ -45,9 +47,10 @@ class Site:
     def folder(self) -> detect.Folder:
         return detect.Folder(self.root, self.top)
 
-    @property
-    def needs_topics(self) -> bool:
-        return not self.specs and not any((self.root / n).stat().st_size for n in self.task_files)
+    def needs_topics(self, answers: Answers) -> bool:
+        """Whether the loop would have nothing to start from."""
+        lists = [self.root / name for name in (*self.task_files, answers.get("task_file", ""))]
+        return not self.specs and not any(path.is_file() and path.stat().st_size for path in lists)
 
     def refuse_unfit(self) -> None:
         """Everything that can be known to go wrong, before the first question."""
@@ -74,6 +77,12 @@ class Site:
             "_uses_prettier": bool(detect.prettier_folders(self.folder)),
             "_taken_names": [path.name for path in self.root.glob("specs/*")],
         }
+
+    def hidden(self, files: Collection[str]) -> list[str]:
+        """Folders of ours that the user's patterns ignore, as a stock `lib/` does `src/lib/`."""
+        ours = [name for name in _GROWING if any(path.startswith(name) for path in files)]
+        found = self.top and changes.ignored(self.anchor, [f"{self.root}/{name}" for name in ours])
+        return [name for name in ours if found and f"{self.root}/{name}" in found]
 
     @cached_property
     def detected(self) -> tuple[str, list[str]] | None:

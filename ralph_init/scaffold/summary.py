@@ -16,6 +16,7 @@ from ralph_init.runner.text import count, one_line, printable
 
 from . import source
 from .changes import Change
+from .detect import tools_to_tell
 from .questions import Answers
 from .render import RUNNER
 from .site import Site
@@ -98,6 +99,9 @@ def _notes(site: Site, answers: Answers, planned: Sequence[Change]) -> list[str]
     ]
     if site.has_layout and not site.top and Git(site.root)("status", "--porcelain"):
         notes.append("your own files are not committed. Commit them before the loop starts.")
+    notes += [f"to skip the loop's code, set for {fix}" for fix in tools_to_tell(site.folder)]
+    if answers["github_workflow"] and site.top not in (None, site.root):
+        notes.append("GitHub runs only the workflows at the top of a repository. Move ralph.yml.")
     if answers["agent"] != "custom" and not shutil.which(answers["agent"]):
         notes.append(
             f"`{answers['agent']}` is not on PATH. Install it, "

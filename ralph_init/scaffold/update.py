@@ -23,6 +23,7 @@ from .site import Site, tasks_in
 
 # The loop cannot run without these, so they come back if they were deleted.
 _ESSENTIAL = (config.FILE, PROMPTS["build"], PROMPTS["review"])
+_SHAPE_USERS_FILES = ("agent", "tasks", "task_file", "commit_archives", "github_workflow")
 
 
 @contextmanager
@@ -75,7 +76,7 @@ class Update:
         return [name for name in asked if answers[name] != self.current[name]]
 
     def plan(self, answers: Answers) -> list[Change]:
-        private = self.site.facts() | {"_origin": self._next_origin()}
+        private = self.site.facts() | {"_origin": self._next_origin(), "_updating": True}
         files = render(answers | private, self.answers_file)
         old = record.parse_merge_base(read_bytes(self.root / record.MERGE_BASE))
         new = record.parse_merge_base(files[record.MERGE_BASE])
@@ -83,14 +84,12 @@ class Update:
             *self._replaced({p: files[p] for p in files.keys() - new.keys() if not is_users(p)}),
             *self._merged(old, new, self.changed(answers)),
         ]
-        earlier = complete(self._valid(self.stored))
-        if any(answers[name] != earlier[name] for name in earlier):
-            planned += additions(
-                self.site.folder, files, render(earlier | private, self.answers_file)
-            )
-        planned.sort(key=lambda change: change.path)
-        changes.refuse_obstacles(self.root, planned)
-        return self._mind_uncommitted(planned)
+        # The user's files gain lines only for answers that are new.
+        earlier = self._valid(self.stored | {"topics": []})
+        if any(answers[name] != earlier[name] for name in _SHAPE_USERS_FILES):
+            before = render(complete(earlier) | private, self.answers_file)
+            planned += additions(self.site.folder, files, before)
+        return self._mind_uncommitted(changes.possible(self.root, planned))
 
     def apply(self, planned: list[Change]) -> None:
         message = f"Update the Ralph loop (ralph-init {source.version()})"

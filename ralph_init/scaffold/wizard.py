@@ -30,7 +30,7 @@ def ask_new(site: Site, given: Answers) -> Answers:
             answers[name] = suggestion
         elif name == "topics":
             answers["criteria"] = {}
-            answers[name] = _ask_topics(answers["criteria"], site.needs_topics)
+            answers[name] = _ask_topics(answers["criteria"], site.needs_topics(given))
         else:
             answers[name] = _ask_question(name, suggestion, answers)
     return answers
@@ -49,7 +49,7 @@ def ask_update(current: Answers, given: Answers) -> Answers:
 def _ask_question(name: str, default: Any, answers: Answers) -> Any:
     question = questions()[name]
     if name == "checks":
-        say(f"{question.help}. Enter one at a time; an empty line ends the list.")
+        say(f"{question.help}.")
         return _ask_list("Check", default)
     if question.type == "bool":
         return confirm(question.help, default=default)
@@ -62,8 +62,7 @@ def _ask_question(name: str, default: Any, answers: Answers) -> Any:
         choices.sort(key=lambda choice: choice.value not in installed)
         return _ask(questionary.select(f"{question.help}:", choices, default=default))
     if name == "project_name":  # Offered as a hint, so that typing replaces it.
-        hint = f"({one_line(default)})"
-        return _ask_text(question.help, "", lambda _: "", hint) or default
+        return _ask_text(question.help, hint=one_line(default)) or default
     return _ask_text(question.help, default, lambda text: question.problem(text, answers))
 
 
@@ -90,7 +89,7 @@ def _ask_topics(criteria: dict[str, list[str]], needs_one: bool) -> list[str]:
             f"Topic {len(accepted) + 1}",
             default,
             (lambda _: "") if may_be_empty else _require_topic,
-            "(Enter to finish)" if may_be_empty and not default else None,
+            "(Enter to finish)" if may_be_empty and not default else "",
         )
         if not topic and not default:
             return accepted
@@ -117,14 +116,14 @@ def _ask_text(
     label: str,
     default: str = "",
     problem: Callable[[str], str] = lambda _: "",
-    hint: str | None = None,
+    hint: str = "",
 ) -> str:
     question = questionary.text(
         f"{label}:",
         default,
         validate=lambda text: problem(text) or True,
         validate_while_typing=False,
-        instruction=hint,
+        placeholder=[("fg:ansibrightblack", hint)],
     )
     return str(_ask(question)).strip()
 

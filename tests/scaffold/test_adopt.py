@@ -96,11 +96,40 @@ def test_a_folder_without_git_keeps_its_files_out_of_the_commit(tmp_path):
 
 
 def test_wide_ignore_patterns_do_not_hide_the_loop(tmp_path):
-    make_repo(tmp_path, {".gitignore": "*.sh\nagents/\n*.json\n.claude/\nlib/\n"})
+    make_repo(tmp_path, {".gitignore": "*.sh\n.ralph\nagents/\n*.json\n.claude/\nlib/\n"})
     new(tmp_path, "--minimal", "--agent", "claude")
     assert git(tmp_path, "status", "--porcelain", "--ignored") == "!! .claude/"
-    write(tmp_path, {".ralph/memory/insights.json": "{}"})
-    assert git(tmp_path, "status", "--porcelain") == "?? .ralph/memory/"
+    write(tmp_path, {".ralph/memory/insights.json": "{}", "src/lib/a.py": ""})
+    assert git(tmp_path, "status", "--porcelain") == "?? .ralph/memory/\n?? src/lib/a.py"
+
+
+def test_a_linked_skills_folder_is_not_written_through(tmp_path):
+    (tmp_path / "shared").mkdir()
+    project = make_repo(tmp_path / "app", {".claude/settings.json": "{}"})
+    (project / ".claude/skills").symlink_to(tmp_path / "shared")
+    new(project, "--minimal", "--agent", "claude")
+    assert contents(tmp_path / "shared") == {}
+    assert "up to date" in ralph_init(project, "update").stdout
+
+
+def test_a_plan_under_another_name_needs_no_topic(tmp_path):
+    make_repo(tmp_path, {"docs/TODO.md": "- [ ] One\n"})
+    new(tmp_path, "--task-file", "docs/TODO.md")
+    assert config.load(tmp_path).task_file == "docs/TODO.md"
+
+
+def test_a_tool_that_cannot_be_kept_out_is_named(tmp_path):
+    make_repo(tmp_path, {"pyproject.toml": "[tool.black]\n[tool.ruff.lint.isort]\n"})
+    output = new(tmp_path, "--minimal")
+    assert "Black: `extend-exclude" in output
+    assert "isort" not in output
+
+
+def test_loop_sh_is_executable_where_git_ignores_file_modes(tmp_path):
+    git(make_repo(tmp_path, {}), "config", "core.fileMode", "false")
+    new(tmp_path, "--minimal")
+    assert git(tmp_path, "ls-tree", "HEAD", "loop.sh").startswith("100755")
+    assert git(tmp_path, "status", "--porcelain") == ""
 
 
 @pytest.mark.parametrize(
@@ -159,7 +188,7 @@ def test_python_tools_pass_as_before(tmp_path):
         "ruff format --check .",
         "ruff check --config pyproject.toml .",
         "ruff check .ralph/runner/config.py test_app.py",
-        "ruff format --check .ralph/runner/config.py test_app.py",
+        "ruff format --check --force-exclude .ralph/runner/config.py test_app.py",
         "mypy .",
         "pytest",
     ):

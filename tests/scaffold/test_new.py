@@ -118,7 +118,7 @@ def test_an_unwritable_folder(tmp_path):
 
 @pytest.mark.parametrize(
     ("subcommand", "action", "code"),
-    [("commit", "exit 1", 2), ("add", "kill -INT $PPID", 130), ("init", "kill -TERM $PPID", 130)],
+    [("commit", "exit 1", 2), ("add", "kill -INT $PPID", 130), ("add", "kill -TERM $PPID", 130)],
 )
 def test_a_failure_or_a_signal_leaves_nothing_behind(tmp_path, subcommand, action, code):
     env = with_git_trap(tmp_path, subcommand, action)

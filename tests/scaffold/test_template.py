@@ -9,7 +9,7 @@ import pytest
 
 from ralph_init import topics
 from ralph_init.runner import config, specs
-from ralph_init.scaffold import record
+from ralph_init.scaffold import record, source
 from ralph_init.scaffold.create import create
 from ralph_init.scaffold.jinja import environment
 from ralph_init.scaffold.questions import is_users, questions
@@ -103,17 +103,21 @@ def test_each_stack_gets_a_project_whose_checks_can_pass(generate, stack):
         {"agent": "custom", "agent_command": AWKWARD, "minimal": True, "tasks": "prd"},
     ],
 )
-def test_new_writes_what_plain_copier_writes(generate, tmp_path, answers):
+def test_new_writes_what_plain_copier_writes(generate, tmp_path, monkeypatch, answers):
     answers = {"project_name": AWKWARD, "checks": [AWKWARD], "topics": [TOPIC]} | answers
+    project = generate(**answers)
+    recorded = record.load_answers(project, ".copier-answers.yml")
+    monkeypatch.setattr(
+        source, "origin", lambda: {k: recorded[k] for k in ("_src_path", "_commit")}
+    )
     create(tmp_path / "ours", answers)
-    ours, plain = contents(tmp_path / "ours"), contents(generate(**answers))
-    del ours[".copier-answers.yml"], plain[".copier-answers.yml"]
+    ours, plain = contents(tmp_path / "ours"), contents(project)
     assert ours == plain
 
     merged = record.parse_merge_base(ours[record.MERGE_BASE][0])
     assert merged == {path: ours[path][0] for path in merged}
     replaced = [path for path in ours if ours[path] and path not in merged and not is_users(path)]
-    assert [path for path in replaced if not path.startswith(".ralph/")] == ["loop.sh"]
+    assert [path for path in replaced if not path.startswith(".")] == ["loop.sh"]
 
 
 @pytest.mark.parametrize(
