@@ -72,7 +72,7 @@ def test_every_section_gets_a_share_of_any_budget_and_follows_changes(tmp_path):
     assert "### Past Patterns\n- Carts are immutable\n" in context
     assert context.endswith("### Similar Finished Tasks\n- Create carts\n")
     assert "- file cart.py: exports fill_cart; tested by test_cart.py\n" in context
-    assert "- function fill_cart in cart.py: Adds all.\n" in context
+    assert "- function fill_cart in cart.py: Adds all\n" in context
     assert all(len(memory.context("cart", budget=size)) <= size for size in range(0, 2000, 37))
     memory.learn(progress.parse(""), deleted=["cart.py"])
     assert "fill_cart" not in memory.context("cart")
