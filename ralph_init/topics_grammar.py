@@ -12,6 +12,7 @@ _MODALS = {"can", "must", "should", "shall", "will", "may"}
 _AUXILIARIES = {"is", "are", "has", "have"}
 _PARTICLES = {"up", "out", "down", "off", "back"}
 _LEFTOVERS = re.compile(r"(?i)\b(?:not only|both) |^(?:but |then |also |etc\b\.?)+| as well\b")
+_CONNECTIVE = re.compile(r"(?i)^(?:also|additionally|then|plus|and),? (?=\w)")
 _WORD = re.compile(r'(?:`[^`]*`|"[^"]*"|“[^”]*”|\S)+')
 
 
@@ -35,6 +36,7 @@ def whole_sentences(parts: list[str], words: Words) -> list[str]:
 
 def with_subject(sentence: str, before: str, words: Words) -> str:
     """Replaces an opening "It" with the subject of the sentence before."""
+    sentence = _capitalised(_CONNECTIVE.sub("", sentence))
     first, _, rest = sentence.partition(" ")
     clause = _WORD.findall(before)
     if first.lower() in ("it", "they") and rest and _main_verb(clause, words):
@@ -114,7 +116,7 @@ def _main_verb(clause: list[str], words: Words) -> int | None:
         has_object = following in words["determiner"] or _ends_in_s(following)
         if word in _AUXILIARIES or _third_person(word, words) or (_ends_in_s(word) and has_object):
             return at
-        if word in words["verb"] and _ends_in_s(lower[at - 1]) and following:
+        if word in words["verb"] and _ends_in_s(lower[at - 1]) and (following or at == 1):
             return at
     if command:
         return start if len(lower) > 1 else None

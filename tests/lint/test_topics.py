@@ -53,6 +53,9 @@ The app uses Node.js 20.1 for builds
 The parser rejects bad input, e.g. unclosed tags
 The form validates U.S. ZIP codes
 The report compares cost vs. budget
+The viewer renders large, high-resolution images
+The app shows sunrise times for Paris, France
+The report compares growth, month by month
 The handler expands the command
 Notifications"""
 
@@ -106,6 +109,14 @@ The portal covers Reporting & Invoicing
 The admin imports and/or exports users
 The bank moves money between accounts and sends receipts
 The wizard moves between steps and remembers the answers
+The app moves files between folders and notifies owners
+The app syncs data between devices and backs up photos
+The service can test and set up environments
+The portal handles Search & Checkout for guests
+The app tracks habits also sells coaching
+The app tracks habits, additionally selling coaching
+The app tracks habits. Also, it sells coaching.
+Login plus 2FA enrolment
 The portal covers payroll as well as hiring
 The portal covers payroll along with hiring
 The portal covers payroll plus hiring
