@@ -7,8 +7,8 @@ from ralph_init.lint.document import Document
 from ralph_init.lint.rules import RULES, named
 
 _DIRECTIVE = re.compile(
-    r"(?i)<!--\s*(?:ralph-(?:init[ -]?)?)?lint:?\s*(ignore-file|ignore|select)\b:?([^>\n(]*?)"
-    r"(?:\([^>\n]*?)?-->"
+    r"(?i)<!--\s{0,9}(?:ralph-(?:init[ -]?)?)?lint:?\s*(ignore-file|ignore|select)\b:?"
+    r"([^<>\n(]{0,200}?)(?:\([^<>\n]{0,300}?)?-->"
 )
 
 
@@ -22,7 +22,8 @@ class Silenced:
             passed = found.start()
             if document.prose[passed] != " " or document.in_code(passed):
                 continue
-            codes = named([found[2]], f"{document.path}:{line}") or set(RULES)
+            given = named([found[2]], f"{document.path}:{line}")
+            codes = given or set(RULES)
             if found[1].lower() == "select":
                 self.everywhere |= set(RULES) - codes
             elif found[1].lower() == "ignore-file":
@@ -30,7 +31,7 @@ class Silenced:
             else:
                 self.by_line[line + _lines_to_target(text, found)] |= codes
                 # A finding about the whole file has no line of its own to be ignored on.
-                self.everywhere |= {code for code in codes if RULES[code].whole_file}
+                self.everywhere |= {code for code in given if RULES[code].whole_file}
 
     def covers(self, code: str, line: int) -> bool:
         return code in self.everywhere or code in self.by_line.get(line, ())
@@ -38,7 +39,7 @@ class Silenced:
 
 def _lines_to_target(text: str, comment: re.Match[str]) -> int:
     """A comment beside text is for that line, and one that stands alone for the next text."""
-    if text[text.rfind("\n", 0, comment.start()) : comment.start()].strip():
+    if text[max(comment.start() - 200, 0) : comment.start()].rpartition("\n")[2].strip():
         return 0
     after = text[comment.end() : comment.end() + 200]
     return after.count("\n", 0, len(after) - len(after.lstrip()))

@@ -126,8 +126,8 @@ class Document:
         while fence or comment >= 0:
             if fence and not 0 <= comment < fence.start():
                 start, end = fence.start() + 1, self._read_code_block(fence)
-            elif text.count("`", text.rfind("\n", 0, comment), comment) % 2:
-                comment = text.find("<!--", text.find("\n", comment))
+            elif text[max(done, comment - 500) : comment].rpartition("\n")[2].count("`") % 2:
+                comment = text.find("<!--", comment + 1)  # That one is in a code span.
                 continue
             elif (close := text.find("-->", comment)) >= 0:
                 start, end = comment, close + 3

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from tests.support import git, make_repo, ralph_init, write
+from tests.support import ROOT, git, make_repo, ralph_init, require, write
 
 
 def spec_command(name, topic):
@@ -127,3 +127,20 @@ def wait_for(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.05)
+
+
+def test_the_real_claude_drafts_inside_the_sandbox(tmp_path):
+    require("claude", "bwrap", "unshare", "ip")
+    app = make_repo(tmp_path / "app", {"ralph.toml": 'agent = "claude"', "src/a.py": "a"})
+    steps = [{"shell": GOOD + "echo x > src/a.py"}, {"text": "I chose full refunds."}]
+    write(tmp_path, {"script.json": json.dumps(steps)})
+    isolated = [ROOT / "tests" / "mock" / "isolated", tmp_path / "script.json"]
+    command = [*isolated, sys.executable, "-m", "ralph_init", "spec", "draft", "A shop"]
+    path = f"{os.path.dirname(sys.executable)}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        command, cwd=app, env={"PATH": path}, input="", capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "I chose full refunds." in done.stdout
+    assert "Undid changes to src/a.py" in done.stdout
+    assert git(app, "status", "--porcelain", "-uall") == "?? specs/refunds.md"

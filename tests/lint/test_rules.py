@@ -223,6 +223,11 @@ def test_an_empty_plan_and_a_prd_without_specs_ask_for_nothing(codes):
     assert codes({"IMPLEMENTATION_PLAN.md": ""}) == []
 
 
+def test_one_stray_mention_does_not_make_every_task_need_a_spec(codes):
+    plan = "- [x] Write specs/a.md\n- [ ] Add logging\n- [ ] Add retries\n"
+    assert codes({"specs/a.md": spec(), "IMPLEMENTATION_PLAN.md": plan}) == []
+
+
 def test_budgets(codes):
     words = "word " * 4200
     assert (

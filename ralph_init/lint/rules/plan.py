@@ -65,7 +65,7 @@ def missing_specs(scope: Scope) -> Iterator[Hit]:
 
 def tasks_without_specs(scope: Scope) -> Iterator[Hit]:
     tasks, _ = _read(scope.project, scope.task_file)
-    if scope.specs and any(task.specs for task in tasks):
+    if scope.specs and 2 * sum(bool(task.specs) for task in tasks) >= len(tasks):
         for task, plan, offset in _placed(scope):
             if not task.specs and not task.done:
                 yield Hit(plan, offset, f'"{head(task.title, 60)}" names no spec')
@@ -102,7 +102,7 @@ RULES = (
         "A task names no spec",
         "Add the spec's path to the task, such as `(specs/export.md)`.",
         "The loop tells the agent which spec to read by the path in the task. Open tasks are "
-        "checked where other tasks in the file do name their specs.",
+        "checked where at least half of the tasks do name their specs.",
         tasks_without_specs,
     ),
     Rule(
