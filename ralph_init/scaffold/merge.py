@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import BOM, decode, refuse_conflict_markers
 from ralph_init.runner.git import Git, GitError
 
@@ -24,6 +25,8 @@ class Versions(NamedTuple):
 def merge(name: str, yours: bytes, base: bytes, new: bytes, changed: Collection[str]) -> bytes:
     """`changed` names the answers just changed. Your line ends and byte-order mark stay."""
     saved = decode(yours, name)
+    if "\0" in saved:
+        raise Refusal(f"{name} holds a NUL byte, so it cannot be merged. Save it as UTF-8 text.")
     versions = Versions(plain(saved), base.decode(), new.decode())
     refuse_conflict_markers(versions.yours, name)
     if versions.yours and not versions.yours.endswith("\n"):

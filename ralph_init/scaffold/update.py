@@ -125,14 +125,15 @@ class Update:
         answers["agent"] = str(answers.get("agent")).lower()
         if isinstance(task_file := answers.get("task_file"), str):
             answers["tasks"] = tasks_in(task_file)
-        return self._valid(answers)
+        return self._valid(answers, self.stored)
 
-    def _valid(self, candidates: Answers) -> Answers:
-        """A new question, or one whose answer no longer fits, gets its default."""
+    def _valid(self, *sources: Answers) -> Answers:
+        """Each question's first answer that fits. A new question gets its default."""
         answers: Answers = {}
         for name, question in questions().items():
-            fits = name in candidates and not question.problem(candidates[name], answers)
-            answers[name] = candidates[name] if fits else self.site.suggest(name, answers)
+            offered = [each[name] for each in sources if name in each]
+            fitting = [value for value in offered if not question.problem(value, answers)]
+            answers[name] = fitting[0] if fitting else self.site.suggest(name, answers)
         return answers
 
     def _next_origin(self) -> dict[str, object]:

@@ -93,6 +93,12 @@ def test_a_flag_beats_a_hand_edit_of_that_setting_only(project):
     assert config.load(project).checks == ("make",)
 
 
+def test_a_misspelt_setting_does_not_change_the_answer(project):
+    assert update(project, "--agent", "amp").returncode == 0
+    replace(project / "ralph.toml", 'agent = "amp"', 'agent = "ampp"')
+    assert "up to date" in update(project).stdout
+
+
 def test_stories_in_place_of_the_plan(project):
     assert update(project, "--tasks", "prd", "--ignore-archives").returncode == 0
     assert config.load(project).task_file == "prd.json"
@@ -123,6 +129,7 @@ def test_only_essential_files_come_back(project):
         ({"loop.sh": "My unsaved work"}, "loop.sh, where you have uncommitted work"),
         ({"ralph.toml": "checks = ["}, "not valid TOML"),
         ({"PROMPT_build.md": b"caf\xe9"}, "UTF-8"),
+        ({"PROMPT_build.md": "a\0"}, "PROMPT_build.md holds a NUL"),
         ({".ralph/merge-base": "{"}, "damaged"),
         ({".copier-answers.yml": "_ralph_init: ["}, "damaged"),
         ({".copier-answers.yml": "_ralph_init: soon"}, "damaged"),
