@@ -8,7 +8,10 @@ from pathlib import Path
 from .errors import Refusal
 from .text import one_line
 
-_SETTINGS = ("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.quotePath=false")
+_SETTINGS = (
+    *("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.quotePath=false"),
+    *("log.showSignature=false", "submodule.recurse=false"),
+)
 
 
 class GitError(Refusal):

@@ -23,9 +23,7 @@ _INSTALLED = re.compile(
     r"|\.(mypy|pytest|ruff)_cache|\.hypothesis|\.pnpm-store|\.gradle|\.next|\.turbo"
     r"|[^/]+\.egg-info)/|(?:^|/)(\.DS_Store|\.coverage|[^/]+\.(pyc|ralph-tmp))$"
 )
-_BUILT = re.compile(
-    r"(^|/)(dist|build|out|target|obj|vendor|coverage|htmlcov|te?mp|gen|generated|env|\.[^/]+)/"
-)
+_BUILT = re.compile(r"(^|/)(dist|build|out|target|obj|vendor|coverage|htmlcov|\.cache|\.git)/")
 _SOURCE = re.compile(r"\.(py|[cm]?[jt]sx?|vue|svelte|go|rs|rb|php|java|kt|swift|cs|c|cc|cpp|sh)$")
 
 

@@ -1,6 +1,8 @@
 """Other people's text, made safe and short enough to show."""
 
 import re
+from collections.abc import Collection
+from itertools import islice
 
 _ESCAPE_SEQUENCE = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
 _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -31,7 +33,12 @@ def count(number: int, noun: str, plural: str = "") -> str:
 def duration(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
     if minutes >= 60:
-        return f"{minutes // 60}h {minutes % 60:02}m"
+        return f"{minutes // 60}h {minutes % 60:02}m".removesuffix(" 00m")
     if minutes:
-        return f"{minutes}m {rest:02}s"
+        return f"{minutes}m {rest:02}s".removesuffix(" 00s")
     return f"{seconds:.1f}s" if seconds < 10 else f"{rest}s"
+
+
+def some(names: Collection[str], most: int = 5) -> str:
+    shown = ", ".join(one_line(name, 100) for name in islice(names, most))
+    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,7 +13,7 @@ _pipe: int | None = None
 _record: Path | None = None
 
 
-def start(state_dir: Path, *close: int) -> None:
+def start(state_dir: Path, lock: int, afterwards: Callable[[], None]) -> None:
     """Fork a process that waits for this one to die, then ends the command it was running."""
     global _pipe, _record
     _record = state_dir / "process"
@@ -24,8 +25,10 @@ def start(state_dir: Path, *close: int) -> None:
         return
     try:
         os.setsid()
-        for descriptor in (0, 1, 2, _pipe, *close):
-            os.close(descriptor)
+        for descriptor in (0, 1, 2):
+            os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
+        os.close(_pipe)
+        os.close(lock)
         mark, group = "", 0
         for line in os.fdopen(reading):
             mark, _, number = line.partition(" ")
@@ -36,16 +39,9 @@ def start(state_dir: Path, *close: int) -> None:
             while signal_group(group, 0) and time.monotonic() < end:
                 time.sleep(0.02)
             kill_all(mark, group)
-        (state_dir / "ended").write_text(str(os.getpid()))
+        afterwards()
     finally:
         os._exit(0)
-
-
-def last_ended(state_dir: Path) -> float:
-    """When the last watchdog saw everything gone. Files made since then are a person's."""
-    with suppress(FileNotFoundError):
-        return (state_dir / "ended").stat().st_mtime
-    return 0
 
 
 def watch(mark: str, group: int = 0) -> None:

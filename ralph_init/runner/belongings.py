@@ -1,0 +1,104 @@
+"""Backs up the untracked and ignored files that were there first, and puts them back."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from . import kinds
+from .files import MEGABYTE
+from .project import Project
+from .workspace import Status
+
+MOST_FILES, MOST_BYTES, LARGEST_FILE = 5_000, 500 * MEGABYTE, 100 * MEGABYTE
+Stamp = tuple[int, int]
+
+
+class Belongings:
+    def __init__(self, project: Project) -> None:
+        self.root, self.folder = project.root, project.state_dir / "backup"
+        copies = _files_under(self.folder, "")
+        self.stamps = {path: _stamp(self.folder / path) for path in copies}
+
+    def back_up(self, status: Status, skip: Callable[[str], bool]) -> bool:
+        """Copies what is new or changed. Returns False if something was over the caps."""
+        wanted: dict[str, Stamp | None] = {}
+        room, complete = MOST_BYTES, True
+        for path in self._candidates(status):
+            if skip(path) or not (stamp := _stamp(self.root / path)):
+                continue
+            if len(wanted) == MOST_FILES:
+                complete = False
+                break
+            if stamp[0] > min(room, LARGEST_FILE):
+                complete = False
+                continue
+            wanted[path], room = stamp, room - stamp[0]
+        for path in self.stamps.keys() - wanted.keys():
+            (self.folder / path).unlink(missing_ok=True)
+            with suppress(OSError):
+                os.removedirs((self.folder / path).parent)
+        for path, stamp in list(wanted.items()):
+            if self.stamps.get(path) != stamp:
+                try:
+                    _copy(self.root / path, self.folder / path)
+                except (PermissionError, FileNotFoundError, shutil.SpecialFileError):
+                    del wanted[path]
+        self.stamps = wanted
+        return complete
+
+    def _candidates(self, status: Status) -> Iterator[str]:
+        """The most precious first: build output can be made again."""
+        paths = [path for path in status.untracked if not kinds.installed_root(path)]
+        paths += [path for path in status.ignored if not kinds.is_disposable(path)]
+        yield from (path for path in paths if not path.endswith("/"))
+        for folder in (path for path in paths if path.endswith("/")):
+            if not (self.root / folder / "pyvenv.cfg").exists():
+                yield from _files_under(self.root, folder, kinds.is_disposable)
+
+    def differing(self) -> tuple[list[str], list[str]]:
+        """The files that are gone, and those that were overwritten."""
+        now = {path: _stamp(self.root / path) for path in self.stamps}
+        differing = [path for path, stamp in self.stamps.items() if now[path] != stamp]
+        return [p for p in differing if not now[p]], [p for p in differing if now[p]]
+
+    def put_back(self, path: str) -> None:
+        _copy(self.folder / path, self.root / path)
+
+    def keep(self, path: str, folder: Path, *, current: bool = False) -> bool:
+        """Keep the old version, or the current one, for good. False if `folder` has one."""
+        if os.path.lexists(folder / path):
+            return False
+        _copy((self.root if current else self.folder) / path, folder / path)
+        return True
+
+
+def _files_under(
+    root: Path, folder: str, prune: Callable[[str], bool] | None = None
+) -> Iterator[str]:
+    with suppress(OSError), os.scandir(root / folder) as entries:
+        for entry in entries:
+            path = folder + entry.name
+            if not entry.is_dir(follow_symlinks=False):
+                yield path
+            elif not (prune and prune(path + "/")):
+                yield from _files_under(root, path + "/", prune)
+
+
+def _stamp(path: Path) -> Stamp | None:
+    try:
+        stat = path.lstat()
+    except OSError:
+        return None
+    return stat.st_size, stat.st_mtime_ns
+
+
+def _copy(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".{os.getpid()}.ralph-tmp")
+    try:
+        shutil.copy2(source, draft, follow_symlinks=False)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

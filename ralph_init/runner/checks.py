@@ -1,0 +1,112 @@
+"""Runs the project's checks and commit hooks, confined, since they run the agent's code."""
+
+import os
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from . import console, kinds, process, sandbox
+from .git import Git
+from .run import Run
+from .tally import Tally, tally
+from .text import duration, one_line, printable, tail
+
+OUTPUT_KEPT = 1800
+
+
+class Result(NamedTuple):
+    command: str
+    passed: bool
+    flaky: bool
+    seconds: float
+    output: str
+    tally: Tally
+
+
+def run_checks(run: Run, *, rerun: bool = True) -> list[Result]:
+    """Stops at the first failure."""
+    results = []
+    for command in run.project.config.checks:
+        argv = sandbox.confine(run.project, ["sh", "-c", command])
+        result = _execute(run, command, argv, run.project.root)
+        if not result.passed and rerun:
+            result = _execute(run, command, argv, run.project.root)
+            result = result._replace(flaky=result.passed)
+        results.append(result)
+        _show(result)
+        if result.flaky:
+            run.notice(f"The check `{command}` is flaky: it failed, then passed unchanged.")
+        if not result.passed:
+            break
+    return results
+
+
+def run_hook(run: Run, name: str, *args: str, stdin: str = "") -> list[Result]:
+    """Runs it as git would, but on our index. No result if there is no such hook."""
+    if not has_hook(run, name):
+        return []
+    hook = str(_hooks_folder(run.project.root) / name)
+    argv = sandbox.confine(run.project, ["sh", "-c", '"$0" "$@"', hook, *args], git_writable=True)
+    env = {"GIT_INDEX_FILE": str(run.workspace.index), "GIT_EDITOR": ":"}
+    run.workspace.staged = None
+    assert run.project.top
+    result = _execute(run, f"{name} hook", argv, run.project.top, env, stdin)
+    _show(result)
+    return [result]
+
+
+def has_hook(run: Run, name: str) -> bool:
+    return os.access(_hooks_folder(run.project.root) / name, os.X_OK)
+
+
+def first_failure(results: Sequence[Result]) -> Result | None:
+    return next((result for result in results if not result.passed), None)
+
+
+def has_tests(git: Git, commit: str) -> bool:
+    for path in git("ls-tree", "-r", "-z", "--name-only", commit).split("\0"):
+        is_support = path.endswith(("__init__.py", "conftest.py")) or path.startswith(".ralph/")
+        if kinds.is_test(path) and kinds.is_source(path) and not is_support:
+            return True
+    rust = Git(git.cwd, {"GIT_LITERAL_PATHSPECS": "0"})  # Rust keeps tests beside the code.
+    return rust.ask("grep", "-qE", r"#\[([a-z_]+::)?test", commit, "--", "*.rs") is not None
+
+
+@cache
+def _hooks_folder(root: Path) -> Path:
+    git = Git(root)
+    *configured, _ours = git("config", "--path", "--get-all", "core.hooksPath").split("\n")
+    if configured:
+        return Path(git("rev-parse", "--show-toplevel"), configured[-1])
+    return root / git("rev-parse", "--git-common-dir") / "hooks"
+
+
+def _execute(
+    run: Run,
+    name: str,
+    argv: Sequence[str],
+    cwd: Path,
+    env: Mapping[str, str] | None = None,
+    stdin: str = "",
+) -> Result:
+    console.passing(f"running {name}")
+    timeout = run.project.config.check_timeout
+    done = process.run(
+        argv, cwd=cwd, env=env, stdin=stdin.encode(), timeout=timeout, merge_stderr=True
+    )
+    output = printable(done.stdout).strip()
+    if done.ended_by == "timeout":
+        output += f"\nIt timed out after {duration(timeout)}."
+    passed = done.code == 0 and done.ended_by == "itself"
+    output = output or ("" if passed else f"It exited with {done.code} and printed nothing.")
+    counted = tally(done.stdout, whole=len(done.stdout) < process.KEPT_TAIL // 2)
+    return Result(name, passed, False, done.seconds, tail(output, OUTPUT_KEPT), counted)
+
+
+def _show(result: Result) -> None:
+    line = f"{one_line(result.command, 100)} ({duration(result.seconds)})"
+    (console.good if result.passed else console.bad)(line)
+    if not result.passed:
+        for shown in result.output.splitlines()[-6:]:
+            console.aside(shown)

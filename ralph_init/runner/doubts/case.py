@@ -1,0 +1,20 @@
+"""What a doubt may look at."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..checks import Result
+from ..run import Run
+from ..tasks import Task, TaskList
+from ..work import Work
+
+
+class Case(NamedTuple):
+    run: Run
+    work: Work
+    task: Task  # As it was given.
+    now: Task | None  # As the agent left it; None if it was dropped.
+    before: TaskList
+    after: TaskList
+    successors: Sequence[Task | None]  # What each task of `before` has become.
+    results: Sequence[Result]

@@ -1,0 +1,15 @@
+"""Something was ticked, yet the project is as it was."""
+
+from collections.abc import Iterator
+
+from ..tasks import Task
+from .case import Case
+
+
+def causes(case: Case) -> Iterator[str]:
+    if case.now and not case.work.changes and _ticks(case.now) > _ticks(case.task):
+        yield "The task was ticked with no change to the project."
+
+
+def _ticks(task: Task) -> tuple[bool, int]:
+    return task.done, task.ticked + sum(step.done for step in task.steps)

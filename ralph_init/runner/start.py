@@ -1,0 +1,212 @@
+"""The start rules: what must hold before the first agent runs."""
+
+import os
+from pathlib import Path
+
+from . import (
+    agents,
+    archive,
+    checks,
+    commits,
+    console,
+    disturbance,
+    lock,
+    logbook,
+    parking,
+    planning,
+    progress,
+    sandbox,
+    specs,
+    steering,
+    tasks,
+    watchdog,
+)
+from .errors import Refusal
+from .files import read_text, refuse_conflict_markers, write_atomic
+from .flight import Flight, note_what_is_left
+from .git import Git
+from .history import History
+from .project import PROMPTS, Project
+from .run import Options, Run
+from .text import count, some
+from .workspace import Status
+
+
+def take_over(project: Project, history: History) -> Run:
+    """Become the only loop, and settle what an earlier one left before ralph.toml is read."""
+    descriptor = lock.acquire(project)
+    steering.forget_stop(project)
+    watchdog.start(project.state_dir, descriptor, lambda: note_what_is_left(project))
+    run = Run(project, Options(), history)
+    run.workspace.their_git.require_identity()
+    if not run.workspace.their_git.ask("rev-parse", "--verify", "-q", "HEAD"):
+        raise Refusal("the repository has no commit yet. Run `git add -A && git commit -m Start`.")
+    if operation := disturbance.open_operation(project):
+        raise Refusal(f"a {operation} is open. Finish it, or run `git {operation} --abort`.")
+    if flight := Flight.find(project):
+        run.workspace.open()
+        parking.recover(run, flight)
+    run.memory.release()
+    return run
+
+
+def open_run(root: Path, options: Options, history: History) -> Run:
+    project = Project(root)
+    project.config = project.config._replace(**dict(options.overrides))
+    return Run(project, options, history)
+
+
+def check_inputs(run: Run) -> None:
+    """Refusals that a dry run shares."""
+    root, options = run.project.root, run.options
+    for name in (*PROMPTS.values(), "AGENTS.md", run.ownership.task_file):
+        refuse_conflict_markers(read_text(root / name), name)
+    for mode in ("build", "review") if options.mode == "build" else ():
+        if not (root / PROMPTS[mode]).is_file():
+            raise Refusal(f"{PROMPTS[mode]} is missing. Bring it back with `git checkout`.")
+    task_list = run.read_tasks()
+    if (options.mode == "plan" or not task_list.tasks) and not planning.can_plan(run):
+        raise Refusal(planning.how_to_write_one(run))
+    if options.spec:
+        if options.spec not in (known := specs.paths(run.project)):
+            raise Refusal(
+                f"there is no {options.spec}. The specs are: {some(known, 20) or 'none'}."
+            )
+        if options.spec not in task_list.text:
+            raise Refusal(f"no task names {options.spec}. Run `./loop.sh plan` first.")
+
+
+def prepare(run: Run) -> Run:
+    """Returns the run to go on with: checking out a branch may bring another ralph.toml."""
+    check_inputs(run)
+    status = _refuse_other_changes(run)
+    roles = [run.role(mode) for mode in ("plan", "build", "review")]
+    roles = roles[:1] if run.options.mode == "plan" else roles
+    billing = [notice for role in set(roles) for notice in agents.preflight(run.project, role)]
+    sandbox.require(run.project, roles)
+    if _enter_branch(run, status.branch):
+        asides, run = run.asides, open_run(run.project.root, run.options, run.history)
+        run.asides = asides
+        check_inputs(run)
+        status = _refuse_other_changes(run)
+    if status.branch == "(detached)":
+        raise Refusal("HEAD is on no branch. Run `git switch -c NAME`.")
+    run.head, run.branch = status.head, status.branch
+    run.workspace.open()
+
+    role, counts = run.role(run.options.mode), run.read_tasks().counts()
+    agent = f"{role.agent} ({role.model})" if role.model else role.agent
+    title = f"Ralph: {run.options.mode} on {run.branch} with {agent}"
+    console.say(
+        f"{title} · {count(counts['open'], 'open task')} · limits: {run.limits}", console.BOLD
+    )
+    for notice in dict.fromkeys(billing):
+        console.warn(notice)
+    if run.options.mode == "build":
+        _require_green(run)
+    _commit_inputs(run)
+    run.history.add(
+        "run_started",
+        mode=run.options.mode,
+        spec=run.options.spec,
+        branch=run.branch,
+        agent=role.agent,
+        pid=os.getpid(),
+        tasks=counts,
+    )
+    return run
+
+
+def follow_new_plan(run: Run) -> None:
+    """A prd.json that was written in this run names its branch only now."""
+    run.memory.release()
+    if _enter_branch(run, run.branch):
+        status = run.workspace.status(untracked=False)
+        run.head, run.branch = status.head, status.branch
+    _commit_inputs(run)
+
+
+def _refuse_other_changes(run: Run) -> Status:
+    status = run.workspace.status(untracked=False, git=run.workspace.their_git)
+    if others := [p for p in status.changed if not run.ownership.is_input(p, tracked=True)]:
+        raise Refusal(
+            f"you have uncommitted changes in {some(others)}. Commit or stash them, so that "
+            "they are not taken for the agent's."
+        )
+    return status
+
+
+def _enter_branch(run: Run, current: str) -> bool:
+    if run.options.spec:
+        return False  # Each spec may be built on a branch of its own.
+    task_list, git = run.read_tasks(), run.workspace.their_git
+    if folder := archive.rotate(run.project, task_list):
+        console.say(f"Archived the previous run in {run.project.relative(folder)}")
+    branch = task_list.branch
+    if not branch or branch == current:
+        return False
+    exists = git("for-each-ref", f"refs/heads/{branch}", f"refs/remotes/*/{branch}")
+    git("switch", "-q", *([] if exists else ["-c"]), branch)
+    return True
+
+
+def _require_green(run: Run) -> None:
+    results = checks.run_checks(run, rerun=_has_tests(run))
+    run.tallies = {result.command: result.tally for result in results}
+    failed = checks.first_failure(results)
+    run.green = failed is None
+    if failed and not run.options.allow_red:
+        if _has_tests(run):
+            raise Refusal(
+                f"`{failed.command}` fails before the loop has done anything. Repair it, or pass "
+                "--allow-red to have the first task do so."
+            )
+        console.say("  The project has no tests yet, so the first task must make this pass.")
+
+
+def _has_tests(run: Run) -> bool:
+    return checks.has_tests(run.workspace.their_git, run.head)
+
+
+def _commit_inputs(run: Run) -> None:
+    workspace, ownership = run.workspace, run.ownership
+    run.memory.catch_up(progress.load(run.project))
+    if not run.options.spec:
+        logbook.fold_side_logs(run)
+    run.memory.save()
+    workspace.reset(run.head)
+    status = workspace.status()
+    inputs = [path for path in status.changed if ownership.is_input(path, tracked=True)]
+    if others := status.changed.keys() - inputs - set(status.in_submodules):
+        run.undo("saved", "Undid changes made while the checks first ran", run.head, others)
+    staged = workspace.status(untracked=False, git=workspace.their_git).changed
+    inputs += [p for p in status.untracked if ownership.is_input(p, tracked=p in staged)]
+    if commit := commits.record(run, inputs, "Record the loop's inputs"):
+        console.good(f"committed {commit[:7]} with {some(inputs)}")
+    if run.options.spec:
+        _separate_tasks(run)
+    run.memory.hold()
+
+
+def _separate_tasks(run: Run) -> None:
+    """Git cannot merge ticks on neighbouring lines, so put a blank line between such tasks.
+
+    The commit depends on its parent alone: every branch makes the same one, and merges from it.
+    """
+    task_list, workspace, name = run.read_tasks(), run.workspace, run.ownership.task_file
+    if (text := tasks.spaced(task_list)) == task_list.text or workspace.is_ignored(name):
+        return
+    write_atomic(run.project.task_file, text)
+    who = workspace.git("log", "-1", "--date=raw", "--format=%cn%n%ce%n%cd")
+    env = {
+        f"GIT_{role}_{field}": value
+        for role in ("AUTHOR", "COMMITTER")
+        for field, value in zip(("NAME", "EMAIL", "DATE"), who.split("\n"), strict=True)
+    }
+    workspace.reset(run.head)
+    message = commits.message("Separate the tasks of different specs", "record").encode()
+    tree = workspace.stage([name])
+    commit = Git(run.project.root, env)("commit-tree", "-p", run.head, tree, stdin=message)
+    workspace.move_branch(run.branch, run.head, commit, "separate tasks")
+    run.head = commit
+    workspace.sync_their_index()

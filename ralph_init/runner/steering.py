@@ -1,0 +1,103 @@
+"""How a person and a running loop reach each other: notes, stop, notifications and pushes."""
+
+import json
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from . import checks, console, lock, process
+from .errors import Refusal
+from .files import write_atomic
+from .project import Project
+from .run import Run
+from .stops import Stop, Stopped
+from .text import one_line
+
+LONGEST_NOTE = 2000  # Also the most that one prompt takes; further notes wait for the next.
+NOTIFY_TIMEOUT, PUSH_TIMEOUT = 30, 120
+
+
+def add_note(project: Project, text: str) -> None:
+    if not text.strip() or len(text) > LONGEST_NOTE:
+        raise Refusal(
+            f"a note has 1 to {LONGEST_NOTE:,} characters. For more, name a file in the note."
+        )
+    write_atomic(
+        project.state_dir / "notes" / f"{time.time_ns()}.txt", text.encode(errors="replace")
+    )
+    console.say("Noted. The next prompt will carry it.")
+
+
+def waiting_notes(project: Project) -> dict[Path, str]:
+    notes: dict[Path, str] = {}
+    for path in sorted((project.state_dir / "notes").glob("*.txt")):
+        text = path.read_text()
+        if notes and sum(map(len, notes.values())) + len(text) > LONGEST_NOTE:
+            break
+        notes[path] = text
+    return notes
+
+
+def forget_notes(notes: Iterable[Path]) -> None:
+    for path in notes:
+        path.unlink(missing_ok=True)
+
+
+def ask_to_stop(project: Project) -> None:
+    if holder := lock.holder(project):
+        _stop_file(project).touch()
+        console.say(f"The loop ({holder}) will stop after this iteration.")
+    else:
+        console.say("No loop is running.")
+
+
+def forget_stop(project: Project) -> None:
+    _stop_file(project).unlink(missing_ok=True)
+
+
+def obey_stop(project: Project) -> None:
+    if _stop_file(project).exists():
+        raise Stopped(Stop.ASKED_TO_STOP)
+
+
+def _stop_file(project: Project) -> Path:
+    return project.git_dir / "ralph" / "stop"
+
+
+def notify(run: Run, event: str, text: str, **fields: object) -> None:
+    """`event` is finished, blocked or waiting."""
+    if not (command := run.project.config.notify):
+        return
+    root = run.project.root
+    message = {"version": 1, "event": event, "project": root.name, "text": text, **fields}
+    stdin = json.dumps(message).encode() + b"\n"
+    done = process.run(["sh", "-c", command], cwd=root, stdin=stdin, timeout=NOTIFY_TIMEOUT)
+    if done.code:
+        run.notice(f"The notify command failed: {one_line(done.stderr) or done.code}")
+
+
+def push(run: Run) -> None:
+    if not run.project.config.push or run.head == run.pushed:
+        return
+    git, ref = run.workspace.their_git, f"refs/heads/{run.branch}"
+    remote = git.ask("config", f"branch.{run.branch}.remote") or "origin"
+    theirs = git.ask("rev-parse", f"refs/remotes/{remote}/{run.branch}") or "0" * len(run.head)
+    # The hook may run the agent's code, so it runs confined and not under `git push`.
+    url = git.ask("remote", "get-url", "--push", remote) or remote
+    hook = checks.run_hook(run, "pre-push", remote, url, stdin=f"{ref} {run.head} {ref} {theirs}\n")
+    run.pushed = run.head
+    if checks.first_failure(hook):
+        run.notice("The pre-push hook failed, so nothing was pushed.")
+        return
+    done = process.run(
+        ["git", "push", "--no-verify", "--quiet", "--", remote, f"{run.head}:{ref}"],
+        cwd=run.project.root,
+        env={"GIT_TERMINAL_PROMPT": "0"},
+        timeout=PUSH_TIMEOUT,
+    )
+    if done.code:
+        run.notice(
+            f"Could not push to {remote}; the commits are safe here. {one_line(done.stderr)}"
+        )
+    else:
+        console.good(f"pushed to {remote}")

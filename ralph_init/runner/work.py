@@ -1,0 +1,181 @@
+"""Finds out what an agent did, by comparing the working tree with the base, and undoes its
+changes to what was not its to change."""
+
+import re
+import shutil
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from . import disturbance, kinds, logbook, progress, sandbox
+from .disturbance import Disturbed
+from .files import MEGABYTE, read_bytes, write_atomic
+from .flight import Flight
+from .run import Run
+from .tasks import Task
+from .text import some
+from .workspace import Changes, Status
+
+MOST_NEW_FILES, LARGEST_NEW_FILE = 1000, 50 * MEGABYTE
+
+
+class Work(NamedTuple):
+    tree: str  # What would be committed, less the progress log and the memory.
+    changes: Changes  # To the project itself: not the task file, and nothing guarded.
+    logged: progress.Log
+    left_out: list[str]  # New, but ignored or in a nested repository.
+    in_submodules: list[str]
+
+
+def begin(run: Run, task: Task | None) -> Flight:
+    """Record that work is in flight. Planning has no task."""
+    workspace = run.workspace
+    workspace.reset(run.head)
+    status = workspace.status()
+    if (status.head, status.branch) != (run.head, run.branch):
+        raise Disturbed(f"Someone else committed to {run.branch}, or left it.")
+    own = (run.ownership.task_file, run.ownership.progress_file)
+    if not run.belongings.back_up(status, lambda p: p in own or run.ownership.is_bookkeeping(p)):
+        run.notice("Some untracked or ignored files are too many or too large to back up.")
+    theirs = {kinds.installed_root(path) or path for path in (*status.untracked, *status.ignored)}
+    run.flight = Flight.begin(
+        run.project,
+        branch=status.branch,
+        base=status.head,
+        task=task.title if task else "",
+        task_id=task.id if task else "",
+        theirs=[path for path in theirs if path not in own],
+        stashes=disturbance.stashes(workspace.their_git),
+        outside=(workspace.prefix and workspace.their_git.ask("stash", "create")) or "",
+    )
+    if workspace.prefix:
+        shutil.copy2(run.project.git_dir / "index", run.flight.folder / "index")
+    return run.flight
+
+
+def collect(run: Run, flight: Flight, *, settled: bool = False) -> Work:
+    """Leaves the work staged in our index. `settled` takes HEAD and the stashes as they are."""
+    workspace, ownership = run.workspace, run.ownership
+    sandbox.remove_placeholders(run.project)
+    _put_back_belongings(run)
+    workspace.reset(flight.base)
+    status = workspace.status()
+    rewound = False
+    if not settled:
+        rewound = disturbance.rewind_agent(run, flight, status)
+        disturbance.check_stashes(run, flight)
+    if _unnest(run, flight, status) or rewound:
+        status = workspace.status()
+
+    logged = logbook.protect(run, flight)
+    if edited := run.memory.foreign_edits():
+        run.save("guarded", "Undid edits to the memory", flight.base, edited)
+        run.memory.undo_foreign_edits()
+    paths = changed_paths(run, flight, status)
+    if guarded := [path for path in paths if ownership.is_guarded(path)]:
+        run.undo("guarded", "Undid edits to guarded files", flight.base, guarded)
+    workspace.reset(flight.base)
+    tree = workspace.stage([path for path in paths if not ownership.is_guarded(path)])
+    changes = workspace.changes(flight.base, tree)
+    changes.pop(ownership.task_file, None)
+
+    def new(candidates: Iterable[str]) -> list[str]:
+        return [p for p in candidates if not flight.is_theirs(p) and not kinds.installed_root(p)]
+
+    left_out = new(status.ignored) + [p for p in new(status.untracked) if p.endswith("/")]
+    return Work(tree, changes, logged, left_out, new(status.in_submodules))
+
+
+def changed_paths(run: Run, flight: Flight, status: Status) -> list[str]:
+    marks = ("/pyvenv.cfg", "/CACHEDIR.TAG")  # Virtualenvs and Cargo's output go by any name.
+    installed = tuple(p.rpartition("/")[0] + "/" for p in status.untracked if p.endswith(marks))
+    new = [
+        path
+        for path in status.untracked
+        if not (path.endswith("/") or path.startswith(installed) or kinds.installed_root(path))
+    ]
+    tracked = [path for path, letters in status.changed.items() if letters[1] != "."]
+    in_submodules = set(status.in_submodules)
+    return [
+        path
+        for path in (*tracked, *new)
+        if not (
+            flight.is_theirs(path) or run.ownership.is_bookkeeping(path) or path in in_submodules
+        )
+    ]
+
+
+def was_rewritten(run: Run, flight: Flight) -> bool:
+    """Whether a staged file has changed since `collect`, or HEAD has moved."""
+    status = run.workspace.status(untracked=False)
+    return (status.head, status.branch) != (flight.base, flight.branch) or any(
+        letters[1] != "." and not run.ownership.is_bookkeeping(path)
+        for path, letters in status.changed.items()
+    )
+
+
+def too_bulky(run: Run, work: Work) -> str | None:
+    added = [path for path, letter in work.changes.items() if letter == "A"]
+    if len(added) > MOST_NEW_FILES:
+        [(folder, _)] = Counter(path.partition("/")[0] for path in added).most_common(1)
+        return f"it adds {len(added):,} files, most of them in {folder}"
+    root = run.project.root
+    if large := [path for path in added if (root / path).lstat().st_size > LARGEST_NEW_FILE]:
+        return f"it adds files over {LARGEST_NEW_FILE // MEGABYTE} MB: {some(large)}"
+    return None
+
+
+def restore_task_file(run: Run, flight: Flight) -> None:
+    path, copy = run.project.task_file, flight.copy_of(run.project.task_file)
+    before, current = read_bytes(copy), read_bytes(path, 10**9)
+    if current == before and path.exists() == copy.exists():
+        return
+    # More than ticks may be a person's edit.
+    marks = re.compile(rb"(?im)^\W*blocked\b.*$|\[.\]|true|false|[\s,]")
+    if current.strip() and marks.sub(b"", before) != marks.sub(b"", current):
+        why = "Undid the attempt's edits to the task file"
+        run.save("guarded", why, flight.base, [run.ownership.task_file])
+    if copy.exists():
+        write_atomic(path, before)
+    else:
+        path.unlink()
+
+
+def _put_back_belongings(run: Run) -> None:
+    gone, overwritten = run.belongings.differing()
+    kept = run.kept_folder.parent  # One earlier version for each run: a log changes all the time.
+    guarded = [path for path in overwritten if run.ownership.is_guarded(path)]
+    for path in guarded:
+        run.belongings.keep(path, run.kept_folder, current=True)
+    for path in gone + guarded:
+        try:
+            run.belongings.put_back(path)
+        except (FileExistsError, NotADirectoryError, IsADirectoryError):
+            overwritten.append(path)  # Something else stands in its place.
+    if gone:
+        run.notice(f"Put back your untracked files, which had been deleted: {some(gone)}")
+    if guarded:
+        run.notice(f"Undid edits to {some(guarded)}. The edited versions are under {kept}")
+    if changed := [p for p in overwritten if p not in guarded and run.belongings.keep(p, kept)]:
+        run.notice(
+            f"Your untracked files changed, and stay uncommitted: {some(changed)}\n"
+            f"The earlier versions are in {kept}"
+        )
+
+
+def _unnest(run: Run, flight: Flight, status: Status) -> bool:
+    """Generators such as `cargo new` run `git init`, which would hide their files from a commit."""
+    moved = False
+    for folder in (p for p in status.untracked if p.endswith("/") and not flight.is_theirs(p)):
+        config = run.project.root / folder / ".git" / "config"
+        if (
+            config.is_file()
+            and b"[remote " not in config.read_bytes()
+            and not kinds.installed_root(folder)
+        ):
+            target = run.kept_folder / folder
+            target.mkdir(parents=True, exist_ok=True)
+            shutil.move(config.parent, target / "dot-git")
+            run.notice(f"Moved the new repository {folder}.git to {target / 'dot-git'}")
+            moved = True
+    return moved
