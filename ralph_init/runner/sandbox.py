@@ -140,11 +140,11 @@ def _mounts(wanted: Rules) -> list[str]:
             between = path.parents[: path.parents.index(above)]
             mounted |= dict.fromkeys(reversed(between), True)
         mounted[path] = writable
-    return [
-        word
-        for path, writable in mounted.items()
-        for word in ("--bind-try" if writable else "--ro-bind-try", str(path), str(path))
-    ]
+    words = []
+    for path, writable in mounted.items():
+        opened = "--dev-bind-try" if path.is_relative_to("/dev") else "--bind-try"
+        words += [opened if writable else "--ro-bind-try", str(path), str(path)]
+    return words
 
 
 def _bubblewrap() -> list[str]:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from .. import sandbox
 from ..config import FILE, Role
+from ..files import read_bytes
 from ..process import KEPT_TAIL, Finished
 from ..project import Project
 from ..text import duration, one_line, tail
@@ -198,16 +200,21 @@ def state_rules(folder: Path, settings: dict[str, str], *others: str) -> sandbox
     return {folder: True} | {folder / name: False for name in (*settings, *others)}
 
 
-def imports_agents_md(pointer: Path, project: Project) -> bool:
-    """Whether a file such as CLAUDE.md links to AGENTS.md, copies it or has `@AGENTS.md`."""
+def imports_agents_md(pointer: Path, project: Project, *, lenient: bool = True) -> bool:
+    """Whether a file such as CLAUDE.md links to AGENTS.md, copies it or has `@AGENTS.md`.
+
+    A `lenient` CLI also sees the import in bold, before a full stop or after a byte-order mark.
+    """
     wanted = project.root / "AGENTS.md"
-    if not (pointer.is_file() and wanted.is_file()):
+    if not (os.path.isfile(pointer) and wanted.is_file()):
         return False
-    content = pointer.read_bytes()
-    prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", content.decode("utf-8-sig", errors="replace"))
-    imported = re.findall(r"(?<!\S)@(\S*AGENTS\.md)(?!\S)", prose)
-    return content == wanted.read_bytes() or any(
-        (pointer.parent / name).resolve() == wanted.resolve() for name in imported
+    content = read_bytes(pointer)
+    text = content.decode("utf-8-sig" if lenient else "utf-8", errors="replace")
+    prose = re.sub(r"(?s)```.*?(```|\Z)|<!--.*?(-->|\Z)|`[^`\n]*`", "", text)
+    before, after = (r"[^\s*]", r"\.?\w") if lenient else (r"\S", r"\S")
+    imported = re.findall(rf"(?<!{before})@(\S{{0,200}}?AGENTS\.md)(?!{after})", prose)
+    return content == read_bytes(wanted) or any(
+        os.path.realpath(pointer.parent / name) == os.path.realpath(wanted) for name in imported
     )
 
 

@@ -54,7 +54,7 @@ class Gemini(Agent):
                     if '"AGENTS.md"' in names[1]:
                         return True
                     break
-        return imports_agents_md(self.project.root / "GEMINI.md", self.project)
+        return imports_agents_md(self.project.root / "GEMINI.md", self.project, lenient=False)
 
     def literal(self, prompt: str) -> str:
         # It searches the whole project for any name after an @, even within a word.

@@ -64,7 +64,8 @@ class OpenCode(Agent):
                 error = str(part["state"].get("error"))
                 if any(words in error for words in _REFUSALS):
                     self.deny(part["tool"])
-                self.tool_failed(part["tool"], error)
+                exited = part["state"].get("metadata", {}).get("exit")
+                self.tool_failed(part["tool"], part["state"]["output"] if exited else error)
             case "step_finish":
                 self._step(part)
             case "error":

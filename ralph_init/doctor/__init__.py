@@ -1,0 +1,1 @@
+"""Finds out, without calling a model, whether the loop can run here."""

@@ -1,0 +1,114 @@
+"""Whole runs of ./loop.sh with the real CLIs."""
+
+import shlex
+import subprocess
+
+import pytest
+
+from ralph_init.runner import history
+from ralph_init.runner.project import Project
+from ralph_init.scaffold.create import create
+from tests.installs import build_wheel, install, snapshot
+from tests.real.harness import MODELS, MockModel, each
+from tests.support import git, write
+
+CHECK = "python3 -B -m unittest discover -q -s tests"
+TOPIC = "Arithmetic works on whole numbers"
+PLAN = "IMPLEMENTATION_PLAN.md"
+FUNCTIONS = {"add": ("a + b", 8), "subtract": ("a - b", 4), "multiply": ("a * b", 12)}
+AUDIT = {"text": "The specs are met."}
+
+
+def plan_step(root, names):
+    [spec] = (root / "specs").glob("*.md")
+    tasks = shlex.join(f"- [ ] {name} (specs/{spec.name})" for name in names)
+    return {"shell": f"printf '%s\\n' {tasks} > {PLAN}"}
+
+
+def task_steps(name, body=None):
+    right, result = FUNCTIONS[name]
+    test = (
+        f"import unittest\nfrom src.{name} import {name}\n\n\nclass Test(unittest.TestCase):\n"
+        f"    def test(self):\n        self.assertEqual({name}(6, 2), {result})\n"
+    )
+    return [
+        {"write": f"src/{name}.py", "content": f"def {name}(a, b):\n    return {body or right}\n"},
+        {"write": f"tests/test_{name}.py", "content": test},
+        {"shell": f"sed -i 's/\\[ \\] {name}/[x] {name}/' {PLAN}"},
+        {"text": f"It works.\nCOMMIT: Implement {name}"},
+    ]
+
+
+def build_commits(root):
+    return git(root, "log", "--reverse", "--format=%s", "--grep=Ralph-Mode: build").splitlines()
+
+
+def new_project(folder, cli):
+    root = folder / "project"
+    create(root, {"topics": [TOPIC], "agent": cli, "checks": [CHECK], "stack": "other"})
+    write(root, {"tests/__init__.py": ""})  # Copilot's tool makes no folders.
+    git(root, "add", "tests")
+    with (root / "AGENTS.md").open("a") as file:
+        file.write("\nRULES-41\n")
+    git(root, "commit", "-qam", "Add rules")
+    return root
+
+
+def test_claude_takes_a_project_from_the_wheel_to_three_commits(tmp_path):
+    model, root = MockModel(tmp_path, "claude"), tmp_path / "project"
+    wheel = build_wheel(snapshot(tmp_path / "source"), tmp_path / "dist")
+    new = [install(tmp_path / "venv", wheel) / "ralph-init", "new", root, "--defaults"]
+    options = ["--agent", "claude", "--topic", TOPIC, "--check", CHECK]
+    subprocess.run([*new, *options], cwd=tmp_path, check=True, stdin=subprocess.DEVNULL)
+    steps = [
+        *(plan_step(root, FUNCTIONS), {"text": "Planned."}),
+        *task_steps("add"),
+        *task_steps("subtract", body="b - a"),
+        {"shell": "sed -i 's/b - a/a - b/' src/subtract.py"},
+        *task_steps("subtract")[2:],
+        *task_steps("multiply"),
+        AUDIT,
+    ]
+    done = model.run(root, steps, "sh", "-c", "./loop.sh plan && ./loop.sh")
+
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert build_commits(root) == [f"Implement {name}" for name in FUNCTIONS]
+    results = [event["result"] for event in history.read(Project(root), "attempt_ended")]
+    assert results == ["planned", "done", "rejected", "done", "done", "planned"]
+    told = ["-4 != 4" in request for request in model.requests()]
+    assert told.index(True) == 10  # The first request of the repair.
+    assert "b - a" not in git(root, "log", "-p", "--", "src")
+    assert git(root, "status", "--porcelain") == ""
+    assert '{"' not in done.stdout
+    costs = [event["cost"] for event in history.read(Project(root), "call")]
+    assert sum(costs) == pytest.approx(0.005 * len(steps))
+
+
+@each()
+def test_a_loop_of_two_tasks_sends_agents_md_once(tmp_path, cli):
+    model, root = MockModel(tmp_path, cli), new_project(tmp_path, cli)
+    names = ["add", "subtract"]
+    steps = [plan_step(root, names), {"text": "Planned."}]
+    steps += [*task_steps("add"), *task_steps("subtract"), AUDIT]
+    done = model.run(root, steps, "./loop.sh", *["--model", MODELS[cli]] * bool(MODELS[cli]))
+
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert build_commits(root) == [f"Implement {name}" for name in names]
+    assert [request.count("RULES-41") for request in model.requests()] == [1] * len(steps)
+    assert git(root, "status", "--porcelain") == ""
+    tracked = git(root, "ls-tree", "--name-only", "HEAD").split()
+    assert not {".bashrc", ".mcp.json", ".codex", ".aws"} & {*tracked}
+
+
+def test_one_agent_builds_and_another_reviews_after_a_usage_limit(tmp_path):
+    model, root = MockModel(tmp_path, "codex"), new_project(tmp_path, "claude")
+    settings = f'checks = ["{CHECK}"]\nreview = "always"\nreview_agent = "codex"\naudit = false\n'
+    write(root, {"ralph.toml": settings, PLAN: "- [ ] add\n"})
+    limit = {"error": 429, "message": "Try again in 1s", "headers": {"retry-after": "3600"}}
+    done = model.run(root, [limit, *task_steps("add"), {"text": "VERDICT: approve"}], "./loop.sh")
+
+    assert done.returncode == 0, done.stdout + done.stderr
+    calls = [(call["agent"], call["outcome"]) for call in history.read(Project(root), "call")]
+    assert calls == [("claude", "limit"), ("claude", "ok"), ("codex", "ok")]
+    assert [event["attempt"] for event in history.read(Project(root), "attempt_ended")] == [1]
+    assert [request.count("RULES-41") for request in model.requests()] == [1] * 6
