@@ -71,7 +71,8 @@ def now(name: str | None, clear: bool) -> None:
     state = "is empty, so `./loop.sh` plans first" if clear else "is unchanged"
     _say(
         f"Archived the run in {project.relative(folder)}/.",
-        f"progress.txt starts again with its Codebase Patterns. {project.config.task_file} {state}.",
+        "progress.txt starts again, with its Codebase Patterns.",
+        f"{project.config.task_file} {state}.",
     )
 
 

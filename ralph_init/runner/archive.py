@@ -10,10 +10,11 @@ from pathlib import Path
 
 from . import progress, tasks
 from .errors import Refusal
-from .files import BOM, read_bytes, write_atomic
+from .files import read_bytes, write_atomic
 from .git import Git, GitError
 from .project import Project
 from .tasks import TaskList
+from .text import one_line
 
 _MOST_VERSIONS = 200  # Of the task file, looked through for the previous run's.
 
@@ -23,7 +24,8 @@ def rotate(project: Project, task_list: TaskList) -> Path | None:
     branch = task_list.branch
     if not branch:
         return None
-    last = read_bytes(last_branch_file(project)).decode(errors="replace").strip(BOM + " \t\r\n")
+    noted = read_bytes(last_branch_file(project)).decode("utf-8-sig", errors="replace")
+    last = one_line(noted, 1000)
     folder = None
     if last and last != branch and not _is_back_on_own_branch(project, branch, last):
         log = _final_log(project, last)

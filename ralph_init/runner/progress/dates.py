@@ -22,6 +22,10 @@ DATE = re.compile(
 )
 
 
+def now() -> str:
+    return f"{datetime.now():%Y-%m-%d %H:%M}"
+
+
 def moment(date: re.Match[str]) -> datetime | None:
     """The time as written, without its zone. None if it is impossible, or ambiguous as 01/02 is."""
     numbers = [

@@ -1,13 +1,12 @@
 """One entry of the log: reading its parts, and writing one."""
 
 import re
-import time
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
 from ..text import one_line, printable
-from .dates import DATE, moment
+from .dates import DATE, moment, now
 from .sections import STORY_ID
 
 MOST_FILES = 50
@@ -24,7 +23,9 @@ _OTHER_LABEL = re.compile(r"#|[*_]{2}[^*_]{1,60}(?::[*_]{2}|[*_]{2}:?)$|[\w ]{1,
 _NOTHING = re.compile(r"\W*(?:none|n/a|nothing)?(?: new| yet)?\W*|\(.*\)|_\(.*\)_", re.IGNORECASE)
 _REMARK = re.compile(r"\([^()]*\)| [-–—] .*|: .*")
 _PATH = re.compile(r"[\w@.\[][\w@.+/\[\]-]*")
-_COMMENT = re.compile(r"^ *<!--(?:(?!<!--).)*?-->", re.DOTALL | re.MULTILINE)
+_HIDDEN = re.compile(
+    r"^ *+(?:<!--(?:(?!<!--).)*?-->|(```|~~~).*?\n *+\1[`~]*)", re.DOTALL | re.MULTILINE
+)
 
 
 class Entry(NamedTuple):
@@ -77,17 +78,17 @@ def read_heading(heading: str) -> tuple[str, datetime | None]:
 def items(lines: Iterable[str]) -> list[str]:
     """Bullets and paragraphs, each on one line, without headings, code and placeholders."""
     found: list[list[str]] = []
-    joins = fenced = False
+    joins = False
     text = "\n".join(lines)
-    for line in (_COMMENT.sub("", text) if "<!--" in text else text).split("\n"):
+    if "<!--" in text or "```" in text or "~~~" in text:
+        text = _HIDDEN.sub("", text)
+    for line in text.split("\n"):
         content = line.strip()
-        fence = content.startswith(("```", "~~~"))
-        fenced ^= fence
-        if fenced or fence or not content or content.startswith("#") or RULE.match(content):
+        if not content or content.startswith(("#", "```", "~~~")) or RULE.match(content):
             joins = False
         elif bullet := _BULLET.match(line):
             found.append([line[bullet.end() :]])
-            joins = True
+            joins = bool(found[-1][0])
         elif joins:
             found[-1].append(content)
         else:
@@ -120,45 +121,41 @@ def format_entry(
 
 
 def heading_for(task_id: str) -> str:
-    return f"## {time.strftime('%Y-%m-%d %H:%M')} - {one_line(task_id, 100) or 'note'}"
+    return f"## {now()} - {one_line(task_id, 100) or 'note'}"
 
 
 def _labelled_blocks(lines: list[str]) -> Iterator[tuple[bool, list[str]]]:
     """The lines under each "Learnings" label (True) and "Files changed" label (False)."""
     number = 1
     while number < len(lines):
-        line = lines[number]
+        label = _LABEL.match(lines[number])
         number += 1
-        if not (label := _LABEL.match(line)):
+        if label:
+            end = _block_end(lines, number, label)
+            yield bool(label["learnings"]), [f"- {label['rest'] or ''}", *lines[number:end]]
+            number = end
+
+
+def _block_end(lines: list[str], start: int, label: re.Match[str]) -> int:
+    margin = _indent(label.string)
+    first = next(filter(None, lines[start : start + 2]), "")
+    # A label that is a bullet owns what is indented below it, unless its list goes on unindented.
+    is_flat = label["learnings"] and not label["rest"] and _indent(first) <= margin
+    nested = _BULLET.match(label.string) and not is_flat
+    for number in range(start, len(lines)):
+        line = lines[number]
+        if not line or _indent(line) > margin:
             continue
-        rest = (label["rest"] or "").strip()
-        block = [f"- {rest}"] if rest else []
-        # Below a bullet, only what is indented belongs to it, unless the list goes on unindented.
-        nested = bool(_BULLET.match(line)) and (
-            bool(rest) or not label["learnings"] or _is_indented_below(lines, number)
-        )
-        while number < len(lines):
-            below = lines[number]
-            if below and _indent(below) <= _indent(line):
-                plain = not _BULLET.match(below)
-                ends = plain and (
-                    _OTHER_LABEL.match(below.lstrip())
-                    or (block and not lines[number - 1] and any(block))
-                )
-                if nested or ends or RULE.match(below) or _LABEL.match(below):
-                    break
-            block.append(below)
-            number += 1
-        yield bool(label["learnings"]), block
+        if nested or RULE.match(line) or _LABEL.match(line):
+            return number
+        new_paragraph = number > start + 1 and not lines[number - 1]
+        if not _BULLET.match(line) and (new_paragraph or _OTHER_LABEL.match(line.lstrip())):
+            return number
+    return len(lines)
 
 
 def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
-
-
-def _is_indented_below(lines: list[str], number: int) -> bool:
-    below = next(filter(None, lines[number : number + 2]), "")
-    return _indent(below) > _indent(lines[number - 1])
 
 
 def _paths(item: str) -> list[str]:

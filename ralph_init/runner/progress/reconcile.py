@@ -3,8 +3,10 @@
 from collections import Counter
 from typing import NamedTuple
 
+from .dates import now
 from .entries import RULE, heading_for
 from .log import Log
+from .sections import is_anchor
 from .writing import (
     HEADER_LINE,
     fresh_log,
@@ -35,6 +37,7 @@ def keep_history(before: str, after: str, task_id: str = "") -> Reconciled:
     old = Log("" if is_blank(before) else before)
     old_rest, new_rest = _without_shared_entries(old, after)
     entries, notes, tampered = _additions(old_rest, new_rest)
+    entries = [_anchored(entry, task_id) for entry in entries]
     if notes and entries:
         entries[-1] += "\n" + "\n".join(notes)
     elif notes:
@@ -48,20 +51,25 @@ def keep_history(before: str, after: str, task_id: str = "") -> Reconciled:
     else:
         text = with_patterns(old, patterns)
     text = with_entries(text, entries)
-    if (
-        not tampered
-        and before
-        and after.startswith(before)
-        and _is_plain(after[len(before) :], entries)
-    ):
-        text = after if after.endswith("\n") else text
+    if before.endswith("\n") and _is_plain_append(before, after, entries):
+        text = after
     added = with_entries(fresh_log(patterns), entries) if entries or patterns else ""
     return Reconciled(text or before, Log(added), tampered)
 
 
-def _is_plain(appended: str, entries: list[str]) -> bool:
-    """Whether the agent appended one entry and nothing else, so that its bytes can stay."""
-    return [tidy(appended)] == entries
+def _anchored(entry: str, task_id: str) -> str:
+    """Under a dated `##` heading, an entry is read as one whatever stands above it."""
+    first, newline, body = entry.partition("\n")
+    if not first.lstrip().startswith("#"):
+        return f"{heading_for(task_id)}\n{entry}"
+    title = first.lstrip("# ")
+    return f"## {title if is_anchor(title) else f'{now()} - {title}'}{newline}{body}"
+
+
+def _is_plain_append(before: str, after: str, entries: list[str]) -> bool:
+    """Whether the agent appended one entry and did nothing else, so that its bytes can stay."""
+    appended = after[len(before) :]
+    return appended.endswith("\n") and [tidy(appended)] == entries and after.startswith(before)
 
 
 def _without_shared_entries(old: Log, after: str) -> tuple[Log, Log]:

@@ -15,6 +15,9 @@ STORY_ID = re.compile(
 _PATTERNS = r"[^\w\n]{0,12}code ?base patterns\b"
 PATTERNS_LINE = re.compile(rf"\n{_PATTERNS}", re.IGNORECASE)
 _PATTERNS_TITLE = re.compile(rf"{_PATTERNS}(?:[^\w\n]*$| \()", re.IGNORECASE)
+_DATED_OTHERWISE = re.compile(rf"{_PATTERNS}|\W*(?:started|last updated)\W*:", re.IGNORECASE)
+_ENTRY_PARTS = re.compile(r"(?:\n(?!#|---).*){0,40}?\n\W{0,8}(?:learnings|files changed)", re.I)
+_LOG_TITLE = re.compile(r".{0,60}\bprogress log\s*$", re.IGNORECASE)
 _NUMBERED = re.compile(
     r"[\W_]{0,8}(?:(?i:iteration|session|story|task|loop|run|entry)[ :#]{1,3}\S{0,12}\d"
     r"|[A-Z]{1,12}(?:-[A-Z]{1,12})?-\d)"
@@ -53,7 +56,7 @@ def scannable(text: str) -> str:
 
 def is_anchor(heading: str) -> bool:
     """A dated `##` heading starts an entry wherever it stands, so reading can start at one."""
-    return bool(DATE.search(heading, 0, 200)) and not _PATTERNS_TITLE.match(heading)
+    return bool(DATE.search(heading, 0, 200)) and not _DATED_OTHERWISE.match(heading)
 
 
 def sections(source: str, start: int = 0) -> Iterator[Section]:
@@ -70,40 +73,52 @@ def sections(source: str, start: int = 0) -> Iterator[Section]:
 def _starts(source: str, start: int) -> Iterator[tuple[Kind, int]]:
     kind: Kind = "other"
     level = 0
-    ruled = False  # Whether a rule has closed the section.
+    ruled = False  # Whether a rule has closed the entry.
+    dated = False  # Once entries have dates, a heading alone no longer makes one.
     beside_patterns = False  # Between the patterns and the first rule stands reference material.
     for line in _visible_lines(source, start):
         text, depth = line["text"], len(line["hashes"] or "")
         inside = kind != "other" and not ruled and (depth or _HEADLESS) > level
+        found: Kind | None = None
         if line["rule"]:
             if kind == "patterns" and not _is_underline(source, line.start()):
-                kind = "other"
-                yield kind, line.start()
-            ruled = kind == "entry"
-            beside_patterns = False
+                found = "other"
+            ruled, beside_patterns = kind == "entry", False
+        elif depth == 2 and is_anchor(text):
+            found, dated = "entry", True
+        elif depth == 1 and _LOG_TITLE.match(text):
+            found = "other"
         elif inside and kind == "entry":
-            if depth == 2 and is_anchor(text):
-                level = depth
-                yield kind, line.start()
+            continue
         elif _PATTERNS_TITLE.match(text):
-            kind, level, ruled, beside_patterns = "patterns", depth or 2, False, True
-            yield kind, line.start()
-        elif _starts_entry(text, depth, beside_patterns) and not (
-            inside and not depth and not DATE.match(text.lstrip(_DECORATION))
-        ):
-            kind, level, ruled, beside_patterns = "entry", depth or _HEADLESS, False, False
-            yield kind, line.start()
+            found, depth = "patterns", depth or 2
+        elif inside and not depth:
+            found = "entry" if _starts_with_date(text) else None
+        elif _starts_entry(line, depth, wary=dated or beside_patterns):
+            found = "entry"
         elif kind == "patterns" and not inside:
-            kind = "other"
+            found = "other"
+        if found:
+            kind, level, ruled = found, depth or _HEADLESS, False
+            beside_patterns = found == "patterns" or (beside_patterns and found == "other")
             yield kind, line.start()
 
 
-def _starts_entry(text: str, depth: int, beside_patterns: bool) -> bool:
-    if depth in (0, 1):  # A log's title, or a line such as "Started:", may hold a date too.
-        return bool(_NUMBERED.match(text) or DATE.match(text.lstrip(_DECORATION)))
-    if is_anchor(text) or _NUMBERED.match(text):
+def _starts_entry(line: re.Match[str], depth: int, *, wary: bool) -> bool:
+    text = line["text"][:200]
+    if _NUMBERED.match(text):
         return True
-    return depth == 2 and not beside_patterns and not _NOT_WORK.match(text[:200])
+    if depth < 2:  # A log's title, or a line such as "Started:", may hold a date too.
+        return _starts_with_date(text)
+    if depth > 2:
+        return is_anchor(text)
+    if _NOT_WORK.match(text) or _DATED_OTHERWISE.match(text):
+        return False
+    return not wary or bool(STORY_ID.search(text) or _ENTRY_PARTS.match(line.string, line.end()))
+
+
+def _starts_with_date(text: str) -> bool:
+    return bool(DATE.match(text.lstrip(_DECORATION)))
 
 
 def _is_underline(source: str, newline: int) -> bool:

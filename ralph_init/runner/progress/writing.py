@@ -1,12 +1,12 @@
 """Adds to a log's text. What is there stays byte for byte, and new lines end as its lines do."""
 
 import re
-import time
 from collections import Counter
 from collections.abc import Iterable
 
 from ..files import BOM
 from ..text import one_line
+from .dates import now
 from .entries import RULE
 from .log import Log
 
@@ -102,8 +102,7 @@ def in_style_of(text: str, addition: str) -> str:
 
 
 def _fresh_log(patterns: str) -> str:
-    started = time.strftime("%Y-%m-%d %H:%M")
-    return f"# Ralph Progress Log\nStarted: {started}\n---\n\n{PATTERNS_HEADING}{patterns}\n---\n"
+    return f"# Ralph Progress Log\nStarted: {now()}\n---\n\n{PATTERNS_HEADING}{patterns}\n---\n"
 
 
 def _bullets(patterns: Iterable[str]) -> str:

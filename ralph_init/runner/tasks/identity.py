@@ -5,7 +5,7 @@ In doubt a task counts as dropped, which costs a second opinion; a wrong match w
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
@@ -19,11 +19,13 @@ LABEL = re.compile(
 )
 _STATUS = r"done|completed?|finished|implemented|verified|wip|in progress|partial(?:ly)?|todo|note"
 _STATUS_NOTE = re.compile(rf"(?:[(\[;—–]|\s--?\s)\W{{0,4}}(?:{_STATUS})\b")
+_STATUS_LEAD = re.compile(rf"^[^\w#]*+(?:(?:{_STATUS})(?:[:\])]| [-–—] )[^\w#]*+)?", re.IGNORECASE)
 _SPEC = re.compile(r"\b(?:specs?\W{0,3}:\W{0,4})?specs/\S{1,200}|\bspecs?: ?\S{1,200}\.md")
 _WORD = re.compile(r"[^\W_]+(?:[-./_][^\W_]+)*[+#]*")
 _BREAK = re.compile(rf"[^\w\s\-./`'\"*~+#]|[-.](?!\w)|(?=\b(?:{_STATUS})\b)")
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|es|e|s)$")
 _MOST_CLAUSES = 40
+_MOST_WORDS = 300
 
 
 class Trace(NamedTuple):
@@ -34,12 +36,16 @@ class Trace(NamedTuple):
     details: Hashable = None
 
 
+def _exact(trace: Trace) -> Hashable:
+    return trace.title, trace.label
+
+
 # Ways to tell tasks of one name apart, the surest first.
 _LIKENESSES: tuple[Callable[[Trace], Hashable], ...] = (
     lambda trace: (trace.section, trace.details),
     lambda trace: trace.details,
     lambda trace: trace.section,
-    lambda trace: (trace.title, trace.label),
+    _exact,
 )
 
 
@@ -67,6 +73,7 @@ def match(old: Sequence[Trace], new: Sequence[Trace]) -> list[int | None]:
 
 def _bare(title: str) -> str:
     """Without number, spec and remarks on its state, unless nothing else would be left."""
+    title = _STATUS_LEAD.sub("", title) or title
     label = LABEL.match(title)
     text = _SPEC.sub(" ", title[label.end() if label else 0 :].casefold())
     if (note := _STATUS_NOTE.search(text)) and (label or _WORD.search(text, 0, note.start())):
@@ -94,23 +101,18 @@ def _parts(title: str) -> list[Words]:
 
 def _pair_namesakes(old: dict[int, Trace], new: dict[int, Trace]) -> dict[int, int]:
     found: dict[int, int] = {}
-    # Among tasks with one name, an exact title says more than a changed section or detail.
-    exact = len(old) == 1 and sum(t.title == n.title for t in old.values() for n in new.values())
-    for likeness in _LIKENESSES[::-1] if exact == 1 else _LIKENESSES:
+    for likeness in _LIKENESSES[::-1] if _titles_tell(old.values(), new.values()) else _LIKENESSES:
         groups: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
         for side, traces in enumerate((old, new)):
             for place, trace in traces.items():
                 groups[likeness(trace)][side].append(place)
         for was, now in groups.values():
-            moved = len({old[i].section for i in was} ^ {new[i].section for i in now})
-            if len(was) != len(now) or (moved and len(was) > 1):
-                continue
-            pairs = list(zip(was, now, strict=True))
-            if len(was) > 1 and any(old[i].done and not new[j].done for i, j in pairs):
-                continue
-            for i, j in pairs:
-                found[i] = j
-                del old[i], new[j]
+            pairs = list(zip(was, now, strict=False))
+            in_place = all(_may_be_in_place(old[i], new[j]) for i, j in pairs)
+            if len(was) == len(now) and (len(was) == 1 or in_place):
+                for i, j in pairs:
+                    found[i] = j
+                    del old[i], new[j]
     # Nothing tells the rest apart. The loop works from the top, so the first are the finished ones.
     was = sorted(old, key=lambda place: not old[place].done)
     done = [place for place in new if new[place].done]
@@ -121,14 +123,24 @@ def _pair_namesakes(old: dict[int, Trace], new: dict[int, Trace]) -> dict[int, i
     return found
 
 
+def _titles_tell(old: Collection[Trace], new: Collection[Trace]) -> bool:
+    """Whether the exact titles all differ and are all still there, so that none was renumbered."""
+    was, now = set(map(_exact, old)), set(map(_exact, new))
+    return len(was) == len(old) and (was == now or (len(was) == 1 and was <= now))
+
+
+def _may_be_in_place(old: Trace, new: Trace) -> bool:
+    return old.section == new.section and old.done <= new.done
+
+
 def _pair_reworded(old: Sequence[Trace], new: Sequence[Trace], found: dict[int, int]) -> None:
-    """A task that kept its id or its place is the same while it keeps all its words."""
+    """A task that kept its id or its place is the same while its words stand together."""
     free = set(range(len(new))) - set(found.values())
     by_label = {_label(new[place]): place for place in free if _label(new[place])}
     following = 0
     for place, trace in enumerate(old):
         for candidate in () if place in found else (by_label.get(_label(trace)), following):
-            if candidate in free and _stems(trace) <= _stems(new[candidate]):
+            if candidate in free and _stems(trace.title) in _stems(new[candidate].title):
                 found[place] = candidate
                 free.remove(candidate)
                 break
@@ -140,5 +152,7 @@ def _label(trace: Trace) -> str:
     return trace.label or (label["label"] if label else "")
 
 
-def _stems(trace: Trace) -> set[str]:
-    return {_ENDING.sub("", word) for word in _name(trace.title) if word != "the"}
+@lru_cache(maxsize=4)
+def _stems(title: str) -> str:
+    words = (_ENDING.sub("", word) for word in _name(title)[:_MOST_WORDS] if word != "the")
+    return f" {' '.join(words)} "

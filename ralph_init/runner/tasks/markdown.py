@@ -1,7 +1,7 @@
 """Finds the checkboxes of a Markdown text, by CommonMark's rules for blocks.
 
 It is more lenient than CommonMark only where a line is plainly meant as a task: a typographic
-bullet, `-[ ]`, `- []`, or a numbered box right below a paragraph.
+bullet, a missing space (`-[ ]`, `- []`), or a numbered box right below a paragraph.
 """
 
 import re
@@ -11,9 +11,14 @@ from ..errors import Refusal
 
 DEEPEST = 100
 TICKS = frozenset("xX✓✔✅☑хХ×")
-BOX = re.compile(rf"\[[ \xa0]?([{''.join(sorted(TICKS))}~/\-!?>*.]?)\ufe0f?[ \xa0]?\](?=\s+\S)")
-_BULLETS = "-+*•◦▪‣–—"
-_MARKER = re.compile(rf"(?:[{_BULLETS}]|(\d{{1,9}})[.)])(?:[ \xa0]+|$|(?=\[[ xX]\] ))")
+BOX = re.compile(
+    rf"\[[ \xa0]?([{''.join(sorted(TICKS))}~/\-!?>*.]?)\ufe0f?[ \xa0]?\]"
+    r"(?=\s+\S|(?<=\[[ xX]\])[\w*`])"
+)
+_OTHER_BULLETS = "•◦▪‣–—"
+_MARKER = re.compile(
+    rf"(?:[-+*]|(\d{{1,9}})[.)]|[{_OTHER_BULLETS}](?=\s*\[))(?:[ \xa0]+|$|(?=\[[ xX]\] ))"
+)
 _RULE = re.compile(r"([-*_])(?: *\1){2,}+ *$")
 _UNDERLINE = re.compile(r"(?:=+|-+) *$")
 _HEADING = re.compile(r"#{1,6}(?= |$)")
@@ -34,7 +39,7 @@ _HTML = (  # How a block starts and ends. They are compiled on first use: few pl
     (rf"(?i)</?({_TAGS})([ >]|/>|$)", _BLANK),
 )
 _LONE_TAG = r"""</?[A-Za-z][\w-]*+( ++[\w:.-]++( *= *("[^"]*"|'[^']*'|[^ "'=<>`]++))?)*+ */?> *$"""
-_STARTERS = frozenset(_BULLETS + "0123456789>#`~<=_")
+_STARTERS = frozenset(_OTHER_BULLETS + "-+*0123456789>#`~<=_")
 
 
 class Heading(NamedTuple):
@@ -85,7 +90,7 @@ class Outline:
         margin, first, depth = 0, length - len(line.lstrip(" \xa0")), 0
         for width, _, _ in containers:
             if not width:
-                if first - margin > 3 or not line.startswith(">", first):
+                if not line.startswith(">", first):  # At any indent, as common parsers have it.
                     break
                 margin, first = _after_quote_mark(line, first)
             elif first == length:

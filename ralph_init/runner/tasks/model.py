@@ -1,13 +1,16 @@
 """One task model for Markdown plans and prd.json."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ..text import one_line
 from .identity import Trace, match
 
 NO_REASON = "no reason given"
-LONGEST_REASON = 500
+_LONGEST_REASON = 500
+_DENIAL = re.compile(r"\W*+(no|none|nothing|false|n/a|0)\W*+|[-–—]", re.IGNORECASE)
 
 
 class Step(NamedTuple):
@@ -32,7 +35,9 @@ class TaskList(ABC):
     text: str  # As on disk, with any byte-order mark and CRLF.
     tasks: Sequence[Task]
     branch: str | None = None
-    needs_converting: bool = False  # It holds text but no task, so it must never read as done.
+    # It must not read as done: it holds text but no task, or open work beside its finished tasks.
+    needs_converting: bool = False
+    leftover_line: int | None = None  # Where that open work is.
 
     @abstractmethod
     def ready(self) -> list[Task]:
@@ -64,3 +69,14 @@ class TaskList(ABC):
         done = sum(task.done for task in self.tasks)
         blocked = sum(task.blocked is not None for task in self.tasks)
         return {"total": total, "done": done, "open": total - done - blocked, "blocked": blocked}
+
+
+def read_reason(text: str) -> str | None:
+    """None for a denial, as in `Blocked: no`."""
+    reason = one_line(text, _LONGEST_REASON)
+    return None if _DENIAL.fullmatch(reason) else reason or NO_REASON
+
+
+def written_reason(text: str) -> str:
+    """Any text, as one line that reads back as a reason."""
+    return read_reason(text) or f'the reason given was "{one_line(text)}"'

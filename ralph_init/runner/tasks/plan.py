@@ -7,17 +7,17 @@ from itertools import pairwise
 
 from ..errors import Refusal
 from ..files import BOM
-from ..text import one_line, printable
+from ..text import printable
 from .identity import LABEL, Trace
+from .leftovers import first_leftover
 from .markdown import BOX, Box, Outline
 from .mentions import named_specs
-from .model import LONGEST_REASON, NO_REASON, Step, Task, TaskList
+from .model import Step, Task, TaskList, read_reason, written_reason
 
 _LINE_END = re.compile(r"(\r\n|\r|\n)")
 _BLOCKED = re.compile(
-    r"[\W_]*+(?:\d+[.)][\W_]++)?blocked[*_`\] ]*+[:：](?:[*_`]+(?!\S))?(.*)", re.I
+    r"[\W_]*+(?:\d+[.)][\W_]++)?blocked[*_`\] ]*+(?:[:：]|[–—]|- )(?:[*_`]+(?!\S))?(.*)", re.I
 )
-_NOT_BLOCKED = re.compile(r"\W*(no|none|nothing|false|n/a|0|-)\W*", re.I)
 _SPEC_LINE = re.compile(r"[\W_]*+spec(ification)?s?[*_ ]*:", re.I)
 _OPEN_BOX = re.compile(r"[\s>]*+(?:[-+*]|\d+[.)])\s+\[[ ~/]\]\s")
 _MARKUP = re.compile(
@@ -38,9 +38,10 @@ class Plan(TaskList):
         self._loose_lines = frozenset(outline.prose)
         self._inherited: dict[tuple[int, ...], tuple[str, ...]] = {}
         self.tasks = [self._task(box, number) for number, box in enumerate(outline.tasks, 1)]
-        self.needs_converting = outline.has_text and not self.tasks
-        if outline.unclosed is not None and self.tasks and all(task.done for task in self.tasks):
-            self._refuse_hidden_tasks(outline.unclosed, name)
+        if self.tasks and all(task.done for task in self.tasks):
+            self._refuse_hidden_tasks(name)
+            self.leftover_line = first_leftover(self._lines, outline)
+        self.needs_converting = bool(self.leftover_line) if self.tasks else outline.has_text
 
     def ready(self) -> list[Task]:
         return [task for task in self.tasks if not task.done and task.blocked is None]
@@ -68,9 +69,7 @@ class Plan(TaskList):
 
     def with_blocked(self, task: Task, reason: str) -> str:
         box = self._boxes[task.line]
-        reason = one_line(reason, LONGEST_REASON).replace("<!--", "<! --") or NO_REASON
-        if _NOT_BLOCKED.fullmatch(reason):
-            reason = f"the reason given was {reason}"
+        reason = written_reason(reason).replace("<!--", "<! --")
         if blocks := self._blocks(box):
             line = next(iter(blocks))
             lead = re.split("(?i)[*_`[]*blocked", self._lines[line], maxsplit=1)[0]
@@ -117,11 +116,12 @@ class Plan(TaskList):
         blocks = {}
         for line in (*box.prose, box.end) if box.end in self._loose_lines else box.prose:
             if found := _BLOCKED.match(self._lines[line]):
-                reason = one_line(found[1], LONGEST_REASON)
-                if (mark := self._lines[line].lstrip(" \t>-+")[:1]) in "*_":
-                    reason = reason.rstrip(mark)
-                if (reason or line < box.end) and not _NOT_BLOCKED.fullmatch(reason):
-                    blocks[line] = reason or NO_REASON
+                text, label = found[1].strip(), found.string[: found.start(1)]
+                for mark in ("**", "__", "*", "_"):  # Emphasis around the whole line.
+                    if text.endswith(mark) and label.lower().endswith(f"{mark}blocked:"):
+                        text = text.removesuffix(mark)
+                if (text or line < box.end) and (reason := read_reason(text)):
+                    blocks[line] = reason
         return blocks
 
     def _specs_above(self, above: tuple[int, ...]) -> tuple[str, ...]:
@@ -141,8 +141,9 @@ class Plan(TaskList):
             if _SPEC_LINE.match(self._lines[line]) and (section := bisect(headings, line))
         }
 
-    def _refuse_hidden_tasks(self, opener: int, name: str) -> None:
-        if any(_OPEN_BOX.match(line) for line in self._lines[opener:]):
+    def _refuse_hidden_tasks(self, name: str) -> None:
+        opener = self._outline.unclosed
+        if opener is not None and any(_OPEN_BOX.match(line) for line in self._lines[opener:]):
             raise Refusal(
                 f"{name}:{opener + 1} starts a code fence or comment that never ends, "
                 "which hides the open tasks below it. Close it."

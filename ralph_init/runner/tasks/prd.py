@@ -14,12 +14,13 @@ from ..text import one_line
 from . import jsontext
 from .identity import Trace
 from .mentions import named_specs
-from .model import LONGEST_REASON, NO_REASON, Step, Task, TaskList
+from .model import NO_REASON, Step, Task, TaskList, read_reason, written_reason
 
 Fields = dict[str, Any]
 
 # Keys are compared in lower case and without separators. The first that is present counts.
 _LISTS = ("userstories", "stories", "tasks")
+_PROJECT_NAMES = ("project", "projectname", "name", "title")
 _IDS = ("id", "storyid", "taskid")
 _TITLES = ("title", "name", "story", "task", "summary", "description", "text")
 _DONE_FLAGS = ("passes", "passed", "complete", "completed", "done", "status")
@@ -62,10 +63,7 @@ class Prd(TaskList):
 
     def describe(self, task: Task) -> str:
         story = json.JSONDecoder().raw_decode(self.text, self._starts[self._place(task)])[0]
-        about = (
-            _first(self._about, keys)
-            for keys in (("project", "projectname", "name", "title"), ("description",))
-        )
+        about = (_first(self._about, _PROJECT_NAMES), self._about.get("description"))
         heading = ": ".join(one_line(part, 300) for part in about if isinstance(part, str) and part)
         shown = json.dumps(story, indent=1, ensure_ascii=False).encode(errors="replace").decode()
         return f"# {heading}\n{shown}" if heading else shown
@@ -79,8 +77,7 @@ class Prd(TaskList):
     def with_blocked(self, task: Task, reason: str) -> str:
         start = self._starts[self._place(task)]
         key = self._spellings(start).get("blocked", "blocked")
-        reason = one_line(reason, LONGEST_REASON) or NO_REASON
-        return jsontext.with_member(self.text, start, key, reason)
+        return jsontext.with_member(self.text, start, key, written_reason(reason))
 
     def with_reopened(self, task: Task) -> str:
         if not task.done:
@@ -184,20 +181,17 @@ def _task(story: Fields, number: int, line: int) -> Task:
     flag = _first(story, _DONE_FLAGS)
     done = flag if isinstance(flag, bool) else bool(_DONE.fullmatch(str(flag)))
     story_id = _id(story) or str(number)
-    criteria = [_title(item) for item in _items(_first(story, _CRITERIA))]
-    named = [
-        str(value)
-        for key, value in story.items()
-        if key != "blocked" and not isinstance(value, list)
+    criteria = [_criterion(item) for item in _items(_first(story, _CRITERIA))]
+    texts = [
+        str(item) for key, value in story.items() if key != "blocked" for item in _items(value)
     ]
-    named += [str(item) for value in story.values() if isinstance(value, list) for item in value]
     return Task(
         story_id,
         _title(story) or story_id,
         done,
         done,
         None if done else _blocked(story),
-        named_specs("\n".join(named)),
+        named_specs("\n".join(texts)),
         tuple([Step(title, done) for title in criteria]),
         line,
     )
@@ -205,10 +199,10 @@ def _task(story: Fields, number: int, line: int) -> Task:
 
 def _blocked(story: Fields) -> str | None:
     blocked = story.get("blocked")
-    if isinstance(blocked, str) and blocked.strip():
-        return one_line(blocked, LONGEST_REASON) or NO_REASON
-    if (blocked and not isinstance(blocked, str)) or str(story.get("status")).lower() == "blocked":
-        return one_line(str(story.get("blockedreason") or NO_REASON), LONGEST_REASON)
+    if isinstance(blocked, str):
+        return read_reason(blocked) if blocked.strip() else None
+    if blocked or str(story.get("status")).lower() == "blocked":
+        return read_reason(str(story.get("blockedreason") or "")) or NO_REASON
     return None
 
 
@@ -226,13 +220,13 @@ def _id(value: object) -> str:
     return "" if found is None else _line(str(found))
 
 
-def _title(value: object) -> str:
-    if isinstance(value, dict):
-        value = next(
-            (value[key] for key in _TITLES if value.get(key)),
-            "" if value.keys() & {*_IDS, *_DONE_FLAGS} else value,
-        )
-    return _line(str(value).strip().partition("\n")[0])
+def _title(fields: Fields) -> str:
+    text = next((str(fields[key]) for key in _TITLES if fields.get(key)), "")
+    return _line(text.strip().partition("\n")[0])
+
+
+def _criterion(item: object) -> str:
+    return (isinstance(item, dict) and _title(item)) or _line(str(item))
 
 
 def _line(text: str) -> str:
