@@ -28,30 +28,39 @@ class Chart(NamedTuple):
 
 
 def burn_down(runs: Sequence[Run]) -> Chart | None:
-    """The tasks that are not done, at the start and after each iteration."""
-    ended = [each for run in runs for each in run.iterations if each.end.get("tasks")]
+    """The tasks that are not done, at the start and after each iteration, once there are any."""
+    ended = [each for run in runs for each in run.iterations if each.verified_counts]
     if not ended:
         return None
     first = next(run for run in runs if ended[0] in run.iterations)
     counts = [first.start.get("tasks") or ended[0].end["tasks"], *(i.end["tasks"] for i in ended)]
+    start = next((number for number, each in enumerate(counts) if each["total"]), len(ended))
+    if start == len(ended):
+        return None
     lefts = [each["total"] - each["done"] for each in counts]
     y_step, x_step = _step(max(lefts)), _step(len(ended))
     top = max(math.ceil(max(lefts) / y_step), 1) * y_step
 
     def across(number: int) -> float:
-        return round(100 * number / len(ended), 2)
+        return round(100 * (number - start) / (len(ended) - start), 2)
 
     def down(left: int) -> float:
         return round(100 - 100 * left / top, 2)
 
+    numbers = range(start, len(counts))
     points = [
-        Point(across(number), down(left), left, ended[number - 1] if number else None)
-        for number, left in enumerate(lefts)
+        Point(
+            across(number),
+            down(lefts[number]),
+            lefts[number],
+            ended[number - 1] if number else None,
+        )
+        for number in numbers
     ]
     return Chart(
         points,
-        points[1:] if len(ended) <= _MOST_DOTS else [],
-        [(across(number), number) for number in range(0, len(ended) + 1, x_step)],
+        [point for point in points if point.iteration] if len(ended) <= _MOST_DOTS else [],
+        [(across(number), number) for number in numbers if number % x_step == 0],
         [(down(left), left) for left in range(0, top + 1, y_step)],
     )
 

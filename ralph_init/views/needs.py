@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ralph_init.runner.history import Event
 from ralph_init.runner.project import PROMPTS
 from ralph_init.runner.text import count, some
 
@@ -49,7 +50,7 @@ def _ending(view: Overview) -> Iterator[Need]:
             "The next run sets its unchecked work aside, then resumes:",
             "./loop.sh",
         )
-    elif end.get("exit_code") in (2, 4, 5) and end.get("stop") != "blocked":
+    elif view.halted:
         title = "The agent cannot run" if end["exit_code"] == 5 else "The last run could not go on"
         yield Need("stopped", title, end.get("summary") or "", command=end.get("next") or "")
 
@@ -92,8 +93,12 @@ def _specs(view: Overview) -> Iterator[Need]:
 
 
 def _set_aside(view: Overview) -> Iterator[Need]:
+    alike: dict[tuple[str, str], list[Event]] = {}
     for event in (event for run in view.recent_runs for event in run.parking):
-        if title := _RESTORED.get(event.get("kind") or ""):
-            paths = some(event.get("paths") or [])
-            advice = "If any of it was yours, get it back:"
-            yield Need(event["kind"], title, paths, advice, event.get("command") or "")
+        if event.get("kind") in _RESTORED:
+            alike.setdefault((event["kind"], some(event.get("paths") or [])), []).append(event)
+    for (kind, paths), events in alike.items():
+        advice = "If any of it was yours, get it back:"
+        if len(events) > 1:
+            advice = f"The report's iterations list all {len(events)} versions. To get the last:"
+        yield Need(kind, _RESTORED[kind], paths, advice, events[-1].get("command") or "")

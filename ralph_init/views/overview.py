@@ -42,21 +42,25 @@ class Overview:
         self.now = time.time()
         self.task_file = project.relative(project.task_file)
         # The lock is asked twice, so that a loop which starts or ends meanwhile is no crash.
-        held = self.lock_is_ours()
+        holder = self.lock_holder()
         self.runs, self.complete, self._planned = runs.read(project, window)
-        self.last = self.runs[-1] if self.runs else None
-        unended = bool(self.last and not self.last.end)
-        self.running = unended and (held or self.lock_is_ours())
-        self.crashed = unended and not self.running
+        holder = self.lock_holder() or holder
+        last = self.last = self.runs[-1] if self.runs else None
+        is_last = bool(last and holder.startswith(f"pid {last.start.get('pid')},"))
+        # A loop holds the lock before its run starts, while it runs the checks, and after its end.
+        self.active = last if last and is_last and not last.end else None
+        self.running = bool(self.active or (holder and not is_last))
+        self.crashed = bool(last and last.has_started and not last.end and not self.running)
         self.task_list = tasks.load(project)
         self.counts = self.task_list.counts()
         self.ready = self.task_list.ready()
         self.blocked = [task for task in self.task_list.tasks if task.blocked is not None]
-        self.current = self.last.in_flight if self.last and unended else None
+        self.current = last.in_flight if last and (self.active or self.crashed) else None
 
-    def lock_is_ours(self) -> bool:
-        """The projects of a monorepo share one lock."""
-        return (lock.holder(self.project) or "").endswith(f" in {self.project.root}")
+    def lock_holder(self) -> str:
+        """Empty unless it is this project's loop: the projects of a monorepo share one lock."""
+        holder = lock.holder(self.project) or ""
+        return holder if holder.endswith(f" in {self.project.root}") else ""
 
     def require_files(self) -> None:
         project = self.project
@@ -71,8 +75,15 @@ class Overview:
 
     @cached_property
     def waiting(self) -> Event | None:
-        latest = self.last.latest if self.last and self.running else {}
+        latest = self.active.latest if self.active else {}
         return latest if latest.get("event") == "waiting" and latest["until"] > self.now else None
+
+    @cached_property
+    def halted(self) -> bool:
+        """The last run met trouble, other than blocked tasks, or left an attempt unchecked."""
+        if self.running or not (self.last and (end := self.last.end)):
+            return False
+        return not end.get("tasks") or (end["exit_code"] in (4, 5) and end["stop"] != "blocked")
 
     @cached_property
     def state(self) -> str:
@@ -80,6 +91,8 @@ class Overview:
             return "waiting" if self.waiting else "running"
         if self.crashed:
             return "crashed"
+        if self.halted:
+            return "stopped"
         if self.task_list.needs_converting:
             return "unreadable_plan"
         if not self.counts["total"]:
@@ -91,10 +104,10 @@ class Overview:
     @cached_property
     def unverified(self) -> int:
         """Ticks made by an attempt that the loop has not checked."""
-        if not (self.last and self.current):
+        if not self.last or self.last.end.get("tasks") or not (self.current or self.halted):
             return 0
-        events = (self.last.start, *(iteration.end for iteration in self.last.iterations))
-        verified = [event["tasks"]["done"] for event in events if event.get("tasks")]
+        seen = (self.last.start.get("tasks"), *(i.verified_counts for i in self.last.iterations))
+        verified = [counts["done"] for counts in seen if counts]
         return max(self.counts["done"] - verified[-1], 0) if verified else 0
 
     @cached_property
@@ -162,7 +175,7 @@ class Overview:
     @cached_property
     def seconds_left(self) -> float | None:
         """For the tasks of this run, at the pace of the last few, failed attempts included."""
-        if not (self.running and self.last) or self.last.start.get("mode") == "plan":
+        if not self.active or self.active.start.get("mode") == "plan":
             return None
         seconds, done = 0.0, 0
         for iteration in reversed(self.iterations):
@@ -172,15 +185,15 @@ class Overview:
                 seconds += iteration.seconds
                 done += iteration.result == "done"
         left = self.counts["open"]
-        if spec := self.last.start.get("spec"):
-            left = sum(each.open for each in self.by_spec if spec in (each.path, each.name))
+        if spec := self.active.start.get("spec"):
+            left = sum(each.open for each in self.by_spec if each.path == spec)
         left += self.unverified
         if not (done and left):
             return None
         pace = seconds / done
         if self.waiting:
             return float(left * pace + self.waiting["until"] - self.now)
-        spent = self.now - self.current.started if self.current else 0
+        spent = self.now - self.current.started - self.current.waited if self.current else 0
         return left * pace - min(spent, pace * 0.9)
 
     def latest_actions(self, limit: int) -> list[str]:

@@ -95,11 +95,14 @@ class Report:
             task.title: "done" if task.done else "open" if task.blocked is None else "blocked"
             for task in self.view.task_list.tasks
         }
-        grouped: dict[tuple[str, str], list[Iteration]] = {}
+        # Tasks may share a title, so one that is done takes no more attempts.
+        finished: Counter[str] = Counter()
+        grouped: dict[tuple[str, int], list[Iteration]] = {}
         for each in self.iterations:
-            grouped.setdefault((each.task_id, each.title), []).append(each)
+            grouped.setdefault((each.title, finished[each.title]), []).append(each)
+            finished[each.title] += each.result == "done"
         rows = []
-        for (_, title), attempts in grouped.items():
+        for (title, _), attempts in grouped.items():
             name, tone = self.result(attempts[-1])
             if attempts[-1].mode == "build" and attempts[-1].result != "done" and title in states:
                 name, tone = states[title].capitalize(), _TASK_STATES[states[title]]

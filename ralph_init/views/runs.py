@@ -52,6 +52,7 @@ class Iteration:
         self.attempt: int = first.get("attempt") or 1
         self.calls: list[Event] = []
         self.set_aside: list[Event] = []
+        self.waited = 0.0
         self.end: Event = {}
 
     @property
@@ -64,7 +65,14 @@ class Iteration:
 
     @property
     def seconds(self) -> float:
-        return self.end.get("seconds") or sum(call.get("seconds") or 0.0 for call in self.calls)
+        """Less the waits for a provider, which are not the task's doing."""
+        if self.end:
+            return max((self.end.get("seconds") or 0.0) - self.waited, 0.0)
+        return sum(call.get("seconds") or 0.0 for call in self.calls)
+
+    @property
+    def verified_counts(self) -> dict[str, int] | None:
+        return None if self.result == "interrupted" else self.end.get("tasks")
 
     @property
     def spend(self) -> Spend:
@@ -85,6 +93,11 @@ class Run:
         self.recovered: list[Event] = []  # Set aside before any iteration, after a crash.
 
     @property
+    def has_started(self) -> bool:
+        """A start can recover from a crash, and then be refused."""
+        return bool(self.start["event"] == "run_started")
+
+    @property
     def in_flight(self) -> Iteration | None:
         return self.iterations[-1] if self.iterations and not self.iterations[-1].end else None
 
@@ -97,6 +110,8 @@ class Run:
         return Spend.of(self.calls)
 
     def add(self, event: Event) -> None:
+        if self.latest["event"] == "waiting" and self.in_flight:
+            self.in_flight.waited += event["time"] - self.latest["time"]
         self.latest = event
         match event["event"]:
             case "run_started":
@@ -104,9 +119,7 @@ class Run:
             case "attempt_started":
                 self.iterations.append(Iteration(event))
             case "attempt_ended":
-                if not self.in_flight:
-                    self.iterations.append(Iteration(event))
-                self.iterations[-1].end = event
+                self._end_iteration(event)
             case "call":
                 self.calls.append(event)
                 if self.iterations:
@@ -122,6 +135,17 @@ class Run:
                 self.notices.append(event.get("text") or "")
             case "run_ended":
                 self.end = event
+
+    def _end_iteration(self, event: Event) -> None:
+        last = self.iterations[-1] if self.iterations else None
+        if last and not last.end:
+            last.end = event
+        elif last and event.get("result") == "blocked" and event.get("task") == last.task:
+            # Blocking is the outcome of the task's last attempt, and no iteration of its own.
+            last.end = last.end | {key: event.get(key) for key in ("result", "reason", "tasks")}
+        else:
+            self.iterations.append(Iteration(event))
+            self.iterations[-1].end = event
 
 
 class Record(NamedTuple):

@@ -96,8 +96,13 @@ def _facts(view: Overview) -> Iterator[tuple[str, str]]:
             before = view.iterations[-2]
             if before.task == current.task and before.end.get("reason"):
                 yield "Before", one_line(before.end["reason"])
+    if view.running and not view.active:
+        yield "Now", "starting"
     if view.waiting:
-        yield "Waiting", f"until {wording.clock(view.waiting['until'])}: {view.waiting['reason']}"
+        yield (
+            "Waiting",
+            f"until {wording.clock(view.waiting['until'])}, for {view.waiting['reason']}",
+        )
     if view.seconds_left is not None:
         yield "Left", f"about {wording.span(view.seconds_left)}, at the recent pace"
     busy = current.task if view.running and current else None
@@ -106,13 +111,13 @@ def _facts(view: Overview) -> Iterator[tuple[str, str]]:
     if not run:
         return
     iterations = count(len(run.iterations), "iteration")
-    if view.running:
+    if view.active:
         length = wording.span(view.now - run.start["time"])
         yield "Run", f"{wording.describe(run)}, {iterations} in {length} so far"
     else:
         length, ago = wording.span(run.seconds), wording.span(view.now - run.latest["time"])
         yield "Last run", f"{wording.describe(run)}, {iterations} in {length}, ended {ago} ago"
-        if run.end.get("summary") and not any(n.kind == "stopped" for n in needs.find(view)):
+        if run.end.get("summary") and not view.halted:
             yield "", run.end["summary"]
     if view.spend.calls:
         yield "Cost", _cost(view)
@@ -125,7 +130,7 @@ def _cost(view: Overview) -> str:
     if view.last and view.spend.usd is not None and (len(view.runs) > 1 or not view.complete):
         text += f" in {'all' if view.complete else 'the last'} {count(len(view.runs), 'run')}"
         if view.last.calls:
-            text = f"{view.last.spend} in {'this' if view.running else 'that'} run, {text}"
+            text = f"{view.last.spend} in {'this' if view.active else 'that'} run, {text}"
     caveat = wording.cost_caveat(view.spend)
     return f"{text} ({caveat})" if caveat else text
 

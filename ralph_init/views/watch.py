@@ -82,5 +82,5 @@ def _into_pipe(watcher: Watcher) -> None:
         if not view.running:
             return
         watcher.wait_and_look()
-        if watcher.problem and not view.lock_is_ours():
+        if watcher.problem and not view.lock_holder():
             raise Refusal(watcher.problem)

@@ -1,5 +1,6 @@
 """Phrases that the terminal and the reports share."""
 
+import re
 import time
 
 from ralph_init.runner.history import Event
@@ -13,6 +14,7 @@ STATES = {
     "running": ("Running", "busy"),
     "waiting": ("Waiting", "busy"),
     "crashed": ("Crashed", "bad"),
+    "stopped": ("Stopped", "bad"),
     "unreadable_plan": ("No task found", "bad"),
     "unplanned": ("No plan yet", "plain"),
     "ready": ("Not running", "plain"),
@@ -50,11 +52,13 @@ def cost_caveat(spend: Spend) -> str:
 
 def describe(run: Run) -> str:
     """Such as `build of login on main with claude`."""
+    if not run.has_started:
+        return "recovery after a crash"
     words = [run.start.get("mode") or "run"]
     for key, lead in (("spec", "of"), ("branch", "on"), ("agent", "with")):
         if run.start.get(key):
             words.append(f"{lead} {run.start[key]}")
-    return " ".join(words)
+    return re.sub("with custom$", "with a custom agent", " ".join(words))
 
 
 def describe_call(call: Event) -> str:

@@ -1,5 +1,6 @@
 """Made-up projects with a run history, written by the runner's own `History`."""
 
+import os
 import time
 from unittest import mock
 
@@ -44,8 +45,13 @@ class Recorder:
         self.history = History(self.project)
         self.history.run = f"run-{ago}"
         self.now, self.number, self.tasks = time.time() - ago, 0, tasks
-        start = {"mode": "build", "spec": None, "branch": "main", "agent": "claude", "pid": 1}
-        self.add("run_started", tasks=tasks, **start | fields)
+        start = {
+            "mode": "build",
+            "spec": None,
+            "branch": "main",
+            "agent": "claude",
+        }
+        self.add("run_started", pid=os.getpid(), tasks=tasks, **start | fields)
 
     def add(self, event, **fields):
         with mock.patch("time.time", return_value=self.now):

@@ -105,7 +105,7 @@ def test_markdown_suits_a_pull_request(tmp_path):
     run = histories.night(tmp_path)
     text = report(tmp_path, "--format", "markdown")
     assert text.index("needs an SMTP password") < text.index("## Cost and time per task")
-    assert "| Read line items from CSV | Done | 2 | 8m 00s | $1.75 |" in text
+    assert "| Read line items from CSV | Done | 2 | 8m | $1.75 |" in text
     for number in range(500):
         run.attempt(f"Tâche {number} " * 20, "rejected", checks=[check(False, "é" * 5000)])
     report(tmp_path, "-o", "out/report.md")

@@ -230,3 +230,17 @@ def test_watch_into_a_pipe_ends_with_the_run(running, tmp_path):
         running.end()
         rest = watch.stdout.read()
     assert watch.returncode == 0 and "Not running" in rest and "\x1b" not in rest
+
+
+def test_a_loop_that_is_still_running_its_first_checks(tmp_path):
+    descriptor = lock.acquire(Project(histories.project(tmp_path)))
+    assert status(tmp_path, "--json")["running"] and "starting" in status(tmp_path)
+    os.close(descriptor)
+
+
+def test_waits_do_not_count_as_a_tasks_time(running, tmp_path):
+    running.add("waiting", until=0, reason="a usage limit")
+    running.now += 18_000
+    running.add("attempt_ended", result="done", seconds=18_090, tasks=counts(5, 4, 1))
+    report = ralph_init(tmp_path, "report", "--format", "markdown").stdout
+    assert "| Convert currencies | Done | 1 | 1m 30s |" in report

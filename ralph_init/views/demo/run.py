@@ -1,7 +1,6 @@
 """Sets the example up, runs its own loop.sh, and writes the report."""
 
 import os
-import shlex
 import signal
 import subprocess
 import sys
@@ -40,16 +39,16 @@ def set_up(folder: Path) -> None:
     git("init", "--initial-branch=main")  # Its own, even inside another repository.
     git("config", "user.name", _NAME)
     git("config", "user.email", _ADDRESS)
+    git("config", "core.excludesFile", os.devnull)
     (folder / AGENT).write_text(Path(__file__).with_name(AGENT).read_text())
     git("add", AGENT)
     git("commit", "--message", "Add the scripted agent")
-    python = shlex.quote(sys.executable)
     answers = {
         "project_name": "Bill splitter",
         "stack": "python",
-        "checks": [f"{python} -B -m unittest"],
+        "checks": ["python3 -B -m unittest"],
         "agent": "custom",
-        "agent_command": f"{python} {AGENT}",
+        "agent_command": f"python3 {AGENT}",
         "topics": list(CRITERIA),
         "criteria": CRITERIA,
         "sandbox": False,  # Nothing runs but the script and its tests.
@@ -66,7 +65,8 @@ def _isolate_git() -> None:
 
 
 def run_loop(folder: Path) -> int:
-    environment = os.environ | {"RALPH_PYTHON": sys.executable}
+    path = os.pathsep.join((str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)))
+    environment = os.environ | {"RALPH_PYTHON": sys.executable, "PATH": path}
     with subprocess.Popen(["sh", "loop.sh"], cwd=folder, env=environment) as loop:
         # The loop decides how to stop, and says so.
         for number in (signal.SIGINT, signal.SIGTERM):
