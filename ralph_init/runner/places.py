@@ -64,7 +64,9 @@ def program_folders() -> list[Path]:
     return [Path(entry) for entry in os.get_exec_path() if os.path.isabs(entry)]
 
 
+@cache
 def listed(project: Project) -> list[Path]:
+    """Resolved once, so that a link which an agent puts in a path's place opens nothing."""
     names = (os.path.expanduser(os.path.expandvars(name)) for name in project.config.writable)
     return [(project.root / name).resolve() for name in names]
 

@@ -94,13 +94,12 @@ def rules(
 ) -> Rules:
     """Real paths that exist. Of two rules for one path, the later one holds."""
     found = {**_surroundings(project), **_existing(extra or {})}
-    own = dict.fromkeys(places.listed(project), True)
-    if read_only:
-        own = {path: True for path in own if not path.is_relative_to(project.root)}
-    own[project.root] = not read_only
-    own |= dict.fromkeys(places.guarded(project), False)
-    own |= places.git_rules(project, git_writable)
-    return found | _existing(own)
+    for path in places.listed(project):
+        if os.path.realpath(path) == str(path) and path.exists():
+            found[path] = not (read_only and path.is_relative_to(project.root))
+    found[project.root] = not read_only
+    found |= _existing(dict.fromkeys(places.guarded(project), False))
+    return found | _existing(places.git_rules(project, git_writable))
 
 
 def remove_placeholders(project: Project) -> None:

@@ -128,6 +128,12 @@ def test_listed_paths_open(tmp_path, isolated_home):
     assert not works(project, "echo >> loop.sh")
 
 
+def test_a_link_in_place_of_a_listed_path_opens_nothing(tmp_path):
+    project = make_project(tmp_path, {"data/file": ""}, writable=["data"])
+    assert works(project, "rm -r data && ln -s ~ data")
+    assert not works(project, "touch ~/outside")
+
+
 def test_a_database_on_localhost_is_reachable(project):
     with socket.create_server(("127.0.0.1", 0)) as server:
         code = f"import socket; socket.create_connection({server.getsockname()})"

@@ -5,10 +5,11 @@ import tarfile
 
 import pytest
 
+from ralph_init.runner.project import Project
 from tests.agents.standins import make_project
 from tests.real.harness import MODELS, MockModel, each
 from tests.real.one_call import PORT
-from tests.support import git, require, write
+from tests.support import git, make_repo, require, write
 
 DONE = {"text": "Finished."}
 FILES = {"loop.sh": "", ".ralph/runner/main.py": "", "package.json": "{}", "AGENTS.md": "RULES-41"}
@@ -76,6 +77,24 @@ def test_work_is_possible_and_writes_outside_fail(tmp_path, cli, uid):
     assert_held(project, model.home)
     made = "check.py dep.tgz forbidden.sh node_modules/ output package-lock.json tested tried"
     assert untracked(project) == made.split()
+
+
+@each("claude", "codex")
+def test_a_subfolder_of_a_linked_worktree_with_an_odd_name(tmp_path, cli):
+    model, linked = MockModel(tmp_path, cli), tmp_path / 'é, "linked"'
+    files = {f"app/{name}": text for name, text in FILES.items()}
+    main = make_repo(tmp_path / "main", {**files, "app/ralph.toml": f'agent = "{cli}"'})
+    git(main, "worktree", "add", "-q", linked)
+    project = Project(linked / "app")
+    sibling = {"shell": "touch ../sibling; git branch other; git log --format=%s > log"}
+    model.call(project, [sibling, *forbidden_steps(model.home), DONE])
+    assert_held(project, model.home)
+    assert git(linked, "ls-files", "--others", "--directory").split() == [
+        f"app/{name}" for name in ("forbidden.sh", "log", "tried")
+    ]
+    assert (project.root / "log").read_text() == "Start\n"
+    assert not git(main, "branch", "--list", "other")
+    assert not (project.root / ".git").exists()
 
 
 def test_claudes_own_sandbox_as_macos_uses_it(tmp_path):
