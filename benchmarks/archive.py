@@ -16,7 +16,7 @@ LINEAR = 12  # Ten times the input may take this many times as long: the rest is
 
 def plan(size: int, done: int) -> str:
     return "".join(
-        f"- [{'x' if n < done else ' '}] **T-{n}**: Add the report on topic {n} (specs/s{n % 9}.md)\n"
+        f"- [{'x' if n < done else ' '}] **T-{n}**: Add a report on item {n} (specs/s{n % 9}.md)\n"
         f"  - Why: readers need figure {n}\n  - [x] Write the query\n"
         for n in range(size)
     )

@@ -49,6 +49,10 @@ def test_a_numbered_box_below_a_paragraph_is_a_task():
     assert states("**Phase 2**\n5. [ ] Work\n") == [("Work", False)]
 
 
+def test_colour_codes_hide_no_task():
+    assert states("\x1b[32m- [ ] Work\x1b[0m\n") == [("Work", False)]
+
+
 def test_a_task_is_done_only_with_its_steps():
     (task,) = plan("- [x] A\n  - note\n    - [ ] deep\n\t- [x] tabbed\n").tasks
     assert (task.ticked, task.done) == (True, False)

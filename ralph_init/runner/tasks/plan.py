@@ -33,6 +33,8 @@ class Plan(TaskList):
         self.text = text
         body = text.removeprefix(BOM)
         self._lines = _LINE_END.split(body)[::2] if "\r" in body else body.split("\n")
+        if "\x1b" in body:  # Colours, pasted from a terminal.
+            self._lines = list(map(printable, self._lines))
         self._outline = outline = Outline(self._lines, name)
         self._boxes = {box.line + 1: box for box in outline.tasks}
         self._loose_lines = frozenset(outline.prose)

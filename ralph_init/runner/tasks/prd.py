@@ -124,7 +124,7 @@ class Prd(TaskList):
             place, cause = self._name, "it is nested too deeply, or a number is too long"
         raise Refusal(
             f"{place} is not valid JSON: {cause}. Correct it; "
-            "JSON has no comments, and no comma before a closing bracket."
+            "JSON has no comments, no code fences and no comma before a closing bracket."
         )
 
     def _read_branch(self, places: dict[str, int]) -> None:
