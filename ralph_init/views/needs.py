@@ -76,7 +76,7 @@ def _blocked(view: Overview) -> Iterator[Need]:
     mark = 'its "blocked" key' if view.task_file.lower().endswith(".json") else "its Blocked line"
     for task in view.blocked:
         place = f"{view.task_file}:{task.line}" if task.line else view.task_file
-        advice = f"To try again, remove {mark} ({place})."
+        advice = f"To try again, remove {mark} (the task is at {place})."
         command = view.parked.get(task.title, {}).get("command") or ""
         advice += " Its parked work:" if command else ""
         yield Need("blocked", f"Blocked: {task.title}", task.blocked or "", advice, command)

@@ -97,15 +97,15 @@ class Report:
         }
         # Tasks may share a title, so one that is done takes no more attempts.
         finished: Counter[str] = Counter()
-        grouped: dict[tuple[str, int], list[Iteration]] = {}
+        grouped: dict[tuple[str, str, int], list[Iteration]] = {}
         for each in self.iterations:
-            grouped.setdefault((each.title, finished[each.title]), []).append(each)
-            finished[each.title] += each.result == "done"
+            grouped.setdefault((each.title, each.task, finished[each.task]), []).append(each)
+            finished[each.task] += each.result == "done"
         rows = []
-        for (title, _), attempts in grouped.items():
+        for (title, *_), attempts in grouped.items():
             name, tone = self.result(attempts[-1])
-            if attempts[-1].mode == "build" and attempts[-1].result != "done" and title in states:
-                name, tone = states[title].capitalize(), _TASK_STATES[states[title]]
+            if attempts[-1].result != "done" and (state := states.get(attempts[-1].task)):
+                name, tone = state.capitalize(), _TASK_STATES[state]
             seconds = sum(each.seconds for each in attempts)
             spend = Spend.of(call for each in attempts for call in each.calls)
             rows.append(TaskRow(title, name, tone, attempts, seconds, spend))

@@ -2,6 +2,7 @@
 
 import json
 import mmap
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -10,6 +11,11 @@ from ralph_init.runner import history
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.history import Event
 from ralph_init.runner.project import Project
+
+
+def short(title: str) -> str:
+    """Without the `(specs/NAME.md)` that ends most tasks."""
+    return re.sub(r" \(specs/[^\s()]+\.md\)$", "", title)
 
 
 class Spend(NamedTuple):
@@ -57,7 +63,7 @@ class Iteration:
 
     @property
     def title(self) -> str:
-        return {"plan": "Planning", "audit": "Closing audit"}.get(self.mode, self.task)
+        return {"plan": "Planning", "audit": "Closing audit"}.get(self.mode, short(self.task))
 
     @property
     def result(self) -> str:

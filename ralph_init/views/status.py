@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterator
 from typing import Any
+from unicodedata import east_asian_width
 
 import click
 
@@ -32,7 +33,7 @@ def as_json(view: Overview) -> dict[str, Any]:
         "current": current
         and {
             "id": current.task_id,
-            "title": current.title,
+            "title": current.task or current.title,
             "mode": current.mode,
             "iteration": current.number,
             "attempt": current.attempt,
@@ -195,10 +196,13 @@ def _bar(row: SpecProgress, width: int) -> str:
 
 
 def _wrap(text: str, width: int, first: str = "", later: str = "") -> list[str]:
-    return textwrap.wrap(
-        one_line(text, 600),
-        width,
+    # A filler after each character that takes two cells makes textwrap count it twice.
+    padded = "".join(c + "\0" * (east_asian_width(c) in "WF") for c in one_line(text, 600))
+    lines = textwrap.wrap(
+        padded,
+        width - ("\0" in padded),
         initial_indent=first,
         subsequent_indent=later,
         break_on_hyphens=False,
     )
+    return [line.replace("\0", "") for line in lines]

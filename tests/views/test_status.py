@@ -6,6 +6,7 @@ import time
 
 import pexpect
 import pytest
+from rich.cells import cell_len
 
 from ralph_init.runner import history, lock
 from ralph_init.runner.project import Project
@@ -186,6 +187,12 @@ def test_refusals(tmp_path, files, args, cause):
 def test_narrow_terminals(running, tmp_path, columns):
     lines = status(tmp_path, COLUMNS=str(columns)).splitlines()
     assert [line.strip() for line in lines if len(line) > columns] in ([], [histories.PARKED])
+
+
+def test_wide_characters_are_wrapped_by_their_width(tmp_path):
+    write(tmp_path, {"IMPLEMENTATION_PLAN.md": f"- [ ] x{'請求書' * 30}\n"})
+    text = status(tmp_path, COLUMNS="50")
+    assert max(map(cell_len, text.splitlines())) <= 50 and text.count("書") == 30
 
 
 def test_colour_only_where_it_is_wanted(tmp_path):
