@@ -55,15 +55,12 @@ class Checkout:
             if path.is_file() and not path.is_symlink() and project.relative(path) not in tracked
         }
         carried = {run.path for run in archives(project)}
+        refs = (f"refs/heads/{self.branch}", f"refs/remotes/*/{self.branch}")
+        create = [] if self.git("for-each-ref", *refs) else ["-c"]
         try:
             for path in ignored:
                 path.unlink()
-            known = self.git(
-                "for-each-ref", f"refs/heads/{self.branch}", f"refs/remotes/*/{self.branch}"
-            )
-            self.git(
-                "switch", "-q", "--no-overwrite-ignore", *(() if known else ("-c",)), self.branch
-            )
+            self.git("switch", "-q", "--no-overwrite-ignore", *create, self.branch)
         except GitError as error:
             raise Refusal(f"{error} Nothing was restored. Clear that up, then try again.") from None
         finally:

@@ -6,6 +6,7 @@ import tarfile
 from datetime import date
 from itertools import count
 from pathlib import Path
+from typing import BinaryIO
 
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.project import Project
@@ -40,18 +41,19 @@ def export(runs: list[Archive], target: Path | None) -> Path:
         raise Refusal(f"{target} exists and is not a tarball. Choose another name with -o.")
     draft = target.with_name(f".{target.name}.{os.getpid()}.ralph-tmp")
     try:
-        with (
-            draft.open("wb") as file,
-            tarfile.open(target.name, "w", file)
-            if target.suffix == ".tar"
-            else tarfile.open(target.name, "w:gz", file, compresslevel=6) as tarball,
-        ):
+        with draft.open("wb") as file, _open_tarball(target, file) as tarball:
             for run in runs:
                 tarball.add(run.folder, f"archive/{run.name}")
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
     return target
+
+
+def _open_tarball(target: Path, file: BinaryIO) -> tarfile.TarFile:
+    if target.suffix == ".tar":
+        return tarfile.open(target.name, "w", file)
+    return tarfile.open(target.name, "w:gz", file, compresslevel=6)
 
 
 def _unused_name(folder: Path) -> Path:

@@ -86,10 +86,11 @@ def _snapshot(project: Project, branch: str) -> Path:
 
 def _is_back_on_own_branch(project: Project, branch: str, last: str) -> bool:
     """A person switched to an earlier run's branch: each run's files are safe on its own."""
+    if not project.top or not (as_left := read_bytes(_snapshot(project, branch))):
+        return False
     git = Git(project.root)
     return bool(
-        project.top
-        and _snapshot(project, branch).exists()
+        as_left in (read_bytes(project.task_file), _committed(project, "HEAD", project.task_file))
         and git.ask("branch", "--show-current") == branch
         and _committed(project, f"refs/heads/{last}", project.progress_file)
         and git.ask("merge-base", "--is-ancestor", f"refs/heads/{last}", "HEAD") is None

@@ -70,11 +70,10 @@ class Log:
     @cached_property
     def _newest_first(self) -> bool:
         ages = [self._age(section) for section in self.first_entries]
-        return (
-            len(ages) == 2
-            and ages[0] > ages[1]
-            and (ages[0][0] == datetime.min) == (ages[1][0] == datetime.min)
-        )
+        if len(ages) < 2:
+            return False
+        (when, number), (next_when, next_number) = ages
+        return number > next_number > [] if when == next_when else when > next_when > datetime.min
 
     def _age(self, section: Section) -> tuple[datetime, list[int]]:
         """The date, or on one date the number of the story. Equal times keep their order."""

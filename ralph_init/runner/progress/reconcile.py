@@ -114,8 +114,8 @@ def _additions(old: Log, new: Log) -> tuple[list[str], list[str], bool]:
 
 def _with_patterns_of(old: Log, new: Log) -> str:
     section = old.pattern_sections[0]
-    was, now = old.part(section), tidy(new.part(new.pattern_sections[0]))
-    if tidy(was) == now:
+    was, edited = old.part(section), tidy(new.part(new.pattern_sections[0]))
+    if tidy(was) == edited:
         return old.text
     end = section.start + len(was.rstrip())
-    return old.text[: section.start] + in_style_of(old.text, now) + old.text[end:]
+    return old.text[: section.start] + in_style_of(old.text, edited) + old.text[end:]

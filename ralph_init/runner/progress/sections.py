@@ -14,6 +14,7 @@ STORY_ID = re.compile(
 )
 _PATTERNS = r"[^\w\n]{0,12}code ?base patterns\b"
 PATTERNS_LINE = re.compile(rf"\n{_PATTERNS}", re.IGNORECASE)
+_PATTERNS_HEADING = re.compile(_PATTERNS, re.IGNORECASE)
 _PATTERNS_TITLE = re.compile(rf"{_PATTERNS}(?:[^\w\n]*$| \()", re.IGNORECASE)
 _DATED_OTHERWISE = re.compile(rf"{_PATTERNS}|\W*(?:started|last updated)\W*:", re.IGNORECASE)
 _ENTRY_PARTS = re.compile(r"(?:\n(?!#|---).*){0,40}?\n\W{0,8}(?:learnings|files changed)", re.I)
@@ -90,13 +91,16 @@ def _starts(source: str, start: int) -> Iterator[tuple[Kind, int]]:
             found = "other"
         elif inside and kind == "entry":
             continue
-        elif _PATTERNS_TITLE.match(text):
+        elif (_PATTERNS_HEADING if depth else _PATTERNS_TITLE).match(text):
             found, depth = "patterns", depth or 2
-        elif inside and not depth:
+        elif not depth and (inside or dated):
             found = "entry" if _starts_with_date(text) else None
+        elif inside:
+            numbered = _NUMBERED.match(text) and not _NOT_WORK.match(text[:200])
+            found = "entry" if numbered or _starts_with_date(text) else None
         elif _starts_entry(line, depth, wary=dated or beside_patterns):
             found = "entry"
-        elif kind == "patterns" and not inside:
+        elif kind == "patterns":
             found = "other"
         if found:
             kind, level, ruled = found, depth or _HEADLESS, False
@@ -114,7 +118,8 @@ def _starts_entry(line: re.Match[str], depth: int, *, wary: bool) -> bool:
         return is_anchor(text)
     if _NOT_WORK.match(text) or _DATED_OTHERWISE.match(text):
         return False
-    return not wary or bool(STORY_ID.search(text) or _ENTRY_PARTS.match(line.string, line.end()))
+    names_story = STORY_ID.match(text.partition(" - ")[2])
+    return not wary or bool(names_story or _ENTRY_PARTS.match(line.string, line.end()))
 
 
 def _starts_with_date(text: str) -> bool:
