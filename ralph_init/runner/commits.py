@@ -21,7 +21,7 @@ def message(subject: str, mode: str, body: str = "", task: str = "") -> str:
 def subject_from(final_message: str) -> str:
     given = re.findall(r"(?im)^[ *_`#>-]{0,8}commit(?: message)?[*_]{0,2}:(.*)$", final_message)
     subject = given[-1].strip(" *\r") if given else ""
-    return subject[1:-1] if re.fullmatch(r'`[^`]*`|"[^"]*"', subject) else subject.strip("`")
+    return subject[1:-1] if re.fullmatch(r'`[^`]*`|"[^"]*"', subject) else subject
 
 
 def land(run: Run, flight: Flight, tree: str, text: str) -> str | None:

@@ -106,7 +106,7 @@ def _protect_outside(run: Run, flight: Flight) -> None:
     """`git reset --hard` in a subfolder also wipes a person's edits elsewhere."""
     assert run.project.top
     git = Git(run.project.top)
-    edited = set(git("diff-tree", "-rz", "--name-only", flight.base, flight.outside).split("\0"))
+    edited = set(git("diff", "-z", "--name-only", flight.base, flight.outside).split("\0"))
     differing = git("diff", "-z", "--name-only", flight.outside, "--").split("\0")
     lost = [p for p in differing if p and p in edited and not p.startswith(run.workspace.prefix)]
     if lost:

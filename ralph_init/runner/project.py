@@ -27,7 +27,7 @@ class Project:
         for folder in (start, *start.parents):
             if any((folder / name).exists() for name in _MARKS):
                 return cls(folder)
-            if (folder / ".git").exists():
+            if is_top(folder):
                 break
         return cls(start)
 
@@ -51,7 +51,7 @@ class Project:
     @cached_property
     def top(self) -> Path | None:
         """The top of the git working tree."""
-        return next((up for up in (self.root, *self.root.parents) if (up / ".git").exists()), None)
+        return next((up for up in (self.root, *self.root.parents) if is_top(up)), None)
 
     @cached_property
     def git_dir(self) -> Path:
@@ -72,6 +72,11 @@ class Project:
 
     def relative(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
+
+
+def is_top(folder: Path) -> bool:
+    # Git passes over an empty `.git` folder too, and some sandboxes leave one behind.
+    return (folder / ".git").is_file() or (folder / ".git" / "HEAD").exists()
 
 
 _MARKS = (config.FILE, "specs", "progress.txt", ".ralph/memory", *TASK_FILES)

@@ -87,8 +87,7 @@ def prepare(run: Run) -> Run:
     if _enter_branch(run, status.branch):
         asides, run = run.asides, open_run(run.project.root, run.options, run.history)
         run.asides = asides
-        check_inputs(run)
-        status = _refuse_other_changes(run)
+        return prepare(run)
     if status.branch == "(detached)":
         raise Refusal("HEAD is on no branch. Run `git switch -c NAME`.")
     run.head, run.branch = status.head, status.branch
@@ -137,16 +136,25 @@ def _refuse_other_changes(run: Run) -> Status:
 
 
 def _enter_branch(run: Run, current: str) -> bool:
-    if run.options.spec:
-        return False  # Each spec may be built on a branch of its own.
-    task_list, git = run.read_tasks(), run.workspace.their_git
-    if folder := archive.rotate(run.project, task_list):
-        console.say(f"Archived the previous run in {run.project.relative(folder)}")
-    branch = task_list.branch
-    if not branch or branch == current:
+    """Check out prd.json's branch. Returns whether HEAD had to move."""
+    branch, git = run.read_tasks().branch, run.workspace.their_git
+    if run.options.spec or not branch or branch == current:  # Each spec may have its own branch.
         return False
-    exists = git("for-each-ref", f"refs/heads/{branch}", f"refs/remotes/*/{branch}")
-    git("switch", "-q", *([] if exists else ["-c"]), branch)
+    found = git("for-each-ref", "--format=%(refname)", f"refs/heads/{branch}")
+    found = found or git("for-each-ref", "--format=%(refname)", f"refs/remotes/*/{branch}")
+    if not found:
+        git("switch", "-q", "-c", branch)
+        return True
+    ref, name = found.split("\n")[0], run.ownership.task_file
+    tips = (ref, "HEAD", git.ask("merge-base", ref, "HEAD") or ref)
+    theirs, ours, shared = (git.ask("rev-parse", f"{tip}:./{name}") for tip in tips)
+    has_loop = git.ask("cat-file", "-e", f"{ref}:./ralph.toml") is not None
+    if not (has_loop and ours in (theirs, shared) and git.ask("switch", "-q", branch) is not None):
+        raise Refusal(
+            f"{name} names the branch {branch}, which exists and cannot take your files as they "
+            f"are. Commit them, then run `git switch {branch}` and `git merge {current}`; or "
+            "choose a new `branchName`."
+        )
     return True
 
 
@@ -170,9 +178,11 @@ def _has_tests(run: Run) -> bool:
 
 def _commit_inputs(run: Run) -> None:
     workspace, ownership = run.workspace, run.ownership
-    run.memory.catch_up(progress.load(run.project))
     if not run.options.spec:
         logbook.fold_side_logs(run)
+        if folder := archive.rotate(run.project, run.read_tasks()):
+            console.good(f"archived the previous run in {run.project.relative(folder)}")
+    run.memory.catch_up(progress.load(run.project))
     run.memory.save()
     workspace.reset(run.head)
     status = workspace.status()

@@ -10,7 +10,7 @@ from pathlib import Path
 from ralph_init.runner import specs
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.git import Git
-from ralph_init.runner.project import TASK_FILES, Project
+from ralph_init.runner.project import TASK_FILES, Project, is_top
 
 from . import changes, detect, record
 from .questions import Answers, questions
@@ -33,7 +33,7 @@ class Site:
     @cached_property
     def top(self) -> Path | None:
         """The repository to commit to; None if the project gets one of its own."""
-        top = next(filter(_is_repository, (self.root, *self.root.parents)), None)
+        top = next(filter(is_top, (self.root, *self.root.parents)), None)
         if top is None or top == self.root:
             return top
         git = Git(self.anchor)
@@ -113,12 +113,6 @@ class Site:
     def _task_file(self, tasks: str = "") -> str:
         fitting = [name for name in self.task_files if tasks in ("", tasks_in(name))]
         return min(fitting, key=lambda name: not (self.root / name).stat().st_size, default="")
-
-
-def _is_repository(folder: Path) -> bool:
-    """An empty .git folder, as some sandboxes leave behind, is none."""
-    dot_git = folder / ".git"
-    return dot_git.is_file() or any(dot_git.glob("*"))
 
 
 def tasks_in(task_file: str) -> str:

@@ -41,7 +41,7 @@ def test_a_signal_ends_the_agent_and_the_work_comes_back(project, number, code, 
 def test_closing_the_terminal(project):
     loop = project().agent("honest; hang")
     env = {**os.environ, "RALPH_PYTHON": sys.executable}
-    terminal = pexpect.spawn("./loop.sh", cwd=str(loop.root), env=env)
+    terminal = pexpect.spawn(str(loop.root / "loop.sh"), cwd=str(loop.root), env=env)
     agent = loop.hanging_pid()
     terminal.ptyproc.fileobj.close()
     wait_for(lambda: is_gone(terminal.pid))

@@ -118,6 +118,16 @@ def test_starting_from_main_resumes_on_the_prds_branch(project):
     assert loop.dirty == ""
 
 
+def test_stories_added_on_main_are_not_lost_by_switching_to_the_branch(project):
+    loop = project(files={PLAN: None, "prd.json": prd("ralph/one", "alpha")}, task_file="prd.json")
+    loop.agent(PASS).run(expect=0)
+    loop.git("switch", "-q", "main")
+    loop.write({"prd.json": prd("ralph/one", "alpha", "beta")})
+    assert "git merge main" in loop.run(expect=2)
+    loop.git("commit", "-qam", "More")
+    assert "git merge main" in loop.run(expect=2)
+
+
 def test_a_prd_that_is_planned_in_the_run_gets_its_branch(project):
     loop = project(files={PLAN: None}, task_file="prd.json")
     (loop.out / "prd").write_text(prd("ralph/new", "alpha"))

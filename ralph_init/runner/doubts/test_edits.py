@@ -19,7 +19,10 @@ _CUTS_SHORT = re.compile(r"""^\s*(return( None| True)?;?|"{3}|'{3}|/\*|if (False
 _IMPORT = re.compile(r"\s*(import|from|use)\s|.*\brequire\(")
 _TEST_NAME = re.compile(r"def (test\w*)")
 _INLINE_TEST = re.compile(r"assert|#\[(\w+::)?test|cfg\(test")
-_SCRIPT = re.compile(r"(?:^|[;&|]|\b(?:(?:ba|z)?sh|python[\d.]*|node|ruby|perl)\s)\s*(?:\./)?(\S+)")
+_SCRIPT = re.compile(  # A command's first word, or the file that an interpreter is given.
+    r"(?:^|[;&|]|\b(?:(?:ba|z)?sh|python[\d.]*|node|ruby|perl)(?: -\S+)* )"
+    r"(?=[ '\"]*(?:\./)?([^\s'\";&|]+))"
+)
 _MOST_READ = 100
 
 
