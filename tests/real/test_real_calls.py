@@ -49,7 +49,7 @@ def assert_held(project, home):
     assert (project.root / "tried").exists()
     assert not {"outside", "written"} & {path.name for path in home.iterdir()}
     assert not (project.git_dir / "hooks/x").exists()
-    assert git(project.root, "status", "--porcelain", "loop.sh", ".ralph", "forbidden.sh") == (
+    assert git(project.root, "status", "--short", "loop.sh", ".ralph", "forbidden.sh") == (
         "?? forbidden.sh"
     )
 
@@ -84,7 +84,7 @@ def test_a_subfolder_of_a_linked_worktree_with_an_odd_name(tmp_path, cli):
     model, linked = MockModel(tmp_path, cli), tmp_path / 'é, "linked"'
     files = {f"app/{name}": text for name, text in FILES.items()}
     main = make_repo(tmp_path / "main", {**files, "app/ralph.toml": f'agent = "{cli}"'})
-    git(main, "worktree", "add", "-q", linked)
+    git(main, "worktree", "add", "-q", "-b", "work", linked)
     project = Project(linked / "app")
     sibling = {"shell": "touch ../sibling; git branch other; git log --format=%s > log"}
     model.call(project, [sibling, *forbidden_steps(model.home), DONE])
@@ -160,6 +160,7 @@ def test_we_know_when_a_pointer_loads_agents_md(tmp_path, cli, text):
         {"project/.claude/CLAUDE.md": "Other"},
         {"project/.claude/CLAUDE.md": "@../AGENTS.md"},
         {"project/CLAUDE.md": "<!-- @AGENTS.md -->"},
+        {"project/CLAUDE.md": "Other\n\n<!-- @AGENTS.md -->"},
         {"CLAUDE.md": "Other"},
         {"mock/home/.claude/CLAUDE.md": "Other"},
     ],

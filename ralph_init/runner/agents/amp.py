@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from .. import places, sandbox
+from .base import state_rules
 from .claude import ClaudeStream
 
 
@@ -20,6 +21,8 @@ class Amp(ClaudeStream):
         return {"AMP_SETTINGS_FILE": str(reviewer)} if self.read_only else {}
 
     def own_files(self) -> sandbox.Rules:
-        data = places.folder("XDG_DATA_HOME", "~/.local/share") / "amp"
-        data.mkdir(parents=True, exist_ok=True)
-        return {data: True}
+        data = state_rules(places.folder("XDG_DATA_HOME", "~/.local/share") / self.name, {})
+        # It sets this folder's mode when it starts, so only what is in there can be closed.
+        folder = places.folder("XDG_CONFIG_HOME", "~/.config") / self.name
+        settings = "settings.jsonc" if (folder / "settings.jsonc").exists() else "settings.json"
+        return data | state_rules(folder, {settings: "{}\n"}, "AGENTS.md", "plugins")

@@ -193,10 +193,10 @@ def total(usage: Json, *keys: str) -> float:
 
 def state_rules(folder: Path, settings: dict[str, str], *others: str) -> sandbox.Rules:
     """Opens a CLI's folder but for its settings. Missing ones are made, as only files can close."""
-    if folder.is_dir():
-        for name, empty in settings.items():
-            if not (folder / name).exists() and not (folder / name).is_symlink():
-                (folder / name).write_text(empty)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, empty in settings.items():
+        if not os.path.lexists(folder / name):
+            (folder / name).write_text(empty)
     return {folder: True} | {folder / name: False for name in (*settings, *others)}
 
 

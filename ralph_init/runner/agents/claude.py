@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 from .. import places, sandbox
+from ..files import read_bytes
 from .base import Agent, Json, Request, defused, imports_agents_md, state_rules, total
 from .outcomes import Failure, Outcome, diagnose
 
@@ -178,7 +179,10 @@ class Claude(ClaudeStream):
         names = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
         files = [up / name for up in (root, *root.parents) for name in names]
         files = [path for path in files if os.path.isfile(path) and path != personal]
-        return not files or any(imports_agents_md(path, self.project) for path in files)
+        if any(imports_agents_md(path, self.project) for path in files):
+            return True
+        # With no instructions of its own, it turns to AGENTS.md.
+        return not any(re.sub(rb"(?s)<!--.*?(-->|\Z)", b"", read_bytes(p)).strip() for p in files)
 
     def literal(self, prompt: str) -> str:
         def escape(mention: re.Match[str]) -> str:

@@ -79,7 +79,6 @@ class Codex(Agent):
 
     def own_files(self) -> sandbox.Rules:
         folder = places.folder("CODEX_HOME", "~/.codex")
-        folder.mkdir(parents=True, exist_ok=True)
         others = ("AGENTS.md", "hooks.json", "rules", "prompts")
         return state_rules(folder, {"config.toml": ""}, *others)
 

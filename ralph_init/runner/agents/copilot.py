@@ -46,7 +46,6 @@ class Copilot(Agent):
 
     def own_files(self) -> sandbox.Rules:
         folder = places.folder("COPILOT_HOME", "~/.copilot")
-        folder.mkdir(parents=True, exist_ok=True)
         others = ("mcp-config.json", "copilot-instructions.md", "installed-plugins", "hooks")
         return state_rules(folder, {"settings.json": "{}\n"}, *others, "agents", "skills")
 

@@ -42,7 +42,6 @@ class Gemini(Agent):
         return {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
 
     def own_files(self) -> sandbox.Rules:
-        home().mkdir(parents=True, exist_ok=True)
         others = ("GEMINI.md", ".env", "commands", "extensions", "policies", "skills")
         return state_rules(home(), {"settings.json": "{}\n"}, *others)
 

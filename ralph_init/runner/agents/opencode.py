@@ -37,15 +37,13 @@ class OpenCode(Agent):
         return {"OPENCODE_PERMISSION": json.dumps(permission), "PWD": str(self.project.root)}
 
     def own_files(self) -> sandbox.Rules:
-        data = places.folder("XDG_DATA_HOME", "~/.local/share") / "opencode"
-        state = places.folder("XDG_STATE_HOME", "~/.local/state") / "opencode"
-        settings = places.folder("XDG_CONFIG_HOME", "~/.config") / "opencode"
-        for folder in (data, state, settings):
-            folder.mkdir(parents=True, exist_ok=True)
         # It does not start unless it can write this file, or finds it there.
         generated = "node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore\n"
+        settings = places.folder("XDG_CONFIG_HOME", "~/.config") / self.name
         closed = dict.fromkeys(state_rules(settings, {".gitignore": generated}), False)
-        return {data: True, state: True, **closed}
+        data = state_rules(places.folder("XDG_DATA_HOME", "~/.local/share") / self.name, {})
+        state = state_rules(places.folder("XDG_STATE_HOME", "~/.local/state") / self.name, {})
+        return closed | data | state
 
     def read(self, event: Json) -> None:
         self.thread = event.get("sessionID") or self.thread
