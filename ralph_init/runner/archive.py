@@ -20,7 +20,7 @@ _MOST_VERSIONS = 200  # Of the task file, looked through for the previous run's.
 
 
 def rotate(project: Project, task_list: TaskList) -> Path | None:
-    """Call it before the branch is checked out. Returns the new archive, if there is one."""
+    """Call it before the inputs are committed. Returns the new archive, if there is one."""
     branch = task_list.branch
     if not branch:
         return None

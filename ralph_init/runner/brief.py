@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from . import agents, progress, specs
 from .attempts import MOST
-from .files import read_text
+from .files import read_bytes, read_text
 from .project import PROMPTS
 from .run import Run
 from .tasks import Task, TaskList
@@ -40,7 +40,9 @@ def build(run: Run, task_list: TaskList, task: Task, notes: Iterable[str]) -> st
 def plan(run: Run, task_list: TaskList, notes: Iterable[str], failure: str, audit: bool) -> str:
     name, counts, paths = run.ownership.task_file, task_list.counts(), specs.paths(run.project)
     state = f"It holds {counts['total']} tasks, {counts['done']} of them done."
-    if task_list.needs_converting:
+    if task_list.leftover_line:
+        state += f" Line {task_list.leftover_line} tells of pending work that has no box."
+    elif task_list.needs_converting:
         state = "It holds text but no task in the format above: convert it, losing nothing."
     job = f"Task file: `{name}`. {state}\n\nSpecs: {some(paths, 100) or 'none'}"
     if audit:
@@ -50,7 +52,8 @@ def plan(run: Run, task_list: TaskList, notes: Iterable[str], failure: str, audi
         )
     if run.options.scope:
         job += f"\n\nPlan only this piece of work, and keep the other tasks:\n{run.options.scope}"
-    query = f"{run.options.scope}\n{' '.join(paths[:100])}".strip()
+    openings = (read_bytes(run.project.root / path)[:300] for path in paths[:50])
+    query = "\n".join([run.options.scope, *(text.decode(errors="ignore") for text in openings)])
     finished = [task.title for task in task_list.tasks if task.done]
     return _prompt(
         run,

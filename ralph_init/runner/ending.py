@@ -58,7 +58,7 @@ def why(error: BaseException) -> Stopped:
 def _leave_as_it_is(run: Run) -> None:
     with suppress(Refusal, OSError):
         if run.flight:
-            note_what_is_left(run.project)
+            note_what_is_left(run.project, run.history.run)
             parking.save_as_it_stands(run, run.flight)
         else:
             run.memory.release()

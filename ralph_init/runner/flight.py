@@ -34,6 +34,7 @@ class Flight:
     def __init__(self, project: Project, record: dict[str, Any]) -> None:
         self.project, self.folder = project, project.state_dir / "flight"
         self.id: str = record["id"]
+        self.run: str = record["run"]
         self.branch: str = record["branch"]
         self.base: str = record["base"]
         self.task: str = record["task"]  # Empty while planning.
@@ -84,10 +85,10 @@ class Flight:
         return read_state(self.folder / f"{name}.json").get(self.id)
 
 
-def note_what_is_left(project: Project) -> None:
+def note_what_is_left(project: Project, run: str) -> None:
     """As the runner dies. Whatever else differs at the next start was changed by a person."""
     flight = Flight.find(project)
-    if flight and flight.noted("left") is None:
+    if flight and flight.run == run and flight.noted("left") is None:
         git = Git(project.root, {"GIT_OPTIONAL_LOCKS": "0"})
         tracked = git("diff", "--name-only", "--no-renames", "-z", "--relative", flight.base, "--")
         untracked = git("ls-files", "-zo", "--exclude-standard")

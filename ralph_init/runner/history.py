@@ -11,6 +11,7 @@ attempt_ended    iteration, mode, task, task_id, specs, attempt, seconds, tasks,
                  result (done, partial, planned, rejected, blocked, interrupted), reason,
                  commit (or null), files, checks [{command, passed, flaky, seconds, output}],
                  review (null, or {doubts, approved, text})
+                 A blocked task has a second attempt_ended for its last attempt.
 planned          specs {path: digest}, audit (true after a closing audit)
 set_aside        iteration, task, kind (parked, guarded, saved), ref, paths, command
 resumed          task, ref (parked work that went back into the working tree)

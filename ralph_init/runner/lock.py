@@ -19,6 +19,7 @@ def acquire(project: Project) -> int:
             time.sleep(0.02)
             continue
         os.ftruncate(descriptor, 0)
+        # `status` reads the pid and the folder from this line.
         started = time.strftime("%Y-%m-%d %H:%M")
         os.write(descriptor, os.fsencode(f"pid {os.getpid()}, since {started}, in {project.root}"))
         return descriptor

@@ -43,9 +43,10 @@ def build(run: Run) -> Stop:
             start.follow_new_plan(run)
         elif task is None:
             require_all_done(run, task_list)
-            if not planning.audit_is_due(run):
+            if not planning.audit_is_due(run, task_list):
                 return Stop.DONE
             plan(run, audit=True)
+            run.audited = True
         elif run.attempts[task.title].attempts >= MOST:
             block(run, task_list, task)
             blocked_in_a_row += 1

@@ -55,7 +55,7 @@ def print_next_prompt(run: Run) -> int:
         prompt = brief.plan(run, task_list, notes, "", audit=False)
     elif task := loop.choose(run, task_list):
         prompt = brief.build(run, task_list, task, notes)
-    elif all(task.done for task in task_list.tasks) and planning.audit_is_due(run):
+    elif all(task.done for task in task_list.tasks) and planning.audit_is_due(run, task_list):
         prompt = brief.plan(run, task_list, notes, "", audit=True)
     else:
         prompt = "No task is ready, so there is no next prompt.\n"

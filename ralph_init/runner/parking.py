@@ -123,6 +123,8 @@ def _spare_the_person(run: Run, flight: Flight, by_agent: set[str], by_person: s
     if left:
         run.workspace.reset(flight.base)
         status, touched = run.workspace.status(), {*left["paths"], *by_agent}
+        if parked := run.attempts[flight.task].parked:  # `resume` may have outlived the runner.
+            touched |= run.workspace.changes(f"{parked}^", parked).keys()
         flight.theirs |= set(status.untracked) - touched - {name}
         flight.edited_since = status.changed.keys() - touched - {name}
         if run.ownership.progress_file not in touched and project.progress_file.exists():

@@ -15,9 +15,13 @@ def can_plan(run: Run) -> bool:
     return (run.project.root / PROMPTS["plan"]).is_file()
 
 
-def audit_is_due(run: Run) -> bool:
-    """Once for each version of the specs."""
-    if not run.project.config.audit or run.options.spec or not can_plan(run):
+def audit_is_due(run: Run, task_list: TaskList) -> bool:
+    """Once for each version of the specs, and for a plan whose text tells of work with no box."""
+    if run.options.spec or run.audited:
+        return False
+    if task_list.needs_converting:
+        return True
+    if not run.project.config.audit or not can_plan(run):
         return False
     current = specs.digests(run.project)
     audits = (event for event in history.read(run.project, "planned") if event["audit"])
@@ -26,6 +30,8 @@ def audit_is_due(run: Run) -> bool:
 
 def how_to_write_one(run: Run) -> str:
     name = run.ownership.task_file
+    if line := run.read_tasks().leftover_line:
+        return f"{name}:{line} tells of pending work. Give it a `- [ ]` box, or reword the line."
     example = "- [ ] Total the cart"
     if name.lower().endswith(".json"):
         example = '{"userStories": [{"id": "US-001", "title": "Total the cart", "passes": false}]}'

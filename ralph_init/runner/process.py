@@ -15,7 +15,7 @@ from . import signals, watchdog
 LONGEST_LINE = 2_000_000
 LOG_HEAD, LOG_TAIL = 4_000_000, 1_000_000
 KEPT_TAIL = 64_000
-_POLL = 0.05
+_POLL, _GRACE = 0.05, 3
 
 
 class Finished(NamedTuple):
@@ -93,8 +93,8 @@ def _end(child: subprocess.Popen[bytes], mark: str) -> None:
         # Agent CLIs run tools in other groups, and clean those up when asked politely.
         watchdog.signal_group(child.pid, signal.SIGTERM)
         with suppress(subprocess.TimeoutExpired):
-            child.wait(watchdog.GRACE)
-    watchdog.kill_all(mark, child.pid)
+            child.wait(_GRACE)
+    watchdog.end_all(mark, child.pid)
     child.wait()
 
 

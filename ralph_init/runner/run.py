@@ -49,6 +49,7 @@ class Run:
         self.flight: Flight | None = None
         self.head = self.branch = ""  # Where the loop last left the repository.
         self.pushed = ""
+        self.audited = False
         self.open_page: Event | None = None  # The attempt that has started and not ended.
         self.iteration = 0
         self.green = False  # The checks passed on HEAD.

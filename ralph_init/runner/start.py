@@ -31,12 +31,14 @@ from .run import Options, Run
 from .text import count, some
 from .workspace import Status
 
+_SHARED_BRANCHES = ("main", "master", "trunk", "develop")
+
 
 def take_over(project: Project, history: History) -> Run:
     """Become the only loop, and settle what an earlier one left before ralph.toml is read."""
     descriptor = lock.acquire(project)
     steering.forget_stop(project)
-    watchdog.start(project.state_dir, descriptor, lambda: note_what_is_left(project))
+    watchdog.start(project.state_dir, descriptor, lambda: note_what_is_left(project, history.run))
     run = Run(project, Options(), history)
     run.workspace.their_git.require_identity()
     if not run.workspace.their_git.ask("rev-parse", "--verify", "-q", "HEAD"):
@@ -146,6 +148,11 @@ def _enter_branch(run: Run, current: str) -> bool:
         git("switch", "-q", "-c", branch)
         return True
     ref, name = found.split("\n")[0], run.ownership.task_file
+    is_behind = git.ask("merge-base", "--is-ancestor", ref, "HEAD") is not None
+    if is_behind and branch not in _SHARED_BRANCHES:
+        git("branch", "--force", branch, "HEAD")  # A fast-forward: it holds nothing that we lack.
+        git("switch", "-q", branch)
+        return True
     tips = (ref, "HEAD", git.ask("merge-base", ref, "HEAD") or ref)
     theirs, ours, shared = (git.ask("rev-parse", f"{tip}:./{name}") for tip in tips)
     has_loop = git.ask("cat-file", "-e", f"{ref}:./ralph.toml") is not None

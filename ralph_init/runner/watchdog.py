@@ -2,13 +2,14 @@
 
 import os
 import signal
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 MARK = "RALPH_PROCESS"  # Inherited by descendants, so it finds those that left the group.
-GRACE = 3.0
+_GRACE = 1.0
 _pipe: int | None = None
 _record: Path | None = None
 
@@ -18,7 +19,7 @@ def start(state_dir: Path, lock: int, afterwards: Callable[[], None]) -> None:
     global _pipe, _record
     _record = state_dir / "process"
     with suppress(FileNotFoundError):  # An earlier watchdog may have been killed too.
-        _kill_marked(_record.read_text())
+        end_all(_record.read_text(), 0)
     reading, _pipe = os.pipe()
     if os.fork():
         os.close(reading)
@@ -29,16 +30,10 @@ def start(state_dir: Path, lock: int, afterwards: Callable[[], None]) -> None:
             os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
         os.close(_pipe)
         os.close(lock)
-        mark, group = "", 0
+        mark, group = "", "0"
         for line in os.fdopen(reading):
-            mark, _, number = line.partition(" ")
-            group = int(number)
-        if mark:
-            end = time.monotonic() + GRACE / 3
-            signal_group(group, signal.SIGTERM)
-            while signal_group(group, 0) and time.monotonic() < end:
-                time.sleep(0.02)
-            kill_all(mark, group)
+            mark, _, group = line.partition(" ")
+        end_all(mark, int(group))
         afterwards()
     finally:
         os._exit(0)
@@ -52,6 +47,17 @@ def watch(mark: str, group: int = 0) -> None:
             os.write(_pipe, f"{mark} {group}\n".encode())
 
 
+def end_all(mark: str, group: int) -> None:
+    """Politely first, so that a git command removes its lock."""
+    deadline, number = time.monotonic() + _GRACE, int(signal.SIGTERM)
+    while _signal_all(mark, group, number) and time.monotonic() < deadline:
+        number = 0
+        time.sleep(0.005)
+    if number == 0:
+        _signal_all(mark, group, signal.SIGKILL)
+    signal_group(group, signal.SIGKILL)
+
+
 def signal_group(group: int, number: int) -> bool:
     if group:
         with suppress(ProcessLookupError, PermissionError):
@@ -60,16 +66,15 @@ def signal_group(group: int, number: int) -> bool:
     return False
 
 
-def kill_all(mark: str, group: int) -> None:
-    signal_group(group, signal.SIGKILL)
-    _kill_marked(mark)
-
-
-def _kill_marked(mark: str) -> None:
-    if not mark or not os.path.exists("/proc/self/environ"):
-        return
-    wanted = f"{MARK}={mark}".encode()
-    for pid in filter(str.isdigit, os.listdir("/proc")):
-        with suppress(OSError), open(f"/proc/{pid}/environ", "rb", buffering=0) as environ:
-            if wanted in environ.readall():
-                os.kill(int(pid), signal.SIGKILL)
+def _signal_all(mark: str, group: int, number: int) -> bool:
+    """Returns whether anything was still running."""
+    found = signal_group(group, number)
+    if sys.platform == "linux" and mark:
+        found = False  # A zombie counts as a member of its group, but has no environment.
+        wanted = f"{MARK}={mark}".encode()
+        for pid in filter(str.isdigit, os.listdir("/proc")):
+            with suppress(OSError), open(f"/proc/{pid}/environ", "rb", buffering=0) as environ:
+                if wanted in environ.readall():
+                    os.kill(int(pid), number)
+                    found = True
+    return found

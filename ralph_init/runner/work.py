@@ -40,6 +40,7 @@ def begin(run: Run, task: Task | None) -> Flight:
     theirs = {kinds.installed_root(path) or path for path in (*status.untracked, *status.ignored)}
     run.flight = Flight.begin(
         run.project,
+        run=run.history.run,
         branch=status.branch,
         base=status.head,
         task=task.title if task else "",

@@ -74,6 +74,12 @@ def test_the_audit_runs_once_for_each_version_of_the_specs(project):
     assert loop.modes == ["build", "plan", "plan"]
 
 
+def test_pending_work_that_has_no_box_is_planned_before_the_run_is_done(project):
+    loop = project(files={PLAN: plan_of("alpha") + "\n## Beta [PENDING]\n"})
+    loop.agent(plan="echo '- [ ] Add beta' >>$PLAN").run(expect=0)
+    assert loop.modes == ["build", "plan", "build"]
+
+
 def test_without_a_plan_prompt_the_error_shows_the_format(project):
     loop = project(files={PLAN: "1. Do things\n", "PROMPT_plan.md": None})
     assert "- [ ] " in loop.run(expect=2)
@@ -106,6 +112,11 @@ def test_a_prd_is_built_on_its_branch_and_archived_when_the_branch_changes(proje
     assert " - US-2" not in loop.read("progress.txt")
     assert loop.git("branch", "--show-current") == "ralph/two"
     assert loop.dirty == ""
+
+    loop.write({"prd.json": prd("ralph/one", "delta")})
+    loop.run(expect=0)
+    assert loop.git("branch", "--show-current") == "ralph/one"
+    assert {"gamma.py", "delta.py"} <= set(loop.tracked)
 
 
 def test_starting_from_main_resumes_on_the_prds_branch(project):
