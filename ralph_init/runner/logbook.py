@@ -3,7 +3,6 @@
 from . import progress
 from .flight import Flight
 from .run import Run
-from .text import one_line
 
 
 def protect(run: Run, flight: Flight) -> progress.Log:
@@ -26,18 +25,11 @@ def close_attempt(run: Run, flight: Flight, entry: str, thread: str | None = Non
     if entry:
         text = progress.append(text, entry)
         progress.write(path, text)
-    elif thread and thread not in text:
-        text = _with_thread(text, progress.keep_history(before, text).added.entries[-1], thread)
+    elif thread:
+        text = progress.with_thread(text, thread)
         progress.write(path, text)
     progress.write(flight.copy_of(path), text)
     return progress.keep_history(before, text).added
-
-
-def _with_thread(text: str, entry: progress.Entry, thread: str) -> str:
-    earlier, heading, rest = text.rpartition(entry.text.partition("\n")[0])
-    end = "\r\n" if rest.startswith("\r\n") else "\n"
-    line = f"Thread: https://ampcode.com/threads/{one_line(thread)}"
-    return earlier + heading + end + line + rest if heading else text
 
 
 def move_to_side_log(run: Run, base: str) -> list[str]:

@@ -274,3 +274,11 @@ def test_side_logs_are_folded_in_once(tmp_path):
     log = progress.load(Project(tmp_path))
     assert log.text == LOG.replace("P3\n", "P3\n- Side\n") + entry(3)
     assert progress.merge(log.text, side) == log.text
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("earlier", [LOG, HEAD + entry(5) + entry(4), HEAD + entry(3)])
+def test_a_thread_is_named_once_in_the_entry_appended_last(earlier, newline):
+    named = entry(3).replace("US-3\n", "US-3\nThread: https://ampcode.com/threads/T-1\n")
+    text, expected = ((earlier + last).replace("\n", newline) for last in (entry(3), named))
+    assert progress.with_thread(text, "T-1") == progress.with_thread(expected, "T-1") == expected

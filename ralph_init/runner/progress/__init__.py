@@ -7,7 +7,7 @@ from ..project import Project
 from .entries import Entry, format_entry
 from .log import Log
 from .reconcile import Reconciled, keep_history
-from .writing import append, fresh_log, is_fresh, merge, restarted
+from .writing import append, fresh_log, is_fresh, merge, restarted, with_thread
 
 __all__ = [
     "Entry",
@@ -24,6 +24,7 @@ __all__ = [
     "read",
     "restarted",
     "side_logs",
+    "with_thread",
     "write",
 ]
 

@@ -106,9 +106,7 @@ def format_entry(
 ) -> str:
     """`thread` is an Amp thread's id or address."""
     lines = [heading_for(task_id)]
-    if thread := one_line(thread or ""):
-        address = thread if "://" in thread else f"https://ampcode.com/threads/{thread}"
-        lines.append(f"Thread: {address}")
+    lines += [thread_line(thread)] if thread else []
     first, *further = printable(summary.replace("\r", "\n")).strip().splitlines() or ["No summary."]
     lines.append(f"- > {first}" if _LABEL.match(first) or first[0] in "#`~<-=*_" else f"- {first}")
     lines += (f"  > {line}" for line in further if line.strip())
@@ -122,6 +120,11 @@ def format_entry(
 
 def heading_for(task_id: str) -> str:
     return f"## {now()} - {one_line(task_id, 100) or 'note'}"
+
+
+def thread_line(thread: str) -> str:
+    address = one_line(thread)
+    return f"Thread: {address if '://' in address else 'https://ampcode.com/threads/' + address}"
 
 
 def _labelled_blocks(lines: list[str]) -> Iterator[tuple[bool, list[str]]]:

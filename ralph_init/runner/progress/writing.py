@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from ..files import BOM
 from ..text import one_line
 from .dates import now
-from .entries import RULE
+from .entries import RULE, thread_line
 from .log import Log
 
 PATTERNS_HEADING = "## Codebase Patterns\n"
@@ -54,6 +54,15 @@ def merge(text: str, *sides: str) -> str:
             if known[entry] < 0:
                 entries.append(entry)
     return with_entries(with_patterns(main, patterns), entries)
+
+
+def with_thread(text: str, thread: str) -> str:
+    """Names an Amp thread below the heading of the entry that was appended last."""
+    entries = Log(text).entry_sections
+    if not entries or thread in text[(start := max(entries).start) :]:
+        return text
+    end = start + len(text[start:].splitlines()[0])
+    return text[:end] + in_style_of(text, "\n" + thread_line(thread)) + text[end:]
 
 
 def with_entries(text: str, entries: list[str]) -> str:
