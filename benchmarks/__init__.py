@@ -1,1 +1,1 @@
-"""Run `python -m benchmarks`. docs/performance.md has the method and the figures."""
+"""Run `benchmarks/run`. docs/performance.md has the method and the figures."""

@@ -1,7 +1,6 @@
 """What the loop adds between two agents, and the memory that it needs."""
 
 import json
-import os
 import random
 import shutil
 import statistics
@@ -76,7 +75,6 @@ def peak_megabytes(folder: Path) -> float:
 
 
 def measure(scratch: Path) -> list[Row]:
-    os.environ["RALPH_PYTHON"] = sys.executable
     small = project(scratch / "small", tasks=40)
     small_gap, small_bare = statistics.median(gaps(small, 30)), bare_commit(small)
     large = project(scratch / "large", tasks=2000, files=20_000, records=10_000)

@@ -42,10 +42,11 @@ def ralph_init(cwd, *args, **options):
 
 
 def require(*programs):
-    """Skips where a program is missing, except in CI, which installs them all."""
+    """Skips where a program is missing, except under .ci/run, which installs them all."""
+    required = os.environ.get("REQUIRE_PROGRAMS")
     for program in programs:
         if not shutil.which(program):
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+            (pytest.fail if required else pytest.skip)(f"{program} is not installed")
 
 
 def corpus_table(name):

@@ -2,11 +2,10 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from . import console, kinds, process, sandbox
+from . import console, kinds, places, process, sandbox
 from .git import Git
 from .run import Run
 from .tally import Tally, tally
@@ -46,7 +45,7 @@ def run_hook(run: Run, name: str, *args: str, stdin: str = "") -> list[Result]:
     """Runs it as git would, but on our index. No result if there is no such hook."""
     if not has_hook(run, name):
         return []
-    hook = str(_hooks_folder(run.project.root) / name)
+    hook = str(places.hooks_folder(run.project) / name)
     argv = sandbox.confine(run.project, ["sh", "-c", '"$0" "$@"', hook, *args], git_writable=True)
     env = {"GIT_INDEX_FILE": str(run.workspace.index), "GIT_EDITOR": ":"}
     run.workspace.staged = None
@@ -57,7 +56,7 @@ def run_hook(run: Run, name: str, *args: str, stdin: str = "") -> list[Result]:
 
 
 def has_hook(run: Run, name: str) -> bool:
-    return os.access(_hooks_folder(run.project.root) / name, os.X_OK)
+    return os.access(places.hooks_folder(run.project) / name, os.X_OK)
 
 
 def first_failure(results: Sequence[Result]) -> Result | None:
@@ -71,15 +70,6 @@ def has_tests(git: Git, commit: str) -> bool:
             return True
     rust = Git(git.cwd, {"GIT_LITERAL_PATHSPECS": "0"})  # Rust keeps tests beside the code.
     return rust.ask("grep", "-qE", r"#\[([a-z_]+::)?test", commit, "--", "*.rs") is not None
-
-
-@cache
-def _hooks_folder(root: Path) -> Path:
-    git = Git(root)
-    *configured, _ours = git("config", "--path", "--get-all", "core.hooksPath").split("\n")
-    if configured:
-        return Path(git("rev-parse", "--show-toplevel"), configured[-1])
-    return root / git("rev-parse", "--git-common-dir") / "hooks"
 
 
 def _execute(
@@ -108,5 +98,6 @@ def _show(result: Result) -> None:
     line = f"{one_line(result.command, 100)} ({duration(result.seconds)})"
     (console.good if result.passed else console.bad)(line)
     if not result.passed:
-        for shown in result.output.splitlines()[-6:]:
+        wordy = [line for line in result.output.splitlines() if any(map(str.isalnum, line))]
+        for shown in wordy[-6:]:
             console.aside(shown)

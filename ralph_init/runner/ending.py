@@ -80,7 +80,7 @@ def _conclude(run: Run, ending: Stopped) -> int:
     console.say(f"  {count(run.iteration, 'iteration')} in {took}, {run.limits.spent}")
     if counts:
         console.say("  Tasks: {done} done, {open} open, {blocked} blocked".format(**counts))
-    _list("Finished in this run", [f"{one_line(t)} ({run.spent_on[t]})" for t in run.finished])
+    _list("Finished in this run", [_with_cost(run, title) for title in run.finished])
     _list(_how_to_unblock(run), [_reason(task) for task in blocked])
     _list("Set aside (each command brings it back)", [aside["command"] for aside in run.asides])
     console.say(f"Next: {command}", console.BOLD)
@@ -104,6 +104,11 @@ def _next_command(run: Run, stop: Stop) -> str:
 def _how_to_unblock(run: Run) -> str:
     mark = '"blocked" key' if run.ownership.task_file.lower().endswith(".json") else "Blocked line"
     return f"Blocked (deal with the cause, then remove the {mark} from {run.ownership.task_file})"
+
+
+def _with_cost(run: Run, title: str) -> str:
+    spent = run.spent_on[title]
+    return one_line(title) + (f" ({spent})" if spent.is_known else "")
 
 
 def _reason(task: Task) -> str:

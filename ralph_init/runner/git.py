@@ -1,8 +1,10 @@
 """Runs git without the repository's hooks, and out of reach of the terminal's signals."""
 
 import os
+import shutil
 import subprocess
 from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
 
 from .errors import Refusal
@@ -12,6 +14,12 @@ _SETTINGS = (
     *("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.quotePath=false"),
     *("log.showSignature=false", "submodule.recurse=false"),
 )
+
+
+@cache
+def _program() -> str:
+    """Found once: an agent may write to a folder on PATH, such as the project's virtualenv."""
+    return shutil.which("git") or "git"
 
 
 class GitError(Refusal):
@@ -27,7 +35,7 @@ class Git:
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
         try:
             done = subprocess.run(
-                ["git", *settings, *args],
+                [_program(), *settings, *args],
                 cwd=self.cwd,
                 env=self.env,
                 input=stdin,

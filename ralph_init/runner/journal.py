@@ -43,7 +43,8 @@ class Page:
                 "review": check.opinion and check.opinion._asdict(),
             }
         seconds = close_open_page(run, result, reason, fields)
-        cost = f"{duration(seconds)}, {run.spent_on[task]}"
+        spent = run.spent_on[task]
+        cost = duration(seconds) + (f"; so far {spent}" if spent.is_known else "")
         saved = f"committed {commit[:7]}" if commit else "nothing to commit"
         if result == "rejected":
             console.bad(f"not accepted: {one_line(reason, 300)} ({cost})")

@@ -18,6 +18,10 @@ class Spending:
         self.calls += 1
         self.unpriced_calls += dollars is None
 
+    @property
+    def is_known(self) -> bool:
+        return bool(self.tokens) or self.unpriced_calls < self.calls
+
     def __str__(self) -> str:
         cost = f"${self.dollars:.2f}"
         if self.unpriced_calls == self.calls > 0:

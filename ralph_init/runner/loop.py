@@ -90,7 +90,7 @@ def attempt(run: Run, task_list: TaskList, task: Task) -> bool:
         return False
 
     unfinished = "" if check.finished else "the work so far passes, but the task is not finished"
-    remember(run, check, unfinished or message.partition("\n")[0], accepted=True)
+    remember(run, check, message.partition("\n")[0] + f"\n{unfinished}", accepted=True)
     tried = run.attempts[task.title]
     run.attempts[task.title] = Tried()
     if check.now and unfinished:
@@ -106,7 +106,7 @@ def reject(run: Run, check: Verification, rejection: Rejected) -> None:
     """The task file goes back. The work stays, uncommitted, for the next agent to repair."""
     title = check.task.title
     work.restore_task_file(run, check.flight)
-    remember(run, check, f"Not accepted: {rejection.reason}", accepted=False)
+    remember(run, check, f"Not accepted: {title}\n{rejection.reason}", accepted=False)
     if rejection.lesson and (suggestion := run.memory.record_rejection(rejection.reason, title)):
         run.notice(suggestion)
     if isinstance(rejection, NeedsPerson):

@@ -66,6 +66,7 @@ def run(
         finally:
             _end(child, mark)
         pipes.drain()
+    signals.check()  # A signal that reached the command too must not look like its failure.
     stdout, stderr = (kept.decode(errors="replace") for kept in pipes.tails)
     return Finished(child.returncode, ended_by, stdout, stderr, time.monotonic() - started)
 

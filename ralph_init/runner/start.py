@@ -6,6 +6,7 @@ from pathlib import Path
 from . import (
     agents,
     archive,
+    branches,
     checks,
     commits,
     console,
@@ -18,20 +19,16 @@ from . import (
     sandbox,
     specs,
     steering,
-    tasks,
     watchdog,
 )
 from .errors import Refusal
-from .files import read_text, refuse_conflict_markers, write_atomic
+from .files import read_text, refuse_conflict_markers
 from .flight import Flight, note_what_is_left
-from .git import Git
 from .history import History
 from .project import PROMPTS, Project
 from .run import Options, Run
 from .text import count, some
 from .workspace import Status
-
-_SHARED_BRANCHES = ("main", "master", "trunk", "develop")
 
 
 def take_over(project: Project, history: History) -> Run:
@@ -86,7 +83,7 @@ def prepare(run: Run) -> Run:
     roles = roles[:1] if run.options.mode == "plan" else roles
     billing = [notice for role in set(roles) for notice in agents.preflight(run.project, role)]
     sandbox.require(run.project, roles)
-    if _enter_branch(run, status.branch):
+    if branches.enter(run, status.branch):
         asides, run = run.asides, open_run(run.project.root, run.options, run.history)
         run.asides = asides
         return prepare(run)
@@ -96,7 +93,8 @@ def prepare(run: Run) -> Run:
     run.workspace.open()
 
     role, counts = run.role(run.options.mode), run.read_tasks().counts()
-    agent = f"{role.agent} ({role.model})" if role.model else role.agent
+    agent = "a custom agent" if role.agent == "custom" else role.agent
+    agent += f" ({role.model})" if role.model else ""
     title = f"Ralph: {run.options.mode} on {run.branch} with {agent}"
     console.say(
         f"{title} · {count(counts['open'], 'open task')} · limits: {run.limits}", console.BOLD
@@ -121,7 +119,7 @@ def prepare(run: Run) -> Run:
 def follow_new_plan(run: Run) -> None:
     """A prd.json that was written in this run names its branch only now."""
     run.memory.release()
-    if _enter_branch(run, run.branch):
+    if branches.enter(run, run.branch):
         status = run.workspace.status(untracked=False)
         run.head, run.branch = status.head, status.branch
     _commit_inputs(run)
@@ -135,34 +133,6 @@ def _refuse_other_changes(run: Run) -> Status:
             "they are not taken for the agent's."
         )
     return status
-
-
-def _enter_branch(run: Run, current: str) -> bool:
-    """Check out prd.json's branch. Returns whether HEAD had to move."""
-    branch, git = run.read_tasks().branch, run.workspace.their_git
-    if run.options.spec or not branch or branch == current:  # Each spec may have its own branch.
-        return False
-    found = git("for-each-ref", "--format=%(refname)", f"refs/heads/{branch}")
-    found = found or git("for-each-ref", "--format=%(refname)", f"refs/remotes/*/{branch}")
-    if not found:
-        git("switch", "-q", "-c", branch)
-        return True
-    ref, name = found.split("\n")[0], run.ownership.task_file
-    is_behind = git.ask("merge-base", "--is-ancestor", ref, "HEAD") is not None
-    if is_behind and branch not in _SHARED_BRANCHES:
-        git("branch", "--force", branch, "HEAD")  # A fast-forward: it holds nothing that we lack.
-        git("switch", "-q", branch)
-        return True
-    tips = (ref, "HEAD", git.ask("merge-base", ref, "HEAD") or ref)
-    theirs, ours, shared = (git.ask("rev-parse", f"{tip}:./{name}") for tip in tips)
-    has_loop = git.ask("cat-file", "-e", f"{ref}:./ralph.toml") is not None
-    if not (has_loop and ours in (theirs, shared) and git.ask("switch", "-q", branch) is not None):
-        raise Refusal(
-            f"{name} names the branch {branch}, which exists and cannot take your files as they "
-            f"are. Commit them, then run `git switch {branch}` and `git merge {current}`; or "
-            "choose a new `branchName`."
-        )
-    return True
 
 
 def _require_green(run: Run) -> None:
@@ -201,29 +171,5 @@ def _commit_inputs(run: Run) -> None:
     if commit := commits.record(run, inputs, "Record the loop's inputs"):
         console.good(f"committed {commit[:7]} with {some(inputs)}")
     if run.options.spec:
-        _separate_tasks(run)
+        branches.separate_tasks(run)
     run.memory.hold()
-
-
-def _separate_tasks(run: Run) -> None:
-    """Git cannot merge ticks on neighbouring lines, so put a blank line between such tasks.
-
-    The commit depends on its parent alone: every branch makes the same one, and merges from it.
-    """
-    task_list, workspace, name = run.read_tasks(), run.workspace, run.ownership.task_file
-    if (text := tasks.spaced(task_list)) == task_list.text or workspace.is_ignored(name):
-        return
-    write_atomic(run.project.task_file, text)
-    who = workspace.git("log", "-1", "--date=raw", "--format=%cn%n%ce%n%cd")
-    env = {
-        f"GIT_{role}_{field}": value
-        for role in ("AUTHOR", "COMMITTER")
-        for field, value in zip(("NAME", "EMAIL", "DATE"), who.split("\n"), strict=True)
-    }
-    workspace.reset(run.head)
-    message = commits.message("Separate the tasks of different specs", "record").encode()
-    tree = workspace.stage([name])
-    commit = Git(run.project.root, env)("commit-tree", "-p", run.head, tree, stdin=message)
-    workspace.move_branch(run.branch, run.head, commit, "separate tasks")
-    run.head = commit
-    workspace.sync_their_index()

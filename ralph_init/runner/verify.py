@@ -16,6 +16,9 @@ from .tasks import Task, TaskList
 from .text import one_line, some
 from .work import Work
 
+# The line of a check's output that best names the failure: the first kind that is there.
+_TELLING = (r"^It timed out", r"^\W*(FAIL(ED)?|ERROR|not ok|✖|●):? +[^\s(]", r"(?i)error\b.{0,80}:")
+
 
 class Rejected(Exception):
     def __init__(self, reason: str, detail: str = "", *, lesson: bool = False) -> None:
@@ -121,5 +124,5 @@ class Verification:
 
 def _telling_line(output: str) -> str:
     lines = [line for line in output.splitlines() if line.strip()] or [""]
-    telling = re.compile(r"^\W*(FAIL|ERROR|not ok)\w*\b.{8}|\w+Error\b|\berror\b.*:|timed out")
-    return one_line(next(filter(telling.search, reversed(lines)), lines[-1]), 140)
+    found = (line for pattern in _TELLING for line in lines if re.search(pattern, line))
+    return one_line(next(found, lines[-1]), 140)
