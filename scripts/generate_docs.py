@@ -91,8 +91,8 @@ def picture() -> str:
     with tempfile.TemporaryDirectory() as folder:
         command = f"{sys.executable} -m ralph_init demo {folder}/tips"
         terminal = {**os.environ, "TERM": "xterm"}
-        output = pexpect.spawn(command, env=terminal, dimensions=(50, 104)).read()
-    lines = output.decode().partition("The report:")[0].rstrip().split("\r\n")
+        output = pexpect.spawn(command, env=terminal, dimensions=(50, 104), encoding="utf-8").read()
+    lines = output.partition("The report:")[0].rstrip().split("\r\n")
     console = Console(record=True, width=104, file=io.StringIO())
     for line in lines:
         console.print(Text.from_ansi(line.rpartition("\r")[2]), highlight=False)

@@ -1,6 +1,7 @@
 """Runs the project's checks and commit hooks, confined, since they run the agent's code."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from .tally import Tally, tally
 from .text import duration, one_line, printable, tail
 
 OUTPUT_KEPT = 1800
+_NOT_WORTH_SHOWING = re.compile(r'[\W_]*$|Traceback |\s+(File "|at )')  # Rules and stack frames.
 
 
 class Result(NamedTuple):
@@ -98,6 +100,6 @@ def _show(result: Result) -> None:
     line = f"{one_line(result.command, 100)} ({duration(result.seconds)})"
     (console.good if result.passed else console.bad)(line)
     if not result.passed:
-        wordy = [line for line in result.output.splitlines() if any(map(str.isalnum, line))]
-        for shown in wordy[-6:]:
+        lines = [line for line in result.output.splitlines() if not _NOT_WORTH_SHOWING.match(line)]
+        for shown in lines[-5:]:
             console.aside(shown)
