@@ -9,8 +9,13 @@ if [ ! -f "$root/.ralph/runner/main.py" ]; then
     exit 2
 fi
 
-# -I and -S keep the project's modules and packages from shadowing the standard library.
-start='import sys; sys.path.append(sys.argv[1] + "/.ralph"); from runner.main import main; main()'
+# No folder that an agent can write to stays on the import path; -I and -S see to the others.
+start='import sys
+sys.path.insert(0, sys.argv[1] + "/.ralph")
+import runner
+del sys.path[0]
+from runner.main import main
+main()'
 for python in "${RALPH_PYTHON:-python3}" python3.14 python3.13 python3.12 python3.11 python; do
     found=$("$python" -I -S -c 'import sys, tomllib; print(sys.executable)' 2>/dev/null) &&
         [ -x "$found" ] && exec "$found" -I -S -X utf8 -c "$start" "$root" "$@"

@@ -17,9 +17,9 @@ _SETTINGS = (
 
 
 @cache
-def _program() -> str:
+def program(name: str) -> str:
     """Found once: an agent may write to a folder on PATH, such as the project's virtualenv."""
-    return shutil.which("git") or "git"
+    return shutil.which(name) or name
 
 
 class GitError(Refusal):
@@ -35,7 +35,7 @@ class Git:
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
         try:
             done = subprocess.run(
-                [_program(), *settings, *args],
+                [program("git"), *settings, *args],
                 cwd=self.cwd,
                 env=self.env,
                 input=stdin,

@@ -14,6 +14,7 @@ from typing import Literal
 from . import places
 from .config import FILE, Role
 from .errors import Refusal
+from .git import program
 from .project import Project
 from .text import one_line
 
@@ -147,7 +148,7 @@ def _mounts(wanted: Rules) -> list[str]:
 
 
 def _bubblewrap() -> list[str]:
-    command = ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
+    command = [program("bwrap"), "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
     command += ["--unshare-pid", "--die-with-parent", "--cap-drop", "ALL"]
     if os.geteuid() == 0:
         command += [word for name in _ROOT_KEEPS for word in ("--cap-add", f"CAP_{name}")]

@@ -8,6 +8,7 @@ from pathlib import Path
 from . import checks, console, lock, process
 from .errors import Refusal
 from .files import write_atomic
+from .git import program
 from .project import Project
 from .run import Run
 from .stops import Stop, Stopped
@@ -71,7 +72,7 @@ def notify(run: Run, event: str, text: str, **fields: object) -> None:
     root = run.project.root
     message = {"version": 1, "event": event, "project": root.name, "text": text, **fields}
     stdin = json.dumps(message).encode() + b"\n"
-    done = process.run(["sh", "-c", command], cwd=root, stdin=stdin, timeout=NOTIFY_TIMEOUT)
+    done = process.run(["/bin/sh", "-c", command], cwd=root, stdin=stdin, timeout=NOTIFY_TIMEOUT)
     if done.code:
         run.notice(f"The notify command failed: {one_line(done.stderr) or done.code}")
 
@@ -90,7 +91,7 @@ def push(run: Run) -> None:
         run.notice("The pre-push hook failed, so nothing was pushed.")
         return
     done = process.run(
-        ["git", "push", "--no-verify", "--quiet", "--", remote, f"{run.head}:{ref}"],
+        [program("git"), "push", "--no-verify", "--quiet", "--", remote, f"{run.head}:{ref}"],
         cwd=run.project.root,
         env={"GIT_TERMINAL_PROMPT": "0"},
         timeout=PUSH_TIMEOUT,

@@ -95,6 +95,11 @@ def test_a_missing_agent_costs_no_attempt(project, settings):
     assert loop.subjects == []
 
 
+def test_no_file_in_the_project_shadows_the_standard_library(project):
+    planted = "raise SystemExit('shadowed')"
+    project(files={"json.py": planted, ".ralph/msvcrt.py": planted}, checks=["true"]).run(expect=0)
+
+
 def test_a_dry_run_prints_the_next_prompt_and_changes_nothing(project):
     loop = project()
     prompt = loop.run("--dry-run", expect=0)
