@@ -8,6 +8,7 @@ from pathlib import Path
 
 from benchmarks.timing import Row, command, race
 from ralph_init.runner import progress
+from ralph_init.runner.brief import MEMORY
 from ralph_init.runner.memory import Memory, words
 from ralph_init.runner.project import Project
 
@@ -78,7 +79,7 @@ def fill(root: Path, size: int) -> Project:
 def recall_from_disk(project: Project) -> None:
     words.stems.cache_clear()
     words.base.cache_clear()
-    if NEEDLE not in Memory(project).context(TASK):
+    if NEEDLE not in Memory(project).context(TASK, budget=MEMORY):
         raise RuntimeError("recall missed the one insight that bears on the task")
 
 
@@ -89,7 +90,7 @@ def iterate(memory: Memory, number: int) -> None:
     entry = progress.format_entry(str(number), task, [path], [f"Part {number} needs a warm cache"])
     memory.hold()
     for _ in range(2):
-        memory.context(f"{task}\n{TASK}")
+        memory.context(f"{task}\n{TASK}", budget=MEMORY)
         memory.foreign_edits()
     memory.learn(progress.parse(entry), [path], task=task)
     memory.save()

@@ -10,7 +10,7 @@ from ralph_init.runner.memory.graph import names_by_handle
 from ralph_init.runner.memory.insights import advice, last_seen, occurrences, tags_of
 from ralph_init.runner.memory.knowledge import Knowledge
 from ralph_init.runner.memory.recall import frequency_boost, searchable
-from ralph_init.runner.memory.search import Index, query_terms
+from ralph_init.runner.memory.search import best, query_terms
 from ralph_init.runner.memory.table import Record
 from ralph_init.runner.memory.words import LITTLE_WORDS, fold, stem, words
 
@@ -18,9 +18,7 @@ MAX_QUERY = 2000
 
 
 def stats(knowledge: Knowledge) -> Record:
-    entities, relationships, insights = (
-        list(table.rows.values()) for table in knowledge.tables.values()
-    )
+    entities, relationships, insights = (table.records for table in knowledge.tables.values())
     recurring = [insight for insight in insights if "recurring" in tags_of(insight)]
     return {
         "entities": len(entities),
@@ -64,40 +62,38 @@ def query(knowledge: Knowledge, text: str, limit: int) -> Record:
         raise Refusal(f"give some words to look for, in at most {MAX_QUERY:,} characters.")
     terms = query_terms(" ".join(text.split())) or dict.fromkeys(map(stem, words(text)), 1.0)
     names = names_by_handle(knowledge.tables["entities"])
-    indexes = []
+    searched: list[tuple[str, str]] = []
 
-    def with_names(link: Record) -> Record:
-        ends = {end: names.get(link[f"{end}Id"], link[f"{end}Id"]) for end in ("from", "to")}
-        return {**link, **ends}
+    def ends(link: Record) -> tuple[str, str]:
+        start, end = link["fromId"], link["toId"]
+        return names.get(start) or start, names.get(end) or end
 
     def search(kind: str) -> list[Record]:
-        rows = knowledge.tables[kind].rows
-        indexes.append(index := Index())
-        for row, record in rows.items():
-            if kind == "relationships":
-                start, end = record["fromId"], record["toId"]
-                index.put(row, f"{names.get(start, start)} {names.get(end, end)}", record["type"])
-            else:
-                index.put(row, *searchable(kind, record))
-        best = index.search(
-            terms, limit or len(rows), broad=True, boost=lambda row: frequency_boost(rows[row])
+        records = knowledge.tables[kind].records
+        if kind == "relationships":
+            documents = [(" ".join(ends(link)), link["type"]) for link in records]
+        else:
+            documents = [searchable(kind, record) for record in records]
+        searched.extend(documents)
+        most = limit or len(records)
+        places = best(
+            documents, terms, most, broad=True, boost=lambda place: frequency_boost(records[place])
         )
-        return [rows[row] for row in best]
+        return [records[place] for place in places]
 
-    found = {
-        "insights": search("insights"),
-        "entities": search("entities"),
-        "relationships": list(map(with_names, search("relationships"))),
-    }
-    suggestions = [] if any(found.values()) else _broader(knowledge, indexes, text)
+    found = {kind: search(kind) for kind in ("insights", "entities", "relationships")}
+    found["relationships"] = [
+        link | dict(zip(("from", "to"), ends(link), strict=True)) for link in found["relationships"]
+    ]
+    suggestions = [] if any(found.values()) else _broader(knowledge, searched, text)
     return {"query": text, **found, "suggestions": suggestions}
 
 
-def _broader(knowledge: Knowledge, indexes: list[Index], text: str) -> list[str]:
+def _broader(knowledge: Knowledge, documents: list[tuple[str, str]], text: str) -> list[str]:
     """Known words that are near the query's or part of them; failing that, the widest topics."""
     from difflib import get_close_matches
 
-    vocabulary = fold(" ".join(word for index in indexes for word in index.vocabulary()))
+    vocabulary = fold(" ".join(set(" ".join(map(" ".join, documents)).split())))
     found: list[str] = []
     for word in [word for word in words(text) if word not in LITTLE_WORDS][:5]:
         starting = re.findall(rf"(?<![^\W_]){re.escape(word[:2])}[^\W\d_]+", vocabulary)

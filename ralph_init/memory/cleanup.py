@@ -24,8 +24,7 @@ def stale(project: Project, days: int) -> Records:
 
 def remove(project: Project, days: int, shown: Records) -> tuple[Records, Path | None]:
     """Only what was shown, and is still stale. Returns it, and where it is backed up."""
-
-    def operation(knowledge: Knowledge) -> tuple[Records, Path | None]:
+    with access.writing(project) as knowledge:
         doomed, positions = _stale_rows(project, knowledge, days), {}
         for kind, table in knowledge.tables.items():
             agreed = set(map(table.identity, shown[kind]))
@@ -45,9 +44,7 @@ def remove(project: Project, days: int, shown: Records) -> tuple[Records, Path |
         for kind, rows in doomed.items():
             for row in rows:
                 knowledge.tables[kind].remove(row)
-        return removed, backup
-
-    return access.write(project, operation)
+    return removed, backup
 
 
 def latest_backup(project: Project) -> Path:
@@ -61,17 +58,13 @@ def latest_backup(project: Project) -> Path:
 def restore(project: Project, backup: Path) -> Record:
     """What was learned since the cleanup stays."""
     document, records = read_export(backup)
-
-    def operation(knowledge: Knowledge) -> Record:
+    with access.writing(project) as knowledge:
         counts = merge(knowledge, records)
         for kind, table in knowledge.tables.items():
             places = zip(map(id, records[kind]), document["positions"][kind], strict=False)
             table.rows = _in_place(table.rows, dict(places))
-        return {"restored": counts["added"], "backup": str(backup)}
-
-    result = access.write(project, operation)
     backup.unlink()
-    return result
+    return {"restored": counts["added"], "backup": str(backup)}
 
 
 def _in_place(rows: dict[int, Record], positions: dict[int, int]) -> dict[int, Record]:

@@ -36,17 +36,14 @@ def check_learning(text: str) -> None:
 def add_insight(project: Project, text: str, context: str, tags: str) -> Record:
     cleaned = (one_line(tag, 40).lstrip("#").lower() for tag in tags.split(","))
     chosen = list(dict.fromkeys(filter(None, cleaned)))
-
-    def add(knowledge: Knowledge) -> Record:
+    with access.writing(project) as knowledge:
         insight = knowledge.insights.table.rows[knowledge.insights.add(text, context, chosen)]
-        return {"added": occurrences(insight) == 1, "insight": insight}
-
-    return access.write(project, add)
+    return {"added": occurrences(insight) == 1, "insight": insight}
 
 
 def snapshot(project: Project) -> Record:
     tables = access.read(project).tables
-    records = {kind: list(table.rows.values()) for kind, table in tables.items()}
+    records = {kind: table.records for kind, table in tables.items()}
     return {"exportedAt": timestamp(), "version": VERSION, **records}
 
 
@@ -75,7 +72,8 @@ def read_export(path: Path) -> tuple[Record, Records]:
 
 def import_file(project: Project, path: Path) -> Record:
     _, records = read_export(path)
-    return access.write(project, lambda knowledge: merge(knowledge, records))
+    with access.writing(project) as knowledge:
+        return merge(knowledge, records)
 
 
 def merge(knowledge: Knowledge, records: Records) -> Record:
@@ -95,10 +93,8 @@ def merge(knowledge: Knowledge, records: Records) -> Record:
                 taken.add(str(record.get("id")))
                 row = table.add(record)
                 counts["added"][kind] += 1
-            else:
-                edits = len(table.edits)
-                table.update(row, **_merged_fields(kind, table.rows[row], record))
-                counts["updated"][kind] += len(table.edits) - edits
+            elif table.update(row, **_merged_fields(kind, table.rows[row], record)):
+                counts["updated"][kind] += 1
             if kind == "entities" and original != record["name"]:
                 local_handles.setdefault(original, handle(table.rows[row]))
     return counts

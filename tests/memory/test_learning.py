@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from ralph_init.runner import progress
+from ralph_init.runner.brief import MEMORY
 from ralph_init.runner.memory import Memory
 from ralph_init.runner.memory.facts import declared
 from ralph_init.runner.project import Project
@@ -177,7 +178,7 @@ def test_the_third_rejection_for_one_cause_is_recurring(tmp_path):
     assert "Recurring" in suggestion and "AGENTS.md" in suggestion and "`pytest -q`" in suggestion
     assert sorted(counts(tmp_path).values()) == [1, 1, 3]
     assert len(run(tmp_path)["recurring"]) == 1
-    context = Memory(Project(tmp_path)).context("Something unrelated")
+    context = Memory(Project(tmp_path)).context("Something unrelated", budget=MEMORY)
     assert "KeyError" in context and "unused import" not in context
 
 

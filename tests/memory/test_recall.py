@@ -1,6 +1,7 @@
 import pytest
 
 from ralph_init.runner import progress
+from ralph_init.runner.brief import MEMORY
 from ralph_init.runner.memory import Memory
 from ralph_init.runner.project import Project
 from tests.memory.support import entry, store
@@ -11,7 +12,7 @@ def recall(root, query, learnings, **options):
     store(
         root, insights=[{"learning": each} if isinstance(each, str) else each for each in learnings]
     )
-    return Memory(Project(root)).context(query, **options)
+    return Memory(Project(root)).context(query, budget=MEMORY, **options)
 
 
 def test_one_relevant_insight_beats_five_thousand_frequent_ones(tmp_path):
@@ -23,7 +24,7 @@ def test_one_relevant_insight_beats_five_thousand_frequent_ones(tmp_path):
     needle = "Webhooks arrive twice, so deduplicate them"
     task = "Add a webhook request handler\nAdd a test, and update the config file."
     context = recall(tmp_path, task, [*noise[:2500], needle, *noise[2500:]])
-    assert needle in context and len(context) <= 2000
+    assert needle in context and len(context) <= MEMORY
 
 
 @pytest.mark.parametrize(
@@ -62,12 +63,14 @@ def test_recalled_text_stays_on_its_line(tmp_path):
 
 def test_every_section_gets_a_share_of_any_budget_and_follows_changes(tmp_path):
     memory = Memory(Project(tmp_path))
-    assert memory.context("cart") == ""
+    assert memory.context("cart", budget=MEMORY) == ""
     write(tmp_path, {"cart.py": "def fill_cart():\n  'Adds all.'\n", "test_cart.py": "import cart"})
     log = "## Codebase Patterns\n- Carts are immutable\n\n---\n"
     log += entry("1", *(f"Cart rule {n} " + "is long " * 30 for n in range(20)))
     memory.learn(progress.parse(log), ["cart.py", "test_cart.py"])
-    context = memory.context("Empty the cart", finished=["Style the logo", "Create carts"])
+    context = memory.context(
+        "Empty the cart", finished=["Style the logo", "Create carts"], budget=MEMORY
+    )
     assert context.startswith("## Memory Context\n")
     assert "### Past Patterns\n- Carts are immutable\n" in context
     assert context.endswith("### Similar Finished Tasks\n- Create carts\n")
@@ -75,4 +78,4 @@ def test_every_section_gets_a_share_of_any_budget_and_follows_changes(tmp_path):
     assert "- function fill_cart in cart.py: Adds all\n" in context
     assert all(len(memory.context("cart", budget=size)) <= size for size in range(0, 2000, 37))
     memory.learn(progress.parse(""), deleted=["cart.py"])
-    assert "fill_cart" not in memory.context("cart")
+    assert "fill_cart" not in memory.context("cart", budget=MEMORY)

@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from ralph_init.runner import progress
+from ralph_init.runner.brief import MEMORY
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.memory import Memory
 from ralph_init.runner.memory.table import Table
@@ -64,7 +65,7 @@ def test_any_document_survives_any_edits():
             table.update(chance.choice(list(table.rows)), occurrences=chance.random())
             if chance.random() < 0.6:
                 table.remove(chance.choice(list(table.rows)))
-            table.saved(data := table.render())
+            table.data = data = table.render()
             assert json.loads(data) == {**expected, "insights": list(table.rows.values())}
 
 
@@ -121,7 +122,7 @@ def held(tmp_path):
     root = tmp_path / "project"
     store(root, insights=[{"learning": "Old", "occurrences": 1}], entities=[], relationships=[])
     memory = Memory(Project(make_repo(root, {})))
-    memory.context("anything")
+    memory.context("anything", budget=MEMORY)
     memory.hold()
     return root, memory
 
@@ -135,7 +136,7 @@ def test_a_persons_insight_survives_while_an_agents_edit_is_undone(held):
     run(root, "add-insight", "Second thought")
     assert (root / INSIGHTS).read_text() == "forged"
     assert memory.foreign_edits() == [INSIGHTS, ".ralph/memory/more/notes.md"]
-    assert "without gaps" in memory.context("Number the invoice")
+    assert "without gaps" in memory.context("Number the invoice", budget=MEMORY)
     memory.undo_foreign_edits()
     memory.save()
     assert memory.foreign_edits() == []
@@ -177,5 +178,5 @@ def test_a_read_only_memory_recalls_what_it_learns_and_writes_nothing(tmp_path):
     memory = Memory(Project(tmp_path), read_only=True)
     memory.learn(progress.parse(entry("1", "Money is in cents")))
     memory.save()
-    assert "Money is in cents" in memory.context("Format money")
+    assert "Money is in cents" in memory.context("Format money", budget=MEMORY)
     assert not list(tmp_path.iterdir())

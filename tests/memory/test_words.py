@@ -78,9 +78,10 @@ DIFFERENT = [
 
 
 def merges(first, second):
-    repeats = Repeats(lambda row: first)
-    repeats.add(0, gist(first))
-    return repeats.find(gist(second)) == 0
+    stored, added = Repeats({0: first}), Repeats({})
+    added.add(0, first)
+    assert stored.find(second) == added.find(second)
+    return added.find(second) == 0
 
 
 @pytest.mark.parametrize("forms", FORMS)

@@ -4,14 +4,14 @@ import fcntl
 import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain
 from typing import TypeVar
 
 from .. import progress
 from ..errors import Refusal
 from ..files import MEGABYTE
 from ..project import Project
-from .guard import LIMIT, Guard
+from . import recall
+from .guard import LIMIT, GuardedFiles
 from .knowledge import Knowledge, archived_logs
 from .table import IDENTITY
 
@@ -30,34 +30,20 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-class Memory:
+class Memory(GuardedFiles):
     """Changes stay in RAM until `save`. If another process writes first, they are made again."""
 
     def __init__(self, project: Project, *, read_only: bool = False) -> None:
-        self.project, self.read_only = project, read_only
-        self.guard = Guard(project)
+        super().__init__(project)
+        self.read_only = read_only
         self._knowledge: Knowledge | None = None
         self._unsaved: list[Callable[[Knowledge], object]] = []
 
-    def hold(self) -> None:
-        """Until `release`, only writes made through this class count, from any process."""
-        self.guard.hold()
-
-    def release(self) -> None:
-        self.guard.release()
-
-    def foreign_edits(self) -> list[str]:
-        return self.guard.foreign_edits()
-
-    def undo_foreign_edits(self) -> None:
-        self.guard.undo_foreign_edits()
-
     def catch_up(self, log: progress.Log) -> None:
         """Learns from the archived logs and this one, but from no entry twice."""
-        archived = [progress.read(path) for path in archived_logs(self.project)]
-        self.change(
-            lambda knowledge: knowledge.catch_up(chain(map(progress.parse, archived), [log]))
-        )
+        logs = [*(progress.parse(progress.read(path)) for path in archived_logs(self.project)), log]
+        self.change(lambda knowledge: knowledge.graph.drop_missing_files())
+        self.change(lambda knowledge: knowledge.catch_up(logs))
 
     def learn(
         self,
@@ -74,12 +60,12 @@ class Memory:
         return self.change(lambda knowledge: knowledge.insights.add_rejection(cause, task))
 
     @collector_paused()
-    def context(self, query: str, *, budget: int = 2000, finished: Sequence[str] = ()) -> str:
+    def context(self, query: str, *, budget: int, finished: Sequence[str] = ()) -> str:
         """At most `budget` characters. The query's first line counts for most."""
-        return self.knowledge().recall.context(query, budget, finished)
+        return recall.context(self.knowledge(), query, budget, finished)
 
     def knowledge(self) -> Knowledge:
-        with self.guard.locked(fcntl.LOCK_SH):
+        with self.locked(fcntl.LOCK_SH):
             return self._refresh()
 
     @collector_paused()
@@ -88,30 +74,31 @@ class Memory:
         self._unsaved.append(operation)
         return result
 
-    def save(self, operation: Callable[[Knowledge], object] | None = None) -> None:
-        """`operation` runs under the same lock, so what it sees is what gets written."""
-        if self.read_only:
-            return
-        with self.guard.locked():
-            knowledge = self._refresh()
-            if operation:
-                operation(knowledge)
+    def save(self) -> None:
+        if not self.read_only:
+            with self.saving():
+                pass
+
+    @contextmanager
+    def saving(self) -> Iterator[Knowledge]:
+        """No other process writes between what the caller sees here and the save at the end."""
+        with self.locked():
+            yield (knowledge := self._refresh())
             tables = knowledge.tables.values()
             if any(table.changed for table in tables):
                 drafts = {t: t.render() for t in tables if t.changed or t.data is None}
+                if max(map(len, drafts.values())) > LIMIT:
+                    raise Refusal(
+                        f"a memory file would pass {LIMIT // MEGABYTE} MB. "
+                        "Run `ralph-init memory cleanup`."
+                    )
                 for table, data in drafts.items():
-                    if len(data) > LIMIT:
-                        raise Refusal(
-                            f"the memory's {table.kind} would pass {LIMIT // MEGABYTE} MB. "
-                            "Run `ralph-init memory cleanup`."
-                        )
-                for table, data in drafts.items():
-                    self.guard.write(f"{table.kind}.json", data)
-                    table.saved(data)
+                    self.write(f"{table.kind}.json", data)
+                    table.data, table.changed = data, False
             self._unsaved.clear()
 
     def _refresh(self) -> Knowledge:
-        files = {kind: self.guard.read(f"{kind}.json") for kind in IDENTITY}
+        files = {kind: self.read(f"{kind}.json") for kind in IDENTITY}
         knowledge = self._knowledge
         if not knowledge or any(files[kind] != t.data for kind, t in knowledge.tables.items()):
             knowledge = self._knowledge = Knowledge(self.project, files)

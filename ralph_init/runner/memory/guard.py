@@ -16,7 +16,7 @@ from ..project import Project
 LIMIT = 100 * MEGABYTE
 
 
-class Guard:
+class GuardedFiles:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.folder = project.memory_dir
@@ -55,6 +55,7 @@ class Guard:
         write_atomic(self.folder / name, data)
 
     def hold(self) -> None:
+        """Until `release`, only what goes through `write` counts, from any process."""
         with self.locked():
             if self.is_held():
                 return

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
 
 from ..text import one_line
-from .repeats import Repeats, gist
+from .repeats import Repeats
 from .table import Record, Table, new_id, timestamp
 from .words import base, words
 
@@ -59,35 +58,28 @@ def last_seen(record: Record) -> str:
 
 
 def guess_tags(text: str) -> list[str]:
-    found = (_TOPIC_OF.get(base(word)) for word in words(text))
+    found = map(_TOPIC_OF.get, map(base, words(text)))
     return list(dict.fromkeys(filter(None, found)))[:4]
 
 
 class Insights:
     def __init__(self, table: Table) -> None:
         self.table = table
+        self._repeats: dict[bool, Repeats] = {}  # Causes of rejection are kept apart.
 
     def add(self, learning: str, context: str, tags: Sequence[str] = (), when: str = "") -> int:
         """The row of the new insight, or of the one that it repeats."""
         learning, when = one_line(learning, MAX_LENGTH), when or timestamp()
         row = self.table.by_identity.get((learning.casefold(),))
         if row is None:
-            repeats = self._causes if REJECTION in tags else self._learnings
-            said = gist(_comparable(learning, tags))
-            if (row := repeats.find(said)) is None:
-                record = {
-                    "id": new_id(),
-                    "context": one_line(context),
-                    "learning": learning,
-                    "tags": list(
-                        tags or guess_tags(learning) or guess_tags(context) or ["general"]
-                    ),
-                    "occurrences": 1,
-                    "createdAt": when,
-                    "lastSeen": when,
-                }
-                repeats.add(row := self.table.add(record), said)
-                return row
+            row = self._like(tags).find(_comparable(learning, tags))
+        if row is None or row not in self.table.rows:
+            guessed = tags or guess_tags(learning) or guess_tags(context) or ["general"]
+            said = {"context": one_line(context), "learning": learning, "tags": list(guessed)}
+            seen = {"occurrences": 1, "createdAt": when, "lastSeen": when}
+            row = self.table.add({"id": new_id(), **said, **seen})
+            self._like(tags).add(row, _comparable(learning, tags))
+            return row
         record = self.table.rows[row]
         self.table.update(
             row,
@@ -110,24 +102,15 @@ class Insights:
         self.table.update(row, tags=list(dict.fromkeys([*tags_of(record), "recurring"])))
         return f"Recurring cause of rejection ({times} times): {cause}\n{advice(record)}"
 
-    @cached_property
-    def _learnings(self) -> Repeats:
-        return self._repeats(of_rejections=False)
-
-    @cached_property
-    def _causes(self) -> Repeats:
-        return self._repeats(of_rejections=True)
-
-    def _repeats(self, of_rejections: bool) -> Repeats:
-        def sentence_at(row: int) -> str | None:
-            record = self.table.rows.get(row)
-            return _comparable(record["learning"], tags_of(record)) if record else None
-
-        repeats = Repeats(sentence_at)
-        for row, record in self.table.rows.items():
-            if (REJECTION in (tags := tags_of(record))) == of_rejections:
-                repeats.add(row, gist(_comparable(record["learning"], tags)))
-        return repeats
+    def _like(self, tags: Sequence[str]) -> Repeats:
+        if (is_cause := REJECTION in tags) not in self._repeats:
+            sentences = {
+                row: _comparable(record["learning"], tags)
+                for row, record in self.table.rows.items()
+                if (REJECTION in tags_of(record)) == is_cause
+            }
+            self._repeats[is_cause] = Repeats(sentences)
+        return self._repeats[is_cause]
 
 
 def advice(rejection: Record) -> str:

@@ -12,7 +12,6 @@ from ..text import one_line
 from .facts import Fact, declared
 from .graph import Graph
 from .insights import Insights
-from .recall import Recall
 from .table import Table, timestamp
 
 _LABEL = re.compile(r"^what (was|I) (implemented|done|did)\W*", re.IGNORECASE)
@@ -26,13 +25,11 @@ class Knowledge:
         }
         self.insights = Insights(self.tables["insights"])
         self.graph = Graph(project.root, self.tables["entities"], self.tables["relationships"])
-        self.recall = Recall(**self.tables)
 
     def catch_up(self, logs: Iterable[progress.Log]) -> None:
         """Takes from the logs, oldest first, whatever the ledgers do not list."""
         entries = [entry for log in logs for entry in self._read(log, "", Counter())]
         paths = [path for entry in reversed(entries) for path in entry.files]
-        self.graph.drop_missing_files()
         self.graph.add_changes(paths, _declared(entries), "")
 
     def learn(
@@ -53,7 +50,7 @@ class Knowledge:
             table, digest = self.tables[kind], _digest(*parts)
             if met is not None:
                 met[digest] += 1
-                if met[digest] <= table.ledger[digest]:
+                if met[digest] <= table.times_marked[digest]:
                     return False
             table.mark(digest)
             return True

@@ -6,14 +6,15 @@ plain word in the middle. It may not change what is denied, what comes first or 
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from .words import LITTLE_WORDS, base, fold
 
 _TOKEN = re.compile(r"-{0,2}\w+(?:[-./']\w+)*[+#]*|[<>=!&|?]{2,}|[<>=]|[,;:.()—–]")
 _PADDING = re.compile(
-    r"^(?:gotcha|note|pattern|context|tip|important|reminder|learning)s?\W*:"
+    r"^(?:useful )?(?:gotcha|note|pattern|context|tip|important|reminder|learning)s?(?: \w+ed)?\W*:"
     r"|\b(?:(?:don't|do not|never) forget|remember|(?:make|be) sure|ensure|in order"
     r"|(?:need|needs|has|have) to|it(?:'s| is) important)\b(?: to\b| that\b)?"
 )
@@ -58,6 +59,7 @@ class Gist(NamedTuple):
     optional: set[str]  # Terms whose absence leaves the advice as it is.
 
 
+@lru_cache(maxsize=8)
 def gist(sentence: str) -> Gist:
     text = _DENIAL.sub("not", _PADDING.sub("", fold(sentence).replace("’", "'").replace("*", "")))
     terms: dict[str, None] = {}
@@ -110,23 +112,38 @@ def same_advice(one: Gist, other: Gist) -> bool:
 
 
 class Repeats:
-    """Filed by a sum of their terms' hashes, so a look-up costs the same however many there are."""
+    """Filed by a sum of their terms' hashes, so a look-up costs the same however many there are.
 
-    def __init__(self, sentence_at: Callable[[int], str | None]) -> None:
-        self._sentence_at = sentence_at
-        self._rows: defaultdict[int, tuple[int, ...]] = defaultdict(tuple)
+    Filing is slow, so the first look-ups file only the sentences that hold one of their words.
+    """
 
-    def add(self, row: int, said: Gist) -> None:
-        for key in _keys(said):
-            self._rows[key] = (*self._rows[key][:3], row)
+    def __init__(self, sentences: dict[int, str]) -> None:
+        self._sentences = sentences
+        self._unfiled = [(row, fold(sentence)) for row, sentence in sentences.items()]
+        self._filed: defaultdict[int, tuple[int, ...]] = defaultdict(tuple)
+        self._look_ups = 0
 
-    def find(self, said: Gist) -> int | None:
-        for key in _keys(said):
-            for row in self._rows.get(key, ()):
-                sentence = self._sentence_at(row)
-                if sentence is not None and same_advice(said, gist(sentence)):
-                    return row
-        return None
+    def add(self, row: int, sentence: str) -> None:
+        self._sentences[row] = sentence
+        for key in _keys(gist(sentence)):
+            self._filed[key] = (*self._filed[key][:3], row)
+
+    def find(self, sentence: str) -> int | None:
+        said = gist(sentence)
+        self._look_ups += 1
+        clue = _word_of_every_repeat(said) if self._look_ups < 200 else ""
+        for row, text in self._unfiled:
+            if clue in text:
+                self.add(row, self._sentences[row])
+        self._unfiled = [unfiled for unfiled in self._unfiled if clue not in unfiled[1]]
+        alike = (row for key in _keys(said) for row in self._filed.get(key, ()))
+        return next((row for row in alike if same_advice(said, gist(self._sentences[row]))), None)
+
+
+def _word_of_every_repeat(said: Gist) -> str:
+    needed = (term.rpartition(":")[2] for term in said.terms if term not in said.optional)
+    literal = (word for word in needed if word not in _SYNONYMS and word not in _GOVERNORS)
+    return max(filter(str.isalnum, literal), key=len, default="")
 
 
 def _keys(said: Gist) -> Iterator[int]:

@@ -1,9 +1,13 @@
-"""BM25 ranking. Texts are only split at spaces; a word is analysed once a query comes near it."""
+"""BM25 ranking. Texts are only split at spaces; a word is analysed once a query comes near it.
+
+SQLite's FTS5 is slower to fill, its stemmer parts `verify` from `verification`, and not every
+Python is built with it.
+"""
 
 import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 
 from .words import fold, stems, words
@@ -16,96 +20,65 @@ SAME_REASON = 0.8  # Each further result that matches the very same terms counts
 def query_terms(query: str) -> dict[str, float]:
     """The first line says what the query is about; later lines are detail."""
     title, _, detail = query.strip()[:8000].partition("\n")
-    terms: dict[str, float] = {}
-    for text, weight in ((title, 1.0), (detail, 0.5)):
-        for term in stems(text):
-            terms.setdefault(term, weight)
+    terms = dict.fromkeys(stems(title), 1.0)
+    terms |= {term: 0.5 for term in stems(detail) if term not in terms}
     return dict(islice(terms.items(), MAX_TERMS))
 
 
-class Index:
-    def __init__(self) -> None:
-        self._places: defaultdict[str, list[int]] = defaultdict(list)  # ~document for an aside.
-        self._vocabulary: list[str] = []
-        self._folded = ""  # The vocabulary, a word a line, for `find` to run through.
-        self._documents: list[tuple[int, int]] = []  # Row and length.
-        self._current: dict[int, int] = {}  # A row's latest document.
-        self._outdated: set[int] = set()
-        self._words = 0
+def best(
+    documents: Sequence[tuple[str, str]],
+    terms: Mapping[str, float],
+    limit: int,
+    *,
+    broad: bool = False,
+    boost: Callable[[int], float] = lambda place: 1,
+) -> list[int]:
+    """The places of the best documents, each a text and an aside.
 
-    def put(self, row: int, text: str, aside: str = "") -> None:
-        if row in self._current:
-            self.drop(row)
-        places, main = self._places, text.split()
-        document = self._current[row] = len(self._documents)
-        self._documents.append((row, len(main)))
-        self._words += len(main)
-        for word in main:
-            places[word].append(document)
-        document = ~document
-        for word in aside.split():
-            places[word].append(document)
+    `broad` also takes the start of a word, and leaves no match out.
+    """
+    texts, asides = (_Index(document[part] for document in documents) for part in (0, 1))
+    matches = []
+    for term, weight in terms.items():
+        in_text = texts.find(term, broad)
+        matches.append((in_text | asides.find(term, broad), in_text, weight))
+    scores: defaultdict[int, float] = defaultdict(float)
+    reasons: defaultdict[int, int] = defaultdict(int)  # A bit for each term in the text.
+    for number, (places, in_text, weight) in enumerate(sorted(matches, key=lambda m: len(m[0]))):
+        worth = weight * math.log(1 + len(documents) / (len(places) or 1))
+        # A common term ranks what rarer ones have found, but brings in nothing more.
+        is_common = scores and not broad and len(places) > max(50, len(documents) / 10)
+        for place in places.intersection(scores) if is_common else places:
+            scores[place] += worth if place in in_text else worth * ASIDE
+            reasons[place] |= (place in in_text) << number
+    mean_length = sum(texts.lengths) / (len(documents) or 1) or 1
+    for place in scores:
+        scores[place] *= boost(place) / (0.8 + 0.2 * texts.lengths[place] / mean_length)
+    alike: Counter[int] = Counter()
+    for place in () if broad else sorted(scores, key=scores.__getitem__, reverse=True):
+        scores[place] *= SAME_REASON ** alike[reasons[place]]
+        alike[reasons[place]] += 1
+    return heapq.nlargest(limit, scores, key=lambda place: (scores[place], place))
 
-    def drop(self, row: int) -> None:
-        if (document := self._current.pop(row, None)) is not None:
-            self._outdated.update((document, ~document))
 
-    def search(
-        self,
-        terms: Mapping[str, float],
-        limit: int,
-        *,
-        broad: bool = False,
-        boost: Callable[[int], float] = lambda row: 1,
-    ) -> list[int]:
-        """Rows, best first. `broad` also takes the start of a word, and leaves no match out."""
-        total = len(self._current)
-        matches = [(self._find(term, broad), weight) for term, weight in terms.items()]
-        matches = sorted((match for match in matches if match[0]), key=lambda match: len(match[0]))
-        scores: defaultdict[int, float] = defaultdict(float)
-        reasons: defaultdict[int, int] = defaultdict(int)
-        for number, (places, weight) in enumerate(matches):
-            worth = weight * math.log(1 + total / min(len(places), total))
-            if scores and not broad and len(places) > max(50, total / 10):
-                # So common a term ranks what rarer ones found, but brings in nothing more.
-                places = {*places.intersection(scores), *places.intersection(~d for d in scores)}
-            for place in places:
-                if place >= 0:
-                    scores[place] += worth
-                    reasons[place] |= 1 << number
-                elif ~place not in places:
-                    scores[~place] += worth * ASIDE
-        mean_length = self._words / len(self._documents) if self._words else 1
-        ranked = []
-        for document, score in scores.items():
-            row, length = self._documents[document]
-            ranked.append((score * boost(row) / (0.8 + 0.2 * length / mean_length), row, document))
-        ranked.sort(reverse=True)
-        repeats: Counter[int] = Counter()
-        varied = []
-        for score, row, document in ranked:
-            if (rank := repeats[reasons[document]]) < limit:
-                repeats[reasons[document]] += 1
-                varied.append((score if broad else score * SAME_REASON**rank, row))
-        return [row for _, row in heapq.nlargest(limit, varied)]
+class _Index:
+    def __init__(self, texts: Iterable[str]) -> None:
+        self.lengths = []
+        places = self._places = defaultdict[str, list[int]](list)
+        for place, text in enumerate(map(str.split, texts)):
+            self.lengths.append(len(text))
+            for word in text:
+                places[word].append(place)
+        self._words = list(places)
+        self._folded = fold("\n".join(self._words)) + "\n"  # One search covers every word.
 
-    def vocabulary(self) -> list[str]:
-        if fresh := list(islice(self._places, len(self._vocabulary), None)):
-            self._vocabulary += fresh
-            self._folded += fold("\n".join(fresh)) + "\n"
-        return self._vocabulary
-
-    def _find(self, term: str, broad: bool) -> set[int]:
+    def find(self, term: str, broad: bool) -> set[int]:
         found: set[int] = set()
-        for word in self._containing(term):
+        line = start = 0
+        while term and (hit := self._folded.find(term, start)) >= 0:
+            line += self._folded.count("\n", start, hit)
+            word, start = self._words[line], self._folded.index("\n", hit)
             starts = broad and len(term) > 2 and any(w.startswith(term) for w in words(word))
             if starts or term in stems(word) or (broad and not term.isascii()):
                 found.update(self._places[word])
-        return found - self._outdated if self._outdated else found
-
-    def _containing(self, term: str) -> Iterator[str]:
-        vocabulary, line, start = self.vocabulary(), 0, 0
-        while term and (hit := self._folded.find(term, start)) >= 0:
-            line += self._folded.count("\n", start, hit)
-            yield vocabulary[line]
-            start = self._folded.index("\n", hit)
+        return found

@@ -7,8 +7,10 @@ import time
 from collections import Counter
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import count
 from typing import Any
 
+from .. import jsontext
 from ..errors import Refusal
 from ..files import BOM, decode, refuse_conflict_markers
 
@@ -20,7 +22,6 @@ IDENTITY = {
     "insights": ("learning",),
 }
 Record = dict[str, Any]
-_PUNCTUATION = re.compile(r"[\s,:]*")
 
 
 def timestamp(when: datetime | None = None) -> str:
@@ -81,17 +82,21 @@ class Table:
         self.kind = kind
         self.data = data  # As last read or written; None while there is no file.
         self.changed = False
-        self.edits: list[int] = []  # Every row added, changed or removed, for indexes to follow.
         self._document: Record = {"version": VERSION, kind: []}
         if data is not None:
             fix = f"Correct it, bring it back with `git restore {name}`, or move it away."
             self._document = parse_document(data, name, fix)
             checked_records(self._document, kind, name, fix)
-            if not isinstance(self.digests, list) or set(map(type, self.digests)) - {str}:
+            ledger = self._document.get(LEDGER, [])
+            if not isinstance(ledger, list) or set(map(type, ledger)) - {str}:
                 raise Refusal(f"{name} is damaged: `{LEDGER}` must be a list of texts. {fix}")
         self.rows: dict[int, Record] = dict(enumerate(self._document[kind]))
-        self._next_row = len(self.rows)
-        self._written = 0  # How many of the edits the file holds.
+        self._free_rows = count(len(self.rows))
+        self._unrendered: set[int] = set()
+
+    @property
+    def records(self) -> list[Record]:
+        return list(self.rows.values())
 
     def identity(self, record: Record) -> tuple[str, ...]:
         if self.kind == "insights":
@@ -102,93 +107,64 @@ class Table:
     def by_identity(self) -> dict[tuple[str, ...], int]:
         return {self.identity(record): row for row, record in reversed(self.rows.items())}
 
-    @property
-    def digests(self) -> list[str]:
-        digests: list[str] = self._document.get(LEDGER, [])
-        return digests
-
     @cached_property
-    def ledger(self) -> Counter[str]:
-        return Counter(self.digests)
+    def times_marked(self) -> Counter[str]:
+        return Counter(self._document.get(LEDGER, ()))
 
     def mark(self, digest: str) -> None:
-        self.ledger[digest] += 1
+        self.times_marked[digest] += 1
         self._document.setdefault(LEDGER, []).append(digest)
         self.changed = True
 
     def add(self, record: Record) -> int:
-        row, self._next_row = self._next_row, self._next_row + 1
+        row = next(self._free_rows)
         self.by_identity.setdefault(self.identity(record), row)
         self.rows[row] = record
-        self._edited(row)
+        self._unrendered.add(row)
+        self.changed = True
         return row
 
-    def update(self, row: int, **fields: object) -> None:
-        record = self.rows[row]
-        if any(record.get(field) != value for field, value in fields.items()):
-            record.update(fields)
-            self._edited(row)
+    def update(self, row: int, /, **fields: object) -> bool:
+        """Whether that changed anything."""
+        if fields.items() <= self.rows[row].items():
+            return False
+        self.rows[row].update(fields)
+        self._unrendered.add(row)
+        self.changed = True
+        return True
 
     def remove(self, row: int) -> None:
         identity = self.identity(self.rows.pop(row))
         if self.by_identity.get(identity) == row:
             del self.by_identity[identity]
-        self._edited(row)
-
-    def _edited(self, row: int) -> None:
-        self.edits.append(row)
+        self._unrendered.discard(row)
         self.changed = True
 
     def render(self) -> bytes:
+        """With the file's indentation, line ends and byte-order mark."""
         start = (self.data or b"")[:200].decode(errors="ignore")
         newline = "\r\n" if "\r\n" in start else "\n"
         indent = found[1] if (found := re.search(r'\n([ \t]+)"', start)) else "  "
         outer, inner = newline + indent, newline + indent * 2
-        sources = self._sources
-        for row in set(self.edits[self._written :]):
-            if row in self.rows:
-                sources[row] = to_json(self.rows[row], indent).replace("\n", inner).encode()
+        while self._unrendered:
+            row = self._unrendered.pop()
+            self._sources[row] = to_json(self.rows[row], indent).replace("\n", inner)
+        records = f",{inner}".join(map(self._sources.__getitem__, self.rows))
+        members = []
+        for key, value in self._document.items():
+            if key == self.kind:
+                source = f"[{inner}{records}{outer}]" if records else "[]"
             else:
-                sources.pop(row, None)
-        parts = [(BOM * start.startswith(BOM) + "{").encode()]
-        for number, (key, value) in enumerate(self._document.items()):
-            parts.append(f"{',' * bool(number)}{outer}{to_json(key)}: ".encode())
-            if key == self.kind and self.rows:
-                records = f",{inner}".encode().join(map(sources.__getitem__, self.rows))
-                parts += f"[{inner}".encode(), records, f"{outer}]".encode()
-            else:
-                text = to_json([] if key == self.kind else value, indent)
-                parts.append(text.replace("\n", outer).encode())
-        return b"".join([*parts, f"{newline}}}{newline}".encode()])
-
-    def saved(self, data: bytes) -> None:
-        self.data, self.changed, self._written = data, False, len(self.edits)
+                source = to_json(value, indent).replace("\n", outer)
+            members.append(f"{outer}{to_json(key)}: {source}")
+        return f"{BOM * start.startswith(BOM)}{{{','.join(members)}{newline}}}{newline}".encode()
 
     @cached_property
-    def _sources(self) -> dict[int, bytes]:
+    def _sources(self) -> dict[int, str]:
         """Each record's text, cut from the file: many times quicker than encoding it again."""
-        text = (self.data or b"{}").decode()
-        return dict(enumerate(_list_items(text, self.kind)))
-
-
-def _list_items(text: str, key: str) -> list[bytes]:
-    """The source of each item of the list under `key`, in a valid JSON object."""
-    decoder = json.JSONDecoder()
-
-    def skip(position: int) -> int:
-        match = _PUNCTUATION.match(text, position)
-        return match.end() if match else position
-
-    items: list[bytes] = []
-    position = text.index("{") + 1
-    while text[position := skip(position)] != "}":
-        name, position = decoder.raw_decode(text, position)
-        if name != key or text[skip(position)] != "[":
-            position = decoder.raw_decode(text, skip(position))[1]
-            continue
-        items, position = [], skip(position) + 1
-        while text[start := skip(position)] != "]":
-            position = decoder.raw_decode(text, start)[1]
-            items.append(text[start:position].encode())
-        position = start + 1
-    return items
+        if self.data is None:
+            return {}
+        text = self.data.decode()
+        listed = jsontext.members(text, text.index("{"))[self.kind]
+        spans = jsontext.elements(text, listed.value_start)
+        return {row: text[start:end] for row, (start, end) in enumerate(spans)}

@@ -8,10 +8,10 @@ from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
+from .. import jsontext
 from ..errors import Refusal
 from ..files import BOM
 from ..text import one_line
-from . import jsontext
 from .identity import Trace
 from .mentions import named_specs
 from .model import NO_REASON, Step, Task, TaskList, read_reason, written_reason
@@ -103,7 +103,7 @@ class Prd(TaskList):
                 stories, start = self._about[key], places[key]
         if not isinstance(stories, list):
             raise self._refusal(start, f"has no list of stories. The format is {_EXAMPLE}")
-        self._starts = jsontext.elements(text, start)
+        self._starts = [begin for begin, _ in jsontext.elements(text, start)]
         line, counted = 1, 0
         for number, (story, start) in enumerate(zip(stories, self._starts, strict=True), 1):
             if not isinstance(story, dict) or not story:

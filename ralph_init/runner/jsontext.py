@@ -22,14 +22,12 @@ def skip(text: str, position: int) -> int:
     return gap.end()
 
 
-def elements(text: str, array_start: int) -> list[int]:
-    """Where each element of the array starts."""
-    starts = []
-    position = skip(text, array_start + 1)
-    while text[position] != "]":
-        starts.append(position)
-        position = skip(text, _DECODE(text, position)[1])
-    return starts
+def elements(text: str, array_start: int) -> list[tuple[int, int]]:
+    """Where each element of the array starts and ends."""
+    spans, end = [], array_start + 1
+    while text[start := skip(text, end)] != "]":
+        spans.append((start, end := _DECODE(text, start)[1]))
+    return spans
 
 
 def members(text: str, object_start: int) -> dict[str, Member]:
