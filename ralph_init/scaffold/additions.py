@@ -8,15 +8,18 @@ from pathlib import Path
 from ralph_init.runner.files import BOM, read_bytes
 
 from .changes import Change
-from .detect import Folder, prettier_folders
-from .render import Files
+from .source import Files
 
 POINTERS = ("CLAUDE.md", "GEMINI.md")
 _HEADING = b"# Ralph loop"
 
 
 def additions(
-    folder: Folder, files: Files, earlier: Files, hidden: Iterable[str] = ()
+    root: Path,
+    prettier_folders: list[Path],
+    files: Files,
+    earlier: Files,
+    hidden: Iterable[str] = (),
 ) -> Iterator[Change]:
     """Lines that `earlier` had are not brought back: the user has taken them out."""
 
@@ -24,14 +27,12 @@ def additions(
         known = _our_lines(name, earlier)
         return [line for line in _our_lines(name, files) if line not in known]
 
-    root = folder.root
     for name in POINTERS:
         if not _is_agents_md(root / name):
             yield from _extend(root, name, new_lines(name))
     unhiding = [f"!/{name}".encode() for name in hidden]
     yield from _extend(root, ".gitignore", new_lines(".gitignore") + unhiding, _HEADING)
-    own = [root] * (root / ".prettierignore").exists()
-    for place in dict.fromkeys(own + prettier_folders(folder)):
+    for place in prettier_folders:
         prefix = b"".join(b"/" + _literal(part) for part in root.relative_to(place).parts)
         lines = [prefix + line for line in new_lines(".prettierignore")]
         yield from _extend(root, os.path.relpath(place / ".prettierignore", root), lines, _HEADING)

@@ -25,6 +25,10 @@ class Change(NamedTuple):
     moved_to: str = ""  # Where what is there now goes first.
     holds_uncommitted: bool = False  # What is there now is not ours to commit.
 
+    @property
+    def is_script(self) -> bool:
+        return bool(self.content and self.content.startswith(b"#!"))
+
 
 def spare_name(root: Path, path: str) -> str:
     names = (f"{path}.old{number if number > 1 else ''}" for number in count(1))
@@ -97,7 +101,7 @@ class Transaction:
             else:
                 write_atomic(path, change.content)
             self.undo.callback(_put_back, path, before)
-            if change.path == "loop.sh":
+            if change.is_script:
                 mode = path.stat().st_mode
                 path.chmod(mode | (mode & 0o444) >> 2)
 
@@ -107,8 +111,9 @@ class Transaction:
         if paths:
             git("add", "--force", "--", *paths)
             self.undo.callback(git.ask, "reset", "--quiet", "--", *paths)
-        if "loop.sh" in paths:  # Under WSL, git may not look at a file's mode.
-            git("update-index", "--chmod=+x", "loop.sh")
+        # Under WSL, git may not look at a file's mode.
+        if scripts := [c.path for c in changes if c.is_script and c.path in paths]:
+            git("update-index", "--chmod=+x", "--", *scripts)
         differs = paths and git("diff", "--cached", "--name-only", "--", *paths)
         if self.signals:  # The last moment to turn back.
             raise KeyboardInterrupt

@@ -8,8 +8,9 @@ from . import changes, record, source
 from .additions import additions
 from .changes import Change
 from .questions import Answers, complete, is_users, questions
-from .render import Files, render
+from .render import render
 from .site import Site
+from .source import Files
 
 
 def create(folder: Path, answers: Mapping[str, object]) -> None:
@@ -28,9 +29,11 @@ def with_defaults(site: Site, given: Mapping[str, object]) -> Answers:
 
 
 def plan(site: Site, answers: Answers) -> list[Change]:
-    private = site.facts() | {"_origin": source.origin()}
+    private = site.facts(answers) | {"_origin": source.origin()}
     files = render(answers | private, record.free_answers_file(site.root))
-    added_lines = additions(site.folder, files, {}, site.hidden(files))
+    added_lines = additions(
+        site.root, site.prettier_folders(answers), files, {}, site.hidden(files)
+    )
     planned = {change.path: change for change in added_lines}
     planned |= {change.path: change for change in _new_files(site.root, files)}
     found = changes.possible(site.root, planned.values())

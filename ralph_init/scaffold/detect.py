@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,10 @@ _SCRIPTS = {
     "lint": ("lint",),
     "types": ("typecheck", "type-check", "check-types", "check:types", "types", "tsc", "mypy"),
     "test": ("test", "tests", "test:ci", "test:unit"),
+}
+_PARSERS: dict[str, Callable[[str], object]] = {
+    "package.json": json.loads,
+    "pyproject.toml": tomllib.loads,
 }
 Checks = dict[str, str]
 
@@ -65,36 +70,19 @@ def stack_and_checks(folder: Folder) -> tuple[str, list[str]]:
     return main, commands
 
 
-def prettier_folders(folder: Folder) -> list[Path]:
-    """Prettier reads `.prettierignore` only in the folder where it is started."""
-    return [
-        up
-        for up in folder.upwards
-        if "prettier" in _read(up / "package.json") + _read(up / ".pre-commit-config.yaml")
-        or Folder(up, None).has(".prettier*", "prettier.config.*")
-    ]
-
-
-def tools_to_tell(folder: Folder) -> list[str]:
-    """Settings for the tools that would check .ralph/, and that no file of ours can keep out."""
-    settings = folder.text(
-        "pyproject.toml", "setup.cfg", "tox.ini", "*requirements*.txt", "Makefile"
-    )
-    fixes = {
-        "black": 'Black: `extend-exclude = "\\\\.ralph"`',
-        "flake8": "Flake8: `extend-exclude = .ralph`",
-        "isort": 'isort: `extend_skip = [".ralph"]`',
-    }
-    return [
-        fix
-        for tool, fix in fixes.items()
-        if re.search(rf"(?<![\w-])(?<!lint\.)(?<!ruff\.)(?<!# ){tool}(?![\w-])", settings)
-        or folder.has(f".{tool}", f".{tool}.cfg")
-    ]
+def unreadable(folder: Folder) -> Iterator[str]:
+    """Why a manifest could not be read, for each that could not."""
+    for name in _PARSERS:
+        try:
+            _parse(folder.root / name)
+        except (ValueError, RecursionError) as error:
+            yield f"{name} cannot be read: {error}"
 
 
 def _node(folder: Folder) -> Checks:
-    scripts = _table(_package(folder.root), "scripts")
+    package = _manifest(folder.root / "package.json")
+    scripts = _table(package, "scripts")
+    needed = _table(package, "dependencies") | _table(package, "devDependencies")
     manager = _package_manager(folder)
     checks = {}
     for kind, names in _SCRIPTS.items():
@@ -104,7 +92,7 @@ def _node(folder: Folder) -> Checks:
                 is_builtin = name == "test" and manager != "bun"  # `bun test` skips the script.
                 checks[kind] = f"{manager} {name}" if is_builtin else f"{manager} run {name}"
                 break
-    if "types" not in checks and folder.has("tsconfig.json") and _depends(folder, "typescript"):
+    if "types" not in checks and folder.has("tsconfig.json") and "typescript" in needed:
         execute = {"npm": "npx", "pnpm": "pnpm exec", "yarn": "yarn", "bun": "bunx"}[manager]
         checks["types"] = f"{execute} tsc --noEmit"
     if "test" not in checks and manager == "bun" and folder.has("*.test.*", "[st]*/**/*.test.*"):
@@ -116,14 +104,9 @@ def _ends(script: str) -> bool:
     return not re.search(r"--watch(All)?(?![\w=-])|--watch(All)?=true", script)
 
 
-def _depends(folder: Folder, name: str) -> bool:
-    package = _package(folder.root)
-    return any(name in _table(package, key) for key in ("dependencies", "devDependencies"))
-
-
 def _package_manager(folder: Folder) -> str:
     for up in folder.upwards:
-        declared = str(_package(up).get("packageManager")).partition("@")[0]
+        declared = str(_manifest(up / "package.json").get("packageManager")).partition("@")[0]
         if declared in _LOCK_FILES.values():
             return declared
         for name, manager in _LOCK_FILES.items():
@@ -133,10 +116,7 @@ def _package_manager(folder: Folder) -> str:
 
 
 def _python(folder: Folder) -> Checks:
-    try:
-        pyproject = tomllib.loads(folder.text("pyproject.toml"))
-    except tomllib.TOMLDecodeError:
-        pyproject = {}
+    pyproject = _manifest(folder.root / "pyproject.toml")
     tools = _table(pyproject, "tool")
     settings = folder.text("setup.cfg", "tox.ini")
     project = _table(pyproject, "project")
@@ -221,12 +201,16 @@ def _make(folder: Folder) -> Checks:
 _FINDERS = {"rust": _rust, "go": _go, "python": _python, "node": _node}
 
 
-def _package(folder: Path) -> dict[str, Any]:
+def _parse(path: Path) -> object:
+    return _PARSERS[path.name](_read(path)) if path.is_file() else {}
+
+
+def _manifest(path: Path) -> dict[str, Any]:
     try:
-        package = json.loads(_read(folder / "package.json"))
-    except ValueError:
+        data = _parse(path)
+    except (ValueError, RecursionError):
         return {}
-    return package if isinstance(package, dict) else {}
+    return data if isinstance(data, dict) else {}
 
 
 def _table(data: dict[str, Any], key: str) -> dict[str, Any]:

@@ -16,6 +16,8 @@ def set_up(folder: Path, given: Answers, *, defaults: bool, yes: bool, dry_run: 
     site.refuse_unfit()
     given = _with_criteria(given)
     _refuse_bad_topics(given)
+    if "checks" not in given:
+        summary.show_unreadable(site)
     asks = not defaults and _has_terminal()
     if asks:
         from . import wizard

@@ -8,13 +8,14 @@ import yaml
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import MEGABYTE, read_bytes, read_text, refuse_conflict_markers
 
-from .questions import Answers
-from .render import Files
+from .questions import Answers, is_users
+from .source import Files
 
 # The second name is for a project that another Copier template made.
 ANSWERS_FILES = (".copier-answers.yml", ".copier-answers.ralph.yml")
 MERGE_BASE = ".ralph/merge-base"
 VERSION_KEY = "_ralph_init"
+INVENTORY_KEY = "_files"
 
 
 def answers_file(root: Path) -> str | None:
@@ -47,6 +48,13 @@ def parse_merge_base(content: bytes) -> Files:
         return {path: text.encode() for path, text in json.loads(content)["files"].items()}
     except (ValueError, LookupError, TypeError, AttributeError):
         raise damaged(MERGE_BASE) from None
+
+
+def inventory(files: Files, answers_file: str) -> bytes:
+    """One more entry for the answers: the template's own files, which a later one may drop."""
+    others = {answers_file, *parse_merge_base(files[MERGE_BASE])}
+    own = [path for path in files if path not in others and not is_users(path)]
+    return yaml.safe_dump({INVENTORY_KEY: own}).encode()
 
 
 def damaged(name: str) -> Refusal:

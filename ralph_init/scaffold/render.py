@@ -1,18 +1,19 @@
 """Answers become files, in memory. Copier works in a temporary folder, never in the project."""
 
 import shutil
-from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from . import bundle, linters, record
 from .questions import Answers
-from .source import PACKAGE, ROOT
+from .source import PACKAGE, ROOT, Files, read_folder
 
 RUNNER = ".ralph/runner"
-Files = dict[str, bytes]
+WORKFLOW = ".github/workflows/ralph.yml"
 
 
 def render(answers: Answers, answers_file: str) -> Files:
+    """Beside the answers, it takes the site's facts and `_origin`."""
     from copier import Settings, run_copy
 
     with TemporaryDirectory(prefix="ralph-init-") as scratch:
@@ -27,9 +28,14 @@ def render(answers: Answers, answers_file: str) -> Files:
             defaults=True,
             quiet=True,
         )
-        files = dict(_read(project))
+        files = read_folder(project)
+    if bundle.PATH.encode() in files.get(WORKFLOW, b""):
+        files[bundle.PATH] = bundle.build()
+    files[answers_file] += record.inventory(files, answers_file)
     # The runner holds no Jinja, and Copier would start git once for each of its files.
-    files |= {f"{RUNNER}/{name}": content for name, content in _read(PACKAGE / "runner")}
+    for name, content in read_folder(PACKAGE / "runner").items():
+        is_marked = answers["_marks_runner"] and name.endswith(".py")
+        files[f"{RUNNER}/{name}"] = linters.MARKS * is_marked + content
     return dict(sorted(files.items()))
 
 
@@ -40,10 +46,3 @@ def _assemble(folder: Path) -> None:
         shutil.copy(ROOT / name, folder)
     no_includes = shutil.ignore_patterns("*.py", "__pycache__", "packaged", "runner")
     shutil.copytree(PACKAGE, folder / "ralph_init", ignore=no_includes)
-
-
-def _read(folder: Path) -> Iterator[tuple[str, bytes]]:
-    for path in folder.rglob("*"):
-        name = path.relative_to(folder)
-        if path.is_file() and "__pycache__" not in name.parts and path.name != ".DS_Store":
-            yield name.as_posix(), path.read_bytes()

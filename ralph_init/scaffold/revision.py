@@ -17,6 +17,7 @@ def read_revision(root: Path) -> dict[str, Any]:
     log = subprocess.run(["git", "log", "--format=%H %ct"], cwd=root, capture_output=True)
     if log.returncode:
         return {}
-    commits = log.stdout.decode().splitlines()
-    commit, time = commits[0].split()
-    return {"commit": commit, "order": [int(time), len(commits)]}
+    words = log.stdout.decode().split()
+    # The latest time of all, so that a wrong clock cannot put a commit before its parent.
+    times = [int(time) for time in words[1::2]]
+    return {"commit": words[0], "order": [max(times), len(times)]}

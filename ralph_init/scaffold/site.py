@@ -9,11 +9,13 @@ from pathlib import Path
 
 from ralph_init.runner import specs
 from ralph_init.runner.errors import Refusal
+from ralph_init.runner.files import read_bytes
 from ralph_init.runner.git import Git
 from ralph_init.runner.project import TASK_FILES, Project, is_top
 
-from . import changes, detect, record
+from . import changes, detect, linters, record
 from .questions import Answers, questions
+from .render import RUNNER
 from .source import ROOT
 
 _GROWING = (".ralph/", "specs/", "src/lib/")
@@ -70,13 +72,26 @@ class Site:
         if self.top:
             changes.refuse_unfinished_merge(Project(self.top).git_dir)
 
-    def facts(self) -> Answers:
+    def facts(self, answers: Answers) -> Answers:
         """What the template needs to know besides the answers."""
         return {
             "_has_layout": self.has_layout,
-            "_uses_prettier": bool(detect.prettier_folders(self.folder)),
+            "_uses_prettier": bool(self.prettier_folders(answers)),
+            "_uses_biome": linters.biome_version(self.folder) == 2,
+            "_marks_runner": self._marks_runner(answers),
             "_taken_names": [path.name for path in self.root.glob("specs/*")],
         }
+
+    def prettier_folders(self, answers: Answers) -> list[Path]:
+        return linters.prettier_folders(self.folder, answers["checks"])
+
+    def _marks_runner(self, answers: Answers) -> bool:
+        """Python code that was there first may be linted by a tool that no file names."""
+        if linters.needs_marks(self.folder, answers["checks"]):
+            return True
+        if record.answers_file(self.root):
+            return b"# fmt: off" in read_bytes(self.root / RUNNER / "main.py")
+        return "python" in detect.stacks(self.folder)
 
     def hidden(self, files: Collection[str]) -> list[str]:
         """Folders of ours that the user's patterns ignore, as a stock `lib/` does `src/lib/`."""

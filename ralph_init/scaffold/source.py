@@ -4,6 +4,7 @@ import json
 import tomllib
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from .revision import read_revision
@@ -12,10 +13,24 @@ PACKAGE = Path(__file__).resolve().parent.parent
 _PACKAGED = PACKAGE / "packaged"
 # Holds copier.yml, pyproject.toml and template/. A wheel has them inside the package.
 ROOT = _PACKAGED if _PACKAGED.is_dir() else PACKAGE.parent
+Files = dict[str, bytes]
+
+
+def project() -> dict[str, Any]:
+    return dict(tomllib.loads((ROOT / "pyproject.toml").read_text())["project"])
 
 
 def version() -> str:
-    return str(tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"])
+    return str(project()["version"])
+
+
+def read_folder(folder: Path) -> Files:
+    paths = {path.relative_to(folder): path for path in sorted(folder.rglob("*"))}
+    return {
+        name.as_posix(): path.read_bytes()
+        for name, path in paths.items()
+        if path.is_file() and {"__pycache__", ".DS_Store"}.isdisjoint(name.parts)
+    }
 
 
 def origin() -> dict[str, object]:

@@ -13,10 +13,10 @@ from ralph_init.runner.errors import Refusal
 from ralph_init.runner.git import Git
 from ralph_init.runner.project import Project
 from ralph_init.runner.text import count, one_line, printable
+from ralph_init.views import terminal
 
-from . import source
+from . import detect, linters, source
 from .changes import Change
-from .detect import tools_to_tell
 from .questions import Answers
 from .render import RUNNER
 from .site import Site
@@ -27,11 +27,7 @@ Changed = Mapping[str, tuple[object, object]]  # For each answer, what it was an
 
 
 def say(text: str = "", *, bold: bool = False) -> None:
-    click.echo(_styled(printable(text), bold=bold))
-
-
-def _styled(text: str, *, bold: bool = False, colour: str | None = None) -> str:
-    return text if os.environ.get("NO_COLOR") else click.style(text, fg=colour, bold=bold or None)
+    terminal.show(click.style(printable(text), bold=bold or None))
 
 
 def topic_refusal(topic: str, problem: str) -> str:
@@ -54,7 +50,12 @@ def show_changes(planned: Sequence[Change], folded: str = RUNNER) -> None:
 
 
 def _show_change(verb: str, what: str) -> None:
-    click.echo(f"  {_styled(verb.ljust(9), colour=_COLOURS.get(verb, 'yellow'))}{printable(what)}")
+    terminal.show(f"  {click.style(verb.ljust(9), _COLOURS.get(verb, 'yellow'))}{printable(what)}")
+
+
+def show_unreadable(site: Site) -> None:
+    for problem in detect.unreadable(site.folder):
+        say(f"Warning: {problem}. So the checks are a guess: see that they are right.", bold=True)
 
 
 def show_set_up(site: Site, answers: Answers, planned: Sequence[Change]) -> None:
@@ -99,7 +100,8 @@ def _notes(site: Site, answers: Answers, planned: Sequence[Change]) -> list[str]
     ]
     if site.has_layout and not site.top and Git(site.root)("status", "--porcelain"):
         notes.append("your own files are not committed. Commit them before the loop starts.")
-    notes += [f"to skip the loop's code, set for {fix}" for fix in tools_to_tell(site.folder)]
+    if linters.biome_version(site.folder) == 1:
+        notes.append('Biome 1 would check the loop\'s files. Add ".ralph" to its `files.ignore`.')
     if answers["github_workflow"] and site.top not in (None, site.root):
         notes.append("GitHub runs only the workflows at the top of a repository. Move ralph.yml.")
     if answers["agent"] != "custom" and not shutil.which(answers["agent"]):

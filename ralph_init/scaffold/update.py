@@ -13,13 +13,15 @@ from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import MEGABYTE, read_bytes, read_text, refuse_conflict_markers
 from ralph_init.runner.git import Git
 from ralph_init.runner.project import PROMPTS, Project
+from ralph_init.runner.text import some
 
 from . import changes, journal, merge, record, source
 from .additions import additions
 from .changes import Change
 from .questions import Answers, complete, is_users, questions
-from .render import RUNNER, Files, render
+from .render import RUNNER, render
 from .site import Site, tasks_in
+from .source import Files
 
 # The loop cannot run without these, so they come back if they were deleted.
 _ESSENTIAL = (config.FILE, PROMPTS["build"], PROMPTS["review"])
@@ -76,19 +78,19 @@ class Update:
         return [name for name in asked if answers[name] != self.current[name]]
 
     def plan(self, answers: Answers) -> list[Change]:
-        private = self.site.facts() | {"_origin": self._next_origin(), "_updating": True}
+        private = self.site.facts(answers) | {"_origin": self._next_origin(), "_updating": True}
         files = render(answers | private, self.answers_file)
         old = record.parse_merge_base(read_bytes(self.root / record.MERGE_BASE))
         new = record.parse_merge_base(files[record.MERGE_BASE])
         planned = [
-            *self._replaced({p: files[p] for p in files.keys() - new.keys() if not is_users(p)}),
+            *self._replaced(files, new),
             *self._merged(old, new, self.changed(answers)),
         ]
         # The user's files gain lines only for answers that are new.
         earlier = self._valid(self.stored | {"topics": []})
         if any(answers[name] != earlier[name] for name in _SHAPE_USERS_FILES):
             before = render(complete(earlier) | private, self.answers_file)
-            planned += additions(self.site.folder, files, before)
+            planned += additions(self.root, self.site.prettier_folders(answers), files, before)
         return self._mind_uncommitted(changes.possible(self.root, planned))
 
     def apply(self, planned: list[Change]) -> None:
@@ -146,17 +148,26 @@ class Update:
         keeps = is_same_commit or not offered or (":" in recorded and ":" not in offered)
         return self.origin | {"_src_path": recorded if keeps else offered}
 
-    def _replaced(self, files: Files) -> Iterator[Change]:
+    def _replaced(self, files: Files, merged: Files) -> Iterator[Change]:
+        listed = self.stored.get(record.INVENTORY_KEY)
+        listed = listed if isinstance(listed, list) else []
+        tracked = Git(self.root)("ls-files", "-z", "--", RUNNER, *map(str, listed)).split("\0")[:-1]
         for path, content in files.items():
-            place = self.root / path
+            place, change = self.root / path, Change("replace", path, content)
+            if path in merged or is_users(path):
+                continue
             if not place.exists():
                 yield Change("add", path, content)
-            elif read_bytes(place) != content or (
-                path == "loop.sh" and not os.access(place, os.X_OK)
-            ):
-                yield Change("replace", path, content)
-        for path in Git(self.root)("ls-files", "-z", "--", RUNNER).split("\0")[:-1]:
-            if path not in files and (self.root / path).is_file():
+            elif read_bytes(place) == content:
+                if change.is_script and not os.access(place, os.X_OK):
+                    yield change
+            elif path in (*listed, "loop.sh", self.answers_file) or path.startswith(".ralph/"):
+                yield change
+            else:  # New in the template, and the user has a file of that name.
+                yield Change("add", path, content, changes.spare_name(self.root, path))
+        for path in tracked:
+            is_ours = path in listed or path.startswith(f"{RUNNER}/")
+            if is_ours and path not in files and (self.root / path).is_file():
                 yield Change("remove", path)
 
     def _merged(self, old: Files, new: Files, changed: Collection[str]) -> Iterator[Change]:
@@ -185,9 +196,8 @@ class Update:
             if change.holds_uncommitted and change.verb not in ("add", "extend", "keep")
         ]
         if blocking := sorted(set(at_risk) - changes.ignored(self.root, at_risk)):
-            more = f" and {len(blocking) - 3} more" if blocking[3:] else ""
             raise Refusal(
-                f"the update would change {', '.join(blocking[:3])}{more}, where you have "
-                "uncommitted work. Commit or stash it, then run the command again."
+                f"the update would change {some(blocking, 3)}, where you have uncommitted work. "
+                "Commit or stash it, then run the command again."
             )
         return planned

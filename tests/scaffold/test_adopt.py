@@ -118,11 +118,31 @@ def test_a_plan_under_another_name_needs_no_topic(tmp_path):
     assert config.load(tmp_path).task_file == "docs/TODO.md"
 
 
-def test_a_tool_that_cannot_be_kept_out_is_named(tmp_path):
-    make_repo(tmp_path, {"pyproject.toml": "[tool.black]\n[tool.ruff.lint.isort]\n"})
+@pytest.mark.parametrize("files", [{"package.json": '{"a": 1,}'}, {"pyproject.toml": "[tool\n"}])
+def test_a_manifest_that_cannot_be_read_is_named(tmp_path, files):
+    make_repo(tmp_path, files)
+    assert "cannot be read" not in new(tmp_path, "--minimal", "--dry-run", "--check", "make")
     output = new(tmp_path, "--minimal")
-    assert "Black: `extend-exclude" in output
-    assert "isort" not in output
+    assert f"Warning: {next(iter(files))} cannot be read" in output
+    assert "line 1" in output
+
+
+@pytest.mark.parametrize(
+    ("config", "is_nested"),
+    [("{}", True), ('{"$schema": "https://biomejs.dev/schemas/1.9.4/schema.json"}', False)],
+)
+def test_biome_is_kept_out_or_the_setting_is_named(tmp_path, config, is_nested):
+    make_repo(tmp_path, {"biome.json": config})
+    assert ("files.ignore" in new(tmp_path / "web", "--minimal")) != is_nested
+    assert (tmp_path / "web/.ralph/biome.json").exists() == is_nested
+
+
+def test_a_check_that_names_a_formatter_is_enough(tmp_path):
+    make_repo(tmp_path, {"a.c": ""})
+    new(tmp_path, "--minimal", "--check", "npx prettier --check .")
+    assert "/.ralph/\n" in (tmp_path / ".prettierignore").read_text()
+    assert ralph_init(tmp_path, "update", "--check", "black --check .").returncode == 0
+    assert (tmp_path / ".ralph/runner/main.py").read_text().startswith("# fmt: off\n")
 
 
 def test_loop_sh_is_executable_where_git_ignores_file_modes(tmp_path):
@@ -181,8 +201,13 @@ def test_obstacles_are_found_before_the_first_write(tmp_path, files, cause):
 
 def test_python_tools_pass_as_before(tmp_path):
     make_repo(tmp_path, PYTHON)
-    new(tmp_path, "--topic", TOPIC)
+    agent = "echo 1 > a.txt; echo '- [x] One' > IMPLEMENTATION_PLAN.md"
+    new(tmp_path, "--minimal", "--no-sandbox", "--agent-command", agent)
     assert config.load(tmp_path).checks == ("ruff check .", "mypy .", "python3 -m pytest")
+    assert "up to date" in ralph_init(tmp_path, "update").stdout
+    assert ralph_init(tmp_path, "update", "--check", "true").returncode == 0
+    write(tmp_path, {"IMPLEMENTATION_PLAN.md": "- [ ] One\n"})
+    assert run(tmp_path, "./loop.sh").returncode == 0
     for command in (
         "ruff check .",
         "ruff format --check .",
@@ -191,6 +216,9 @@ def test_python_tools_pass_as_before(tmp_path):
         "ruff format --check --force-exclude .ralph/runner/config.py test_app.py",
         "mypy .",
         "pytest",
+        "black --check --line-length 60 .",
+        "flake8",
+        "isort --check --force-single-line-imports .",
     ):
         done = run(tmp_path, sys.executable, "-m", *command.split())
         assert done.returncode == 0, command + done.stdout + done.stderr

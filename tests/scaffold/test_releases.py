@@ -23,13 +23,18 @@ DELETED = ("IMPLEMENTATION_PLAN.md", "CLAUDE.md", "src/lib/.gitkeep")
 def source(tmp_path):
     source = snapshot(tmp_path / "source")
     write(source, {"ralph_init/runner/dropped.py": "", "ralph_init/runner/gone/__init__.py": ""})
-    commit_all(source, "Add modules that the next release drops")
+    write(source, {"template/docs/dropped.md": "One\n"})
+    commit_all(source, "Add files that the next release drops")
     return source
 
 
 def release(source, number=None):
     shutil.rmtree(source / "ralph_init/runner/gone")
     (source / "ralph_init/runner/dropped.py").unlink()
+    shutil.rmtree(source / "template/docs")
+    write(source, {"template/tools/added.sh": "#!/bin/sh\n"})
+    (source / "template/tools/added.sh").chmod(0o755)
+    replace(source / "ralph_init/runner/text.py", "import re\n", "import re  # Second release\n")
     write(source, {"ralph_init/runner/added.py": "NEW = 2\n", "template/AGENTS.md.jinja": "New\n"})
     replace(source / "template/loop.sh", "\n", "\n# Second release\n")
     replace(source / "template/PROMPT_build.md.jinja", "# Build one task", "# Build a single task")
@@ -62,6 +67,11 @@ def assert_upgraded(project):
     assert 'check_timeout = "30m"\n' in settings
     assert b"# Second release" in contents(project)["loop.sh"][0]
     assert contents(project)["loop.sh"][1]
+    assert contents(project)["tools/added.sh"] == (b"#!/bin/sh\n", True)
+    assert "\nimport re  # Second release\n" in (project / ".ralph/runner/text.py").read_text()
+    assert not [
+        name for name, file in contents(project).items() if file and b"\n>>>>>>> " in file[0]
+    ]
     assert {"added.py", "dropped.py", "gone"} & contents(project / ".ralph/runner").keys() == {
         "added.py"
     }
@@ -87,7 +97,8 @@ def succeeded(done):
 def test_each_kind_of_install_upgrades(tmp_path, source, kind, number):
     first = installed(kind, source, tmp_path / "first")
     release(source, number)  # The checkout moves on; the install must remember its own commit.
-    succeeded(run(tmp_path, first, "new", "app", "--defaults", "--agent=claude", "--topic", TOPIC))
+    flags = ("--agent=claude", "--topic", TOPIC, "--github-workflow", "--check=black --check .")
+    succeeded(run(tmp_path, first, "new", "app", "--defaults", *flags))
     edit(tmp_path / "app")
 
     if kind != "wheel":
@@ -103,12 +114,38 @@ def test_each_kind_of_install_upgrades(tmp_path, source, kind, number):
     output = succeeded(run(project, second, "update", "--defaults"))
     assert "merge    PROMPT_build.md" in output
     assert_upgraded(project)
+    assert not (project / "docs").exists()
     assert git(project, "status", "--porcelain") == "?? untracked.txt"
 
     before = state(project)
     assert "up to date" in succeeded(run(project, second, "update", "--defaults"))
     refused(run(project, first, "update", "--defaults"), "downgrade")
     assert state(project) == before
+
+
+def test_a_release_with_a_wrong_clock_and_a_file_that_the_user_has(tmp_path, source, monkeypatch):
+    first = installed("local checkout", source, tmp_path / "first")
+    succeeded(run(tmp_path, first, "new", "app", "--defaults", "--minimal"))
+    project = tmp_path / "app"
+    write(project, {"tools/added.sh": "Mine\n"})
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2001-01-01T00:00:00Z")
+    release(source)
+    second = installed("local checkout", source, tmp_path / "second")
+    assert "your tools/added.sh as" in succeeded(run(project, second, "update", "--defaults"))
+    assert (project / "tools/added.sh.old").read_text() == "Mine\n"
+
+
+def test_plain_copier_moves_the_workflow_to_the_new_commit(tmp_path, source):
+    url = "https://example.invalid/ralph-init.git"
+    git(tmp_path, "config", "--global", f"url.{source.as_uri()}.insteadOf", url)
+    first = install(tmp_path / "venv", f"git+{url}") / "ralph-init"
+    succeeded(run(tmp_path, first, "new", "app", "--defaults", "--minimal", "--github-workflow"))
+    release(source)
+    succeeded(copier(tmp_path / "app", "update", "--defaults"))
+    workflow = (tmp_path / "app/.github/workflows/ralph.yml").read_text()
+    assert f"'git+{url}@{git(source, 'rev-parse', 'HEAD')}'" in workflow
+    assert "<<<<<<<" not in workflow
+    assert not (tmp_path / "app/.ralph/ralph-init.zip").exists()
 
 
 def test_a_plain_copy_upgrades_either_way(tmp_path, source):

@@ -9,7 +9,7 @@ import pytest
 
 from ralph_init import topics
 from ralph_init.runner import config, specs
-from ralph_init.scaffold import record, source
+from ralph_init.scaffold import bundle, record, source
 from ralph_init.scaffold.create import create
 from ralph_init.scaffold.jinja import environment
 from ralph_init.scaffold.questions import is_users, questions
@@ -112,6 +112,10 @@ def test_new_writes_what_plain_copier_writes(generate, tmp_path, monkeypatch, an
     )
     create(tmp_path / "ours", answers)
     ours, plain = contents(tmp_path / "ours"), contents(project)
+    # Only ralph-init can list the template's files, or bundle itself.
+    ours.pop(bundle.PATH, None)
+    text = ours.pop(".copier-answers.yml")[0].partition(b"_files:\n")[0]
+    assert text == plain.pop(".copier-answers.yml")[0]
     assert ours == plain
 
     merged = record.parse_merge_base(ours[record.MERGE_BASE][0])

@@ -10,9 +10,11 @@ import yaml
 from ralph_init.runner.config import AGENT_NAMES
 from ralph_init.scaffold.create import create
 from ralph_init.scaffold.jinja import environment
+from tests.installs import install
 from tests.support import ROOT, git, ralph_init, require, write
 from tests.views.actions import WORKFLOW, Service
 
+BUNDLED = "./.ralph/ralph-init.zip"
 ODD_SPEC = "specs/$(touch${IFS}owned).md"
 # Writes a file named after its task. It fails at any task called Hopeless, and tries to push.
 AGENT = r"""
@@ -51,8 +53,7 @@ Topic: The {0} page lists entries
 
 def render(**answers):
     text = (ROOT / "template" / f"{WORKFLOW}.jinja").read_text()
-    origin = {"_src_path": "gh:someone/ralph-init", "_commit": "abc1234"}
-    defaults = {"agent": "claude", "stack": "python", "sandbox": True, "_copier_answers": origin}
+    defaults = {"agent": "claude", "stack": "python", "sandbox": True, "_origin": {}}
     return environment().from_string(text).render(defaults | answers)
 
 
@@ -122,17 +123,31 @@ def test_least_privilege():
     ("source", "expected"),
     [
         ("gh:someone/ralph-init", "git+https://github.com/someone/ralph-init@abc"),
-        ("git@github.com:someone/r.git", "git+https://github.com/someone/r.git@abc"),
+        ("git@github.com:someone/r.git", BUNDLED),
         ("git+https://example.invalid:8/r.git", "git+https://example.invalid:8/r.git@abc"),
-        ("/home/it's ${{ x }}", "git+file:///home/it%27s%20%24%7B%7B%20x%20%7D%7D@abc"),
-        ("ralph-init", None),
-        ("", None),
+        ("https://h/it's ${{ x }}", "git+https://h/it%27s%20%24%7B%7B%20x%20%7D%7D@abc"),
+        ("https://me:token@example.invalid/r.git", BUNDLED),
+        ("/home/me/ralph-init", BUNDLED),
+        ("ralph-init", BUNDLED),
+        ("", BUNDLED),
     ],
 )
 def test_ralph_init_comes_from_the_templates_source(source, expected):
     workflow = yaml.safe_load(render(_origin={"_src_path": source, "_commit": "abc"}))
-    fallback = f" || '{expected}'" if expected else ""
-    assert workflow["env"]["RALPH_INIT_SOURCE"] == f"${{{{ vars.RALPH_INIT_SOURCE{fallback} }}}}"
+    setting = workflow["env"]["RALPH_INIT_SOURCE"]
+    assert setting == f"${{{{ vars.RALPH_INIT_SOURCE || '{expected}' }}}}"
+
+
+def test_the_bundled_ralph_init_installs_and_goes_with_the_workflow(tmp_path):
+    project = make_project(tmp_path / "shop", {"One": "specs/cart.md"})
+    git(tmp_path, "clone", "-q", "shop", "clone")
+    tool = install(tmp_path / "venv", tmp_path / "clone" / BUNDLED) / "ralph-init"
+    for command in ("lint", "status --json", "report", "report --format markdown"):
+        done = subprocess.run([tool, *command.split()], cwd=project, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+    assert "up to date" in ralph_init(project, "update").stdout
+    assert ralph_init(project, "update", "--no-github-workflow").returncode == 0
+    assert not (project / BUNDLED).exists()
 
 
 @pytest.mark.parametrize("kind", ["plan", "spaced plan", "prd"])
@@ -145,7 +160,7 @@ def test_each_spec_gets_a_pull_request_and_all_merge(tmp_path, kind):
     made = ["ralph/cart-77-1-0", "ralph/pay-77-1-1", "ralph/search-77-1-2"]
     assert branches(service) == ["main", *made]
     assert git(service.remote, "rev-parse", "main") == service.sha
-    assert service.calls("pip")[0][-1].startswith("git+file:///")
+    assert service.calls("pip")[0][-1] == BUNDLED
 
     requests = service.calls("gh")
     assert [call[call.index("--head") + 1] for call in requests] == made
