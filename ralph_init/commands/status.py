@@ -4,7 +4,7 @@ import click
 
 from ralph_init.runner.project import Project
 from ralph_init.views import status, terminal
-from ralph_init.views.overview import STATUS_WINDOW, Overview
+from ralph_init.views.overview import Overview
 
 
 @click.command("status")
@@ -19,7 +19,7 @@ def command(as_json: bool, watch: bool) -> None:
     """
     if as_json and watch:
         raise click.UsageError("Choose either --json or --watch.")
-    view = Overview(Project.find(), STATUS_WINDOW)
+    view = Overview(Project.find())
     view.require_files()
     if as_json:
         click.echo(json.dumps(status.as_json(view), indent=2))

@@ -60,7 +60,7 @@ def read(project: Project, *kinds: str) -> Iterator[Event]:
                 event = json.loads(line)
             except ValueError:
                 continue
-            if isinstance(event, dict) and "event" in event:
-                if event.get("v", VERSION) > VERSION:
+            if isinstance(event, dict) and event.keys() >= {"v", "time", "run", "event"}:
+                if event["v"] > VERSION:
                     raise Refusal(f"{path} is from a newer ralph-init. Upgrade ralph-init.")
                 yield event

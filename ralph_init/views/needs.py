@@ -31,7 +31,7 @@ def next_command(view: Overview) -> str | None:
     """What gets the work moving, if a command can."""
     if view.running or not (view.project.root / "loop.sh").exists():
         return None
-    if view.state in ("unplanned", "unreadable_plan"):
+    if view.state in ("unplanned", "unreadable_plan", "unlisted_work"):
         return "./loop.sh plan" if _can_plan(view) else None
     return "./loop.sh" if view.state in ("ready", "crashed") else None
 
@@ -59,11 +59,13 @@ def _plan(view: Overview) -> Iterator[Need]:
     if view.running:
         return
     if view.task_list.needs_converting:
-        can_plan = _can_plan(view)
+        can_plan, line = _can_plan(view), view.task_list.leftover_line
         yield Need(
-            "unreadable_plan",
-            f"{view.task_file} holds text but no task",
-            "Only a list item with a checkbox is a task, so its progress is unknown.",
+            "unlisted_work" if line else "unreadable_plan",
+            f"{view.task_file}:{line} tells of pending work that has no checkbox"
+            if line
+            else f"{view.task_file} holds text but no task",
+            "Only a list item with a checkbox is a task, so the counts leave this work out.",
             "Write each task as `- [ ] Title`" + (", or convert the file:" if can_plan else "."),
             "./loop.sh plan" if can_plan else "",
         )

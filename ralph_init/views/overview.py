@@ -14,7 +14,6 @@ from ralph_init.runner.tasks.model import Task
 from . import runs
 from .runs import Iteration, Run, Spend
 
-STATUS_WINDOW = 1_000_000  # Bytes of history, which keeps `status` quick for ever.
 _PACE_TASKS = 10
 
 
@@ -37,13 +36,13 @@ class SpecProgress(NamedTuple):
 
 
 class Overview:
-    def __init__(self, project: Project, window: int | None = None) -> None:
+    def __init__(self, project: Project) -> None:
         self.project = project
         self.now = time.time()
         self.task_file = project.relative(project.task_file)
         # The lock is asked twice, so that a loop which starts or ends meanwhile is no crash.
         holder = self.lock_holder()
-        self.runs, self.complete, self._planned = runs.read(project, window)
+        self.runs = runs.read(project)
         holder = self.lock_holder() or holder
         last = self.last = self.runs[-1] if self.runs else None
         is_last = bool(last and holder.startswith(f"pid {last.start.get('pid')},"))
@@ -94,7 +93,7 @@ class Overview:
         if self.halted:
             return "stopped"
         if self.task_list.needs_converting:
-            return "unreadable_plan"
+            return "unlisted_work" if self.task_list.leftover_line else "unreadable_plan"
         if not self.counts["total"]:
             return "unplanned"
         if self.ready:
@@ -122,9 +121,10 @@ class Overview:
     @cached_property
     def changed_specs(self) -> dict[str, str]:
         """Each spec that was added, edited or removed since the last planning."""
-        if not self._planned:
+        planned = next((run.planned for run in reversed(self.runs) if run.planned), None)
+        if not planned:
             return {}
-        then, now = self._planned.get("specs") or {}, specs.digests(self.project)
+        then, now = planned.get("specs") or {}, specs.digests(self.project)
         return {
             path: "added" if path not in then else "edited" if path in now else "removed"
             for path in sorted(then.keys() | now.keys())

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ralph_init.runner.errors import Refusal
+from ralph_init.runner.ownership import Ownership
 from ralph_init.runner.project import Project
 from ralph_init.runner.text import count, printable
 
@@ -46,8 +47,8 @@ def default_path(project: Project) -> Path:
 
 def save(project: Project, path: Path, content: bytes) -> None:
     target = path.resolve()
-    inputs = (project.task_file.resolve(), project.progress_file.resolve())
-    if target in inputs or target.is_relative_to(project.specs_dir):
+    name = project.relative(target) if target.is_relative_to(project.root) else ""
+    if target == project.task_file.resolve() or Ownership(project).is_input(name, tracked=False):
         raise Refusal(f"{path} is one of the loop's inputs. Give -o another place.")
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content)

@@ -1,14 +1,12 @@
 """Folds the history's events into runs and their iterations."""
 
-import json
-import mmap
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 from ralph_init.runner import history
-from ralph_init.runner.errors import Refusal
 from ralph_init.runner.history import Event
 from ralph_init.runner.project import Project
 
@@ -91,6 +89,7 @@ class Run:
         self.start = first
         self.latest = first
         self.end: Event = {}
+        self.planned: Event | None = None  # Its last planning.
         self.iterations: list[Iteration] = []
         self.calls: list[Event] = []
         self.waits: list[Event] = []
@@ -135,6 +134,8 @@ class Run:
                 (self.iterations[-1].set_aside if self.iterations else self.recovered).append(event)
             case "resumed":
                 self.parking.append(event)
+            case "planned":
+                self.planned = event
             case "waiting":
                 self.waits.append(event)
             case "notice":
@@ -154,50 +155,19 @@ class Run:
             self.iterations[-1].end = event
 
 
-class Record(NamedTuple):
-    runs: list[Run]  # Oldest first.
-    complete: bool  # False if earlier runs were left unread.
-    planned: Event | None  # The last planning, however long ago.
+def read(project: Project) -> list[Run]:
+    """Oldest first."""
+    if project.top is None or not (path := project.state_dir / history.FILE).exists():
+        return []
+    return _fold(project.root, path.stat().st_size)
 
 
-def read(project: Project, window: int | None = None) -> Record:
-    """Every run, or only those that reach into the history's last `window` bytes."""
-    path = project.state_dir / history.FILE if project.top else None
-    if path is None or not path.exists() or not path.stat().st_size:
-        return Record([], True, None)
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        start = 0
-        if window is not None:
-            start = next(_lines_back(data, "run_started", max(len(data) - window, 0)), 0)
-        runs: dict[str, Run] = {}
-        for event in _events(data, start):
-            if event["v"] > history.VERSION:
-                raise Refusal(f"{path} is from a newer ralph-init. Upgrade ralph-init.")
-            if event["run"] not in runs:
-                runs[event["run"]] = Run(event)
-            runs[event["run"]].add(event)
-        return Record(list(runs.values()), start == 0, _last_planning(data))
-
-
-def _last_planning(data: mmap.mmap) -> Event | None:
-    for offset in _lines_back(data, "planned", len(data)):
-        event = next(_events(data, offset), None)
-        if event and event["event"] == "planned":
-            return event
-    return None
-
-
-def _lines_back(data: mmap.mmap, kind: str, before: int) -> Iterator[int]:
-    """Where the lines of one kind start, the latest first. Quoted text cannot hold the mark."""
-    while (before := data.rfind(f'"event": "{kind}"'.encode(), 0, before)) >= 0:
-        yield data.rfind(b"\n", 0, before) + 1
-
-
-def _events(data: mmap.mmap, start: int) -> Iterator[Event]:
-    data.seek(start)
-    for line in iter(data.readline, b""):
-        event = None
-        with suppress(ValueError):  # A line torn by a crash, or still being written.
-            event = json.loads(line)
-        if isinstance(event, dict) and event.keys() >= {"v", "time", "run", "event"}:
-            yield event
+@lru_cache(maxsize=1)
+def _fold(root: Path, _size: int) -> list[Run]:
+    """The history only grows, so a live view need not read it again until its size changes."""
+    runs: dict[str, Run] = {}
+    for event in history.read(Project(root)):
+        if event["run"] not in runs:
+            runs[event["run"]] = Run(event)
+        runs[event["run"]].add(event)
+    return list(runs.values())

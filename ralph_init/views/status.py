@@ -26,7 +26,7 @@ def as_json(view: Overview) -> dict[str, Any]:
         "version": VERSION,
         "tasks": view.counts,
         "next": upcoming and {"id": upcoming.id, "title": upcoming.title},
-        "progress_entries": len(progress.load(view.project).entries),
+        "progress_entries": progress.load(view.project).entry_count,
         "task_file": view.task_file,
         "state": view.state,
         "running": view.running,
@@ -49,7 +49,7 @@ def as_json(view: Overview) -> dict[str, Any]:
         "changed_specs": view.changed_specs,
         "independent_specs": view.independent_specs,
         "needs": [need._asdict() for need in needs.find(view)],
-        "cost": view.spend._asdict() | {"runs": len(view.runs), "all_runs": view.complete},
+        "cost": view.spend._asdict() | {"runs": len(view.runs)},
         "last_run": run
         and {
             "id": run.id,
@@ -128,8 +128,8 @@ def _facts(view: Overview) -> Iterator[tuple[str, str]]:
 
 def _cost(view: Overview) -> str:
     text = str(view.spend)
-    if view.last and view.spend.usd is not None and (len(view.runs) > 1 or not view.complete):
-        text += f" in {'all' if view.complete else 'the last'} {count(len(view.runs), 'run')}"
+    if view.last and view.spend.usd is not None and len(view.runs) > 1:
+        text += f" in all {len(view.runs):,} runs"
         if view.last.calls:
             text = f"{view.last.spend} in {'this' if view.active else 'that'} run, {text}"
     caveat = wording.cost_caveat(view.spend)

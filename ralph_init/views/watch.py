@@ -12,7 +12,7 @@ from ralph_init.runner.project import Project
 from ralph_init.runner.text import one_line
 
 from . import status, terminal
-from .overview import STATUS_WINDOW, Overview
+from .overview import Overview
 
 _PAUSE = 0.5
 _FEWEST_ACTIONS, _MOST_ACTIONS = 3, 15
@@ -28,7 +28,7 @@ class Watcher:
     def wait_and_look(self) -> None:
         time.sleep(_PAUSE)
         try:
-            self.view = Overview(Project(self.view.project.root), STATUS_WINDOW)
+            self.view = Overview(Project(self.view.project.root))
             self.problem = ""
         except (Refusal, OSError) as error:
             self.problem = explain(error)

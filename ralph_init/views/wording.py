@@ -16,6 +16,7 @@ STATES = {
     "crashed": ("Crashed", "bad"),
     "stopped": ("Stopped", "bad"),
     "unreadable_plan": ("No task found", "bad"),
+    "unlisted_work": ("Work is left", "bad"),
     "unplanned": ("No plan yet", "plain"),
     "ready": ("Not running", "plain"),
     "blocked": ("Blocked", "bad"),

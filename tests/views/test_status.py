@@ -135,7 +135,7 @@ def test_a_crash_with_a_torn_line_and_an_unchecked_tick(tmp_path):
     assert "1 not verified yet" in status(tmp_path)
 
 
-def test_a_long_history_is_read_from_its_end(tmp_path):
+def test_a_long_history_counts_from_its_start(tmp_path):
     histories.night(tmp_path).end()
     for ago in range(900, 0, -100):
         run = Recorder(tmp_path, counts(5, 3), ago=ago)
@@ -143,9 +143,18 @@ def test_a_long_history_is_read_from_its_end(tmp_path):
         run.end()
     write(tmp_path, {"specs/totals.md": "# Other\n"})
     found = status(tmp_path, "--json")
-    assert (found["cost"]["usd"], found["cost"]["runs"], found["cost"]["all_runs"]) == (4, 4, False)
+    assert (found["cost"]["usd"], found["cost"]["runs"]) == (17, 10)
     assert found["changed_specs"] == {"specs/totals.md": "edited"}
-    assert "$4.00 in the last 4 runs" in status(tmp_path)
+    assert "$1.00 in that run, $17.00 in all 10 runs" in status(tmp_path)
+    assert found["needs"][0]["command"] == histories.PARKED
+
+
+def test_pending_work_without_a_checkbox_is_located(tmp_path):
+    histories.project(tmp_path, "- [x] One\n\n## Phase 2 (pending)\n")
+    assert status(tmp_path, "--json")["state"] == "unlisted_work"
+    text = status(tmp_path)
+    assert ": Work is left\n" in text
+    assert "IMPLEMENTATION_PLAN.md:3 tells of pending work" in text
 
 
 def test_specs_that_share_a_task_are_not_independent(tmp_path):
