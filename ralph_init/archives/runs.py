@@ -12,6 +12,7 @@ from ralph_init.runner import lock, progress, tasks
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import read_bytes, write_atomic
 from ralph_init.runner.flight import Flight
+from ralph_init.runner.progress.writing import HEADER_LINE, other_lines
 from ralph_init.runner.project import Project
 
 from .branches import Checkout, current_branch
@@ -89,7 +90,7 @@ def restore(project: Project, archive: Archive) -> Restored:
 def _save(project: Project, log: str, name: str | None = None) -> Path | None:
     """Copies the current run, even if its task file cannot be read."""
     content = read_bytes(project.task_file)
-    if not content.strip() and progress.is_fresh(log):
+    if not content.strip() and _is_fresh(progress.parse(log)):
         return None
     files, branch = {project.task_file.name: content}, None
     with suppress(Refusal):
@@ -97,3 +98,8 @@ def _save(project: Project, log: str, name: str | None = None) -> Path | None:
     if not branch and (branch := current_branch(project)):
         files[MANIFEST] = json.dumps({"version": VERSION, "branch": branch}).encode() + b"\n"
     return rotation.store(project, name or branch or "run", files, log)
+
+
+def _is_fresh(log: progress.Log) -> bool:
+    """Whether a restart would drop nothing from it."""
+    return not log.first_entries and all(map(HEADER_LINE.fullmatch, other_lines(log)))

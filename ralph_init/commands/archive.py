@@ -31,15 +31,18 @@ def _table(runs: Iterable[catalog.Archive]) -> None:
 
 
 @click.group("archive", invoke_without_command=True)
+@json_option
 @click.pass_context
-def command(context: click.Context) -> None:
+def command(context: click.Context, as_json: bool) -> None:
     """List, search or restore earlier runs. With no command, list them.
 
     An archive is a folder in archive/, beside the task file, with one run's task file and
     progress.txt. The loop makes one whenever prd.json names a new branch.
     """
     if context.invoked_subcommand is None:
-        context.invoke(list_archives)
+        context.invoke(list_archives, as_json=as_json)
+    elif as_json:
+        raise click.UsageError(f"put --json after `{context.invoked_subcommand}`.")
 
 
 @command.command("list")

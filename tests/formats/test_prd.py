@@ -36,7 +36,9 @@ def test_a_story():
     assert (heading, json.loads(shown)) == ("# Shop", story)
 
 
-@pytest.mark.parametrize("key", ["userStories", "user_stories", "stories", "Tasks", None])
+@pytest.mark.parametrize(
+    "key", ["userStories", "user_stories", "stories", "Tasks", "features", None]
+)
 @pytest.mark.parametrize(
     ("flag", "yes", "no"),
     [

@@ -50,6 +50,7 @@ def test_reading(newline):
         ("Mar 15, 2024 - US-1", "2024-03-15"),
         ("MARCH 15th 2024 at 2:30 PM — US-1: Log in", "2024-03-15 14:30"),
         ("Fri Mar 15 14:30:00 UTC 2024 - US-1", "2024-03-15 14:30"),
+        ("Fri Mar 15 14:30:00 -03 2024 - US-1", "2024-03-15 14:30"),
         ("US-1 - 15 March 2024", "2024-03-15"),
         ("15.03.2024 - US-1", "2024-03-15"),
         ("3/15/2024 - US-1", "2024-03-15"),
@@ -82,6 +83,22 @@ def test_learnings_and_files(body):
 
 
 @pytest.mark.parametrize(
+    "label",
+    [
+        "- **Future iteration learnings:**",
+        "- **Learnings (for future iterations):**",
+        "- 💡 Learnings/Gotchas：",
+        "- Notes for the next iteration:",
+        "### What I learned",
+    ],
+)
+def test_labels_of_learnings_are_no_learnings(label):
+    body = "  - Patterns discovered:\n    - One\n  - **Gotchas:** none\n  - Useful context: Two\n"
+    text = f"## 2024-03-15 - A\n- Added deep learning: a model\n{label}\n{body}  - No new learnings"
+    assert progress.parse(text).entries[0].learnings == ("One", "Useful context: Two")
+
+
+@pytest.mark.parametrize(
     ("text", "expected"),
     [
         ("## Codebase Patterns\n- P\n## Odd Quirks\n- q\n---" + entry(1), ["US-1"]),
@@ -96,6 +113,7 @@ def test_learnings_and_files(body):
         ("=== Iteration 1 ===\nx\n=== Iteration 2 ===\n", ["Iteration 1", "Iteration 2"]),
         ("## setup: the start\nx\n## api: more\n" + entry(1), ["setup", "api", "US-1"]),
         (entry(3) + entry(2) + entry(1) + entry(4), ["US-1", "US-2", "US-3", "US-4"]),
+        ("## 2024-03-15 11:20 - a\n## 2024-03-15 - b\n## 2024-03-15 - c\n", ["a", "b", "c"]),
     ],
 )
 def test_what_is_an_entry(text, expected):

@@ -70,6 +70,18 @@ def test_reading_notices_a_longer_log_and_an_older_memory(root):
     assert run(root)["insights"] == 5
 
 
+def test_what_reading_keeps_of_a_log_follows_the_files(root):
+    make_repo(root, {"a.py": "", "progress.txt": entry("1", "Refunds take days", files="a.py")})
+    run(root, "add-insight", "Carts expire")
+    first = run(root, "entities")
+    (root / "a.py").unlink()
+    assert run(root, "entities")["total"] == first["total"] - 1
+    git(root, "restore", "a.py")
+    assert run(root, "entities") == first
+    write(root, {".ralph/memory/insights.json": "{"})
+    assert ralph_init(root, "memory", "query", "refunds").returncode == 2
+
+
 def test_a_query_covers_all_three_kinds(root):
     found = run(root, "query", "carts")
     assert found["insights"][0]["learning"] == "Carts expire"

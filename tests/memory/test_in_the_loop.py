@@ -1,8 +1,11 @@
 """The memory as a real run fills it and shows it to the next agent."""
 
+import json
 import shlex
 import subprocess
 import sys
+
+import pytest
 
 from ralph_init.scaffold.create import create
 from tests.memory.support import catch_up, counts, entry, store
@@ -48,3 +51,26 @@ def test_a_run_in_a_large_project_learns_recalls_and_keeps_its_prompt_small(tmp_
     assert git(root, "status", "--porcelain") == ""
     found = counts(root)
     assert (found["Refunds take days"], found["Widget 7 needs paint"]) == (2, 100)
+
+
+@pytest.mark.parametrize("kind", ["plan", "prd"])
+def test_the_build_prompt_stays_small_when_everything_is_many_and_long(tmp_path, kind):
+    create(root := tmp_path / "shop", {"topics": ["The shop refunds orders"], "tasks": kind})
+    long = "A widget needs another coat of paint. " * 8
+    titles = ["Verify webhooks for widgets", *(f"Paint widget {n}" for n in range(1999))]
+    stories = [{"id": f"US-{n}", "title": t, "description": long} for n, t in enumerate(titles)]
+    stories[0]["description"] *= 30
+    plan = "".join(f"- [ ] {story['title']}\n  {story['description']}\n" for story in stories)
+    patterns = "## Codebase Patterns\n" + "".join(f"- Rule {n}: {long}\n" for n in range(200))
+    entries = (entry(f"US-{n}", f"Coat {n}: {long}", more=long * 3) for n in range(2000))
+    noise = [{"learning": f"Widget {n}: {long}", "occurrences": 99} for n in range(4999)]
+    store(root, insights=[*noise, {"learning": "A webhook can arrive twice"}])
+    tasks = {"prd.json": json.dumps({"userStories": stories})}
+    files = tasks if kind == "prd" else {"IMPLEMENTATION_PLAN.md": plan}
+    make_repo(root, {**files, "progress.txt": patterns + "".join(entries)})
+    done = subprocess.run(["./loop.sh", "--dry-run"], cwd=root, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert len(done.stdout) < 12_000
+    assert "- A webhook can arrive twice\n" in done.stdout
+    assert "the progress log or `.ralph/memory/` whole" in done.stdout
+    assert git(root, "status", "--porcelain") == ""

@@ -45,6 +45,10 @@ SAME = [
     ("Run migrations before starting the server", "Run database migrations before starting server"),
     ("Prices are stored in cents, not dollars", "Prices are stored as integer cents, not dollars"),
     ("Avoid using floats for money", "Do not use floats for money"),
+    ("Prices are stored in cents", "Keep in mind that prices are stored in integer cents"),
+    ("Export the token before you deploy", "Note that the token must be exported before deploying"),
+    ("Run the migrations before the tests", "Run the migrations first, before the tests"),
+    ("Clear the cache after a build", "Gotchas encountered: clear the cache after a build again"),
 ]
 DIFFERENT = [
     ("Use the cache for user session lookups", "Never use the cache for user session lookups"),
@@ -74,6 +78,12 @@ DIFFERENT = [
     ("Call flush() then close() on the writer", "Call close() then flush() on the writer"),
     ("The parser uses the lexer", "The lexer uses the parser"),
     ("Commit if the checks pass", "Commit unless the checks pass"),
+    ("Use the shared cache for user lookups", "Use the shared cache sparingly for user lookups"),
+    ("In unit tests use the real database", "In unit tests shun the real database"),
+    ("In unit tests use real clocks", "In unit tests shun real clocks"),
+    ("Mock the gateway in checkout tests", "Mock everything but the gateway in checkout tests"),
+    ("Retry requests with a backoff on errors", "Retry requests with zero backoff on errors"),
+    ("Take the first matching row of a table", "Take the second matching row of a table"),
 ]
 
 
@@ -119,3 +129,8 @@ def test_any_sentence_repeats_itself_and_never_its_denial():
         chosen.insert(chance.randint(0, len(chosen)), chance.choice(["not", "never", "avoid"]))
         assert merges(sentence, sentence.upper())
         assert not merges(sentence, " ".join(chosen))
+
+
+def test_a_repeat_is_found_before_and_after_every_sentence_is_filed():
+    repeats = Repeats({row: f"Widget {row} needs paint" for row in range(500)})
+    assert [repeats.find(f"Widgets {row} require painting") for row in range(500)] == [*range(500)]

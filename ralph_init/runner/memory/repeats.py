@@ -1,13 +1,14 @@
 """Finds an earlier sentence that says the same. In doubt, two sentences stay apart.
 
 Rewording may change word forms, little words and common synonyms, move one phrase, or add one
-plain word in the middle. It may not change what is denied, what comes first or which way round.
+plain word before a noun. It may not change what is denied, what comes first or which way round.
 """
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from .words import LITTLE_WORDS, base, fold
@@ -16,7 +17,8 @@ _TOKEN = re.compile(r"-{0,2}\w+(?:[-./']\w+)*[+#]*|[<>=!&|?]{2,}|[<>=]|[,;:.()�
 _PADDING = re.compile(
     r"^(?:useful )?(?:gotcha|note|pattern|context|tip|important|reminder|learning)s?(?: \w+ed)?\W*:"
     r"|\b(?:(?:don't|do not|never) forget|remember|(?:make|be) sure|ensure|in order"
-    r"|(?:need|needs|has|have) to|it(?:'s| is) important)\b(?: to\b| that\b)?"
+    r"|(?:need|needs|has|have) to|it(?:'s| is) important|note(?= that)|(?:keep|bear) in mind"
+    r"|again|actually|first(?=,|\W*$))\b(?: to\b| that\b)?"
 )
 _DENIAL = re.compile(
     r"\b(?:\w+n't|dont|cannot|never|no|avoid(?:s|ing)?|without|instead of|rather than)\b"
@@ -25,6 +27,8 @@ _FILLERS = LITTLE_WORDS - {"not", "or", "can", "may", "might", "could", "some", 
 _PREPOSITIONS = frozenset("as at by for from in into of on than to via with".split())  # noqa: SIM905
 # These govern the words that follow, up to a preposition or the end of the clause.
 _GOVERNORS = frozenset(("not", "before", "after", "over", "unless", "until", "except"))
+_BREAKS = frozenset((*",;:.()—–", "but", "when", "because", "so"))
+_NO_NOUNS = LITTLE_WORDS | _GOVERNORS | _BREAKS
 _SYNONYMS = {
     base(word): base(group.split()[0])
     for group in (
@@ -48,7 +52,7 @@ _SYNONYMS = {
 _LOADED = re.compile(
     r"(?:un|non|dis|anti|mis|in(?:correct|valid|secure)|skip|stop|omit|ignor|exclud|remov|drop|fail"
     r"|break|brok|wrong|bad|harm|danger|deprecat|obsolet|forbid|prevent|reject|refus|block|option"
-    r"|rare|seldom|hardl|slow|manual|fals|tru|nicht|kein|nunca|jamais)\w*"
+    r"|rare|seldom|bypas|replac|zero|noth|hardl|slow|manual|fals|tru|nicht|kein|nunca|jamais)\w*"
     r"|\w+les|off?|out|onl|or|nor|neither|les|few|som|mor|last|old|nie|pas|nao|sin|sem|sans|niet|int"
 )
 
@@ -57,6 +61,7 @@ class Gist(NamedTuple):
     terms: list[str]  # In order, each once; as `not:mock` where a governor rules it.
     objects: dict[str, str]  # The term after each preposition.
     optional: set[str]  # Terms whose absence leaves the advice as it is.
+    uses: bool  # "Use" is no term, yet another verb in its place is no mere addition.
 
 
 @lru_cache(maxsize=8)
@@ -65,11 +70,11 @@ def gist(sentence: str) -> Gist:
     terms: dict[str, None] = {}
     objects, optional = {}, set()
     governor = preposition = previous = ""
-    for token in _TOKEN.findall(text):
-        token = token.removesuffix("'s")
+    tokens = [token.removesuffix("'s") for token in _TOKEN.findall(text)]
+    for token, following in pairwise([*tokens, "."]):
         if token in _PREPOSITIONS:
             governor, preposition = governor if previous == governor[:-1] else "", token
-        elif token in ",;:.()—–" or token in ("but", "when", "because", "so"):
+        elif token in _BREAKS:
             governor = preposition = ""
         elif token in ("uses", "has"):
             preposition = token
@@ -86,18 +91,22 @@ def gist(sentence: str) -> Gist:
                 if preposition:
                     objects[preposition], preposition = term, ""
                 plain = word.isalpha() and word.isascii() and not _LOADED.fullmatch(word)
-                if plain and previous not in ("is", "are", "be"):
+                if plain and previous not in ("is", "are", "be") and following not in _NO_NOUNS:
                     optional.add(term)
         previous = token
     ordered = list(terms) or [text]
-    inner = ordered[1:-1] if len(ordered) > 4 else ()
-    return Gist(ordered, objects, optional.intersection(inner))
+    inner = ordered[1:-1] if len(ordered) > 3 else ()
+    return Gist(
+        ordered, objects, optional.intersection(inner), not {"use", "using"}.isdisjoint(tokens)
+    )
 
 
 def same_advice(one: Gist, other: Gist) -> bool:
     short, long = sorted((one, other), key=lambda each: len(each.terms))
     extra = set(long.terms).difference(short.terms)
     if len(extra) > 1 or len(long.terms) - len(extra) != len(short.terms) or extra - long.optional:
+        return False
+    if extra and short.uses and not long.uses:
         return False
     kept = [term for term in long.terms if term not in extra]
     moved = [at for at, term in enumerate(kept) if term != short.terms[at]]

@@ -6,17 +6,15 @@ from ..files import MEGABYTE, read_bytes, write_atomic
 from ..project import Project
 from .entries import Entry, format_entry
 from .log import Log
-from .reconcile import Reconciled, keep_history
-from .writing import append, fresh_log, is_fresh, merge, restarted, with_thread
+from .reconcile import keep_history
+from .writing import append, fresh_log, merge, restarted, with_thread
 
 __all__ = [
     "Entry",
     "Log",
-    "Reconciled",
     "append",
     "format_entry",
     "fresh_log",
-    "is_fresh",
     "keep_history",
     "load",
     "merge",

@@ -13,14 +13,19 @@ MOST_FILES = 50
 RULE = re.compile(r"\s*(?:-{3,}|={3,}|\*{3,}|_{3,})\s*$")
 _BULLET = re.compile(r"\s*(?:[-+*•–]|\d{1,3}[.)])\s+")
 _LABEL = re.compile(
-    r"[\s#*_+•–-]*+(?:(?P<learnings>(?:key )?(?:learnings?|lessons(?: learned)?|gotchas?)"
-    r"(?: (?:for|encountered|and|&) [\w ]{1,30}+)?|(?:codebase )?patterns(?: discovered)?)"
+    r"(?:[^\w>`]|_)*+(?:(?P<learnings>(?:(?:key|future|iterations?|what|i|we) ){0,3}"
+    r"(?:learn(?:ings?|ed)|lessons?|gotchas?|notes(?= for (?:the )?(?:next|future)))"
+    r"(?:(?: ?[/&(]| (?:for|encountered|and|learned)\b)[\w /&()]{0,35}+)?"
+    r"|(?:codebase )?patterns(?: discovered)?|useful context)"
     r"|files(?: (?:changed|modified|created|added|touched)(?:/\w+)?)?|(?:changed|modified) files)"
-    r"[*_ ]*+(?::[*_]*+(?P<rest>.*)|$)",
+    r"[*_ ]*+(?:[:：][*_]*+(?P<rest>.*)|$)",
     re.IGNORECASE,
 )
 _OTHER_LABEL = re.compile(r"#|[*_]{2}[^*_]{1,60}(?::[*_]{2}|[*_]{2}:?)$|[\w ]{1,40}:$|Thread: ")
-_NOTHING = re.compile(r"\W*(?:none|n/a|nothing)?(?: new| yet)?\W*|\(.*\)|_\(.*\)_", re.IGNORECASE)
+_NOTHING = re.compile(
+    r"\W*(?:none|n/a|nothing|no(?= new))?(?: new| yet)?(?: learnings| patterns)?\W*|_?\(.*\)_?",
+    re.IGNORECASE,
+)
 _REMARK = re.compile(r"\([^()]*\)| [-–—] .*|: .*")
 _PATH = re.compile(r"[\w@.\[][\w@.+/\[\]-]*")
 _HIDDEN = re.compile(
@@ -51,7 +56,7 @@ def read_entry(text: str) -> Entry:
     files: list[str] = []
     for is_learnings, block in _labelled_blocks(lines):
         if is_learnings:
-            learnings += items(block)
+            learnings += (item for item in items(block) if not _is_bare_label(item))
         else:
             files += (path for item in items(block) for path in _paths(item))
     heading = lines[0].strip(" #=")
@@ -105,8 +110,7 @@ def format_entry(
     thread: str | None = None,
 ) -> str:
     """`thread` is an Amp thread's id or address."""
-    lines = [heading_for(task_id)]
-    lines += [thread_line(thread)] if thread else []
+    lines = [heading_for(task_id), *([thread_line(thread)] if thread else [])]
     first, *further = printable(summary.replace("\r", "\n")).strip().splitlines() or ["No summary."]
     lines.append(f"- > {first}" if _LABEL.match(first) or first[0] in "#`~<-=*_" else f"- {first}")
     lines += (f"  > {line}" for line in further if line.strip())
@@ -137,6 +141,11 @@ def _labelled_blocks(lines: list[str]) -> Iterator[tuple[bool, list[str]]]:
             end = _block_end(lines, number, label)
             yield bool(label["learnings"]), [f"- {label['rest'] or ''}", *lines[number:end]]
             number = end
+
+
+def _is_bare_label(item: str) -> bool:
+    label = _LABEL.match(item[:200])
+    return bool(label and _NOTHING.fullmatch((label["rest"] or "").strip()))
 
 
 def _block_end(lines: list[str], start: int, label: re.Match[str]) -> int:

@@ -1,7 +1,7 @@
 """A log, read only as far as each question needs."""
 
 import re
-from datetime import datetime
+from datetime import time
 from functools import cached_property
 from itertools import islice, pairwise, takewhile
 
@@ -58,8 +58,8 @@ class Log:
         found = [section for section in self.sections if section.kind == "entry"]
         if not self._newest_first:
             return found
-        ages = pairwise(map(self._age, found))
-        turn = next((place for place, (a, b) in enumerate(ages, 1) if a < b), len(found))
+        pairs = enumerate(pairwise(found), 1)
+        turn = next((place for place, (a, b) in pairs if self._is_newer(b, a)), len(found))
         return found[:turn][::-1] + found[turn:]
 
     @cached_property
@@ -69,18 +69,19 @@ class Log:
 
     @cached_property
     def _newest_first(self) -> bool:
-        ages = [self._age(section) for section in self.first_entries]
-        if len(ages) < 2:
-            return False
-        (when, number), (next_when, next_number) = ages
-        return number > next_number > [] if when == next_when else when > next_when > datetime.min
+        return len(self.first_entries) == 2 and self._is_newer(*self.first_entries)
 
-    def _age(self, section: Section) -> tuple[datetime, list[int]]:
-        """The date, or on one date the number of the story. Equal times keep their order."""
-        task_id, when = read_heading(self.text[section.start : section.start + 300].splitlines()[0])
-        timed = when and (when.hour or when.minute)
-        numbered = not timed and re.fullmatch(r"[A-Za-z]+[- ](\d{1,9})", task_id)
-        return when or datetime.min, [int(numbered[1])] if numbered else []
+    def _is_newer(self, one: Section, other: Section) -> bool:
+        """By day, then by time if both have one, or else by the story's number."""
+        headings = (self.part(section)[:300].splitlines()[0] for section in (one, other))
+        ids, (when, other_when) = zip(*map(read_heading, headings), strict=True)
+        if when and other_when:
+            if when.date() != other_when.date() or time.min not in (when.time(), other_when.time()):
+                return bool(when > other_when)
+        elif when or other_when:
+            return False
+        number, other_number = (re.fullmatch(r"[A-Za-z]+[- ](\d{1,9})", each) for each in ids)
+        return bool(number and other_number and int(number[1]) > int(other_number[1]))
 
     def _anchor_before_last(self, count: int) -> int:
         source, position = self._source, len(self._source)

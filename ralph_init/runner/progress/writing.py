@@ -25,12 +25,6 @@ def restarted(text: str) -> str:
     return _fresh_log("".join(body + "\n" for body in bodies if body))
 
 
-def is_fresh(text: str) -> bool:
-    """Whether a restart would drop nothing from it."""
-    log = Log(text)
-    return not log.first_entries and all(map(HEADER_LINE.fullmatch, other_lines(log)))
-
-
 def append(text: str, entry: str) -> str:
     if is_blank(text):
         text = fresh_log()

@@ -6,9 +6,10 @@ from bisect import bisect
 from .markdown import Outline
 
 _STATE = r"pending|to[ -]?do|not started|in[ -]progress"
-_MARK = r"\[[ ~/]\]|[⬜☐🔲]"
+_MARK = r"\[(?:[ ~/🔄🚧⏳]|wip|todo)\]|[⬜☐🔲]"
 _OPEN_HEADING = rf"(?i){_MARK}|\w.?.?[\[(:–—-] ?\W{{0,4}}(?:{_STATE})\W*+$|^\W*\[(?:{_STATE})\]"
-_OPEN_LINE = rf"(?i)[\s>*_-]*+(?:status\W{{1,8}}(?:{_STATE})\W*+$|(?:{_MARK})[ *_]++\w)"
+_OPEN_STATUS = rf"(?i)[\s>*_-]*+status\W{{1,8}}(?:{_STATE})\W*+$"
+_OPEN_MARK = rf"(?i)[\s\d.)>*_+-]*+(?:{_MARK})[ *_]++(?!(?:{_STATE}|open)\W*+(?:$|\|))\w"
 _OPEN_CELL = rf"(?i)\| *+(?:{_MARK}|[^\w|]*+(?:{_STATE})[^\w|]*+) *+\|"
 _OPEN_LIST = rf"(?i)\W*+(?:{_STATE}|remaining)(?: work| tasks| items)?\W*+$"
 _ITEM = r"(?i)(?:[-+*]|\d+[.)]) ++(?!\W*+(?:none|nothing|no |n/a|all ))\W*+\w"
@@ -21,10 +22,11 @@ def first_leftover(lines: list[str], outline: Outline) -> int | None:
     for number in outline.prose:
         line, section = lines[number], bisect(outline.headings, number)
         heading = outline.headings[section - 1] if section else None
-        if line.count("|") > 3 and re.search(_OPEN_CELL, line):  # Two cells would be a legend.
+        in_row = line.count("|") > 3 and re.search(_OPEN_CELL, line)  # Two cells would be a legend.
+        if in_row or re.match(_OPEN_MARK, line):
             found.append(number)
         elif heading is not None and heading not in boxed:
             listed = re.match(_ITEM, line) and re.match(_OPEN_LIST, lines[heading][:100])
-            if listed or re.match(_OPEN_LINE, line):
+            if listed or re.match(_OPEN_STATUS, line):
                 found.append(number)
     return min(found) + 1 if found else None

@@ -19,7 +19,7 @@ from .model import NO_REASON, Step, Task, TaskList, read_reason, written_reason
 Fields = dict[str, Any]
 
 # Keys are compared in lower case and without separators. The first that is present counts.
-_LISTS = ("userstories", "stories", "tasks")
+_LISTS = ("userstories", "stories", "tasks", "features", "items")
 _PROJECT_NAMES = ("project", "projectname", "name", "title")
 _IDS = ("id", "storyid", "taskid")
 _TITLES = ("title", "name", "story", "task", "summary", "description", "text")
@@ -202,7 +202,9 @@ def _blocked(story: Fields) -> str | None:
     if isinstance(blocked, str):
         return read_reason(blocked) if blocked.strip() else None
     if blocked or str(story.get("status")).lower() == "blocked":
-        return read_reason(str(story.get("blockedreason") or "")) or NO_REASON
+        return (
+            read_reason(str(_first(story, ("blockedreason", "blockerreason")) or "")) or NO_REASON
+        )
     return None
 
 
