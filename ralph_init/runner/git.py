@@ -16,10 +16,12 @@ _SETTINGS = (
 )
 
 
-@cache
+_which = cache(shutil.which)
+
+
 def program(name: str) -> str:
     """Found once: an agent may write to a folder on PATH, such as the project's virtualenv."""
-    return shutil.which(name) or name
+    return _which(name, path=os.environ.get("PATH")) or name
 
 
 class GitError(Refusal):
