@@ -32,7 +32,8 @@ def decode(data: bytes, name: object) -> str:
 
 def read_text(path: Path, limit: int = 20 * MEGABYTE) -> str:
     """For text that is not written back: no byte-order mark, and LF line ends."""
-    return decode(read_bytes(path, limit), path).removeprefix(BOM).replace("\r\n", "\n")
+    text = decode(read_bytes(path, limit), path).removeprefix(BOM)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def refuse_conflict_markers(text: str, name: object) -> None:

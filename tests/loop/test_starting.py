@@ -53,10 +53,11 @@ def test_bad_files(project, files, cause):
     assert (loop.calls, loop.subjects) == ([], [])
 
 
-def test_files_as_windows_saves_them(project):
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_files_as_other_systems_save_them(project, end):
     loop = project()
     for name in ("ralph.toml", PLAN, "PROMPT_build.md"):
-        loop.write({name: "\ufeff" + loop.read(name).replace("\n", "\r\n")})
+        loop.write({name: "\ufeff" + loop.read(name).replace("\n", end)})
     loop.run(expect=0)
     assert loop.calls == ["build 1 Add alpha (specs/app.md)"]
     assert loop.prompt(1).startswith("Build one task.\n")
