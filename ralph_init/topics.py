@@ -13,7 +13,7 @@ SEVERAL_SENTENCES = "is several sentences"
 
 
 class _Block(NamedTuple):
-    needle: str
+    needles: list[str]
     fault: str
     pattern: str
 
@@ -89,8 +89,8 @@ def _joiners(blanked: str) -> Iterator[tuple[_Block, re.Match[str]]]:
 
 
 def _applicable(blocks: list[_Block], sentence: str) -> list[_Block]:
-    lower = sentence.lower() + "*"
-    return [block for block in blocks if block.needle in lower]
+    present = f"{sentence.lower()}*".__contains__
+    return [block for block in blocks if any(map(present, block.needles))]
 
 
 @cache
@@ -105,11 +105,12 @@ def _rule() -> _Rule:
     for block in Path(__file__).with_name("topic_rule.txt").read_text("utf-8").split("\n\n")[1:]:
         header, body = block.split("\n", 1)
         kind, name, why = f"{header} ".split(" ", 2)
+        for placeholder, words in alternatives.items():
+            body = body.replace(placeholder, words)
         if kind == "words":
             rule.words[name] = frozenset(body.split())
             alternatives[f"<{name}>"] = f"(?:{'|'.join(body.split())})"
-            continue
-        for placeholder, words in alternatives.items():
-            body = body.replace(placeholder, words)
-        (rule.exempt if kind == "exempt" else rule.joiners).append(_Block(name, why.strip(), body))
+        else:
+            blocks = rule.exempt if kind == "exempt" else rule.joiners
+            blocks.append(_Block(name.split("|"), why.strip(), body))
     return rule

@@ -82,7 +82,7 @@ def _shared_length(part: list[str], before: list[str], verb: int, words: Words) 
     if part[0] in words["preposition"]:
         return places[-1] if places else len(before)
     if places and not words["preposition"].intersection(part):
-        return places[-1] + 1
+        return 0 if before[places[-1]] == "between" else places[-1] + 1
     return verb + 1 + (verb + 2 < len(before) and before[verb + 1] in _PARTICLES)
 
 

@@ -57,6 +57,16 @@ The viewer renders large, high-resolution images
 The app shows sunrise times for Paris, France
 The report compares growth, month by month
 The handler expands the command
+The gateway relays traffic between clients and the origin server
+The tool copies rows between Postgres and Redis
+The planner finds routes between bus stops and train stations
+The timer accepts between 5 seconds and 10 minutes
+The theme toggles between light and dark mode
+The importer reads invoices from Miller and Sons
+The feed lists events at the Victoria and Albert Museum
+The scraper reads notices from the Department of Health and Social Care
+The installer supports @scope/package names
+When the timer ends, then the alarm rings
 Notifications"""
 
 SEVERAL = {
@@ -67,6 +77,10 @@ SEVERAL = {
     "The service validates and stores orders.": [
         "The service validates orders.",
         "The service stores orders.",
+    ],
+    "The app syncs notes between devices and user authentication": [
+        "The app syncs notes between devices",
+        "User authentication",
     ],
     "Save and restore drafts": ["Save drafts", "Restore drafts"],
     "Users can upload photos and delete albums": [
@@ -111,6 +125,19 @@ The bank moves money between accounts and sends receipts
 The wizard moves between steps and remembers the answers
 The app moves files between folders and notifies owners
 The app syncs data between devices and backs up photos
+Sync Between Devices And User Authentication
+Transfers between accounts & fraud detection
+Players travel between towns and fight monsters
+The app switches between tabs and the admin exports reports
+The browser switches between tabs with a shortcut and exports bookmarks
+The theme switches between light/dark mode and saves the choice
+The job waits between 1 and 5 seconds and retries
+The tool copies files between hosts and logs to syslog
+The app handles Login & Signup flows
+The job compiles assets then deploys them
+The tool resizes images followed by sending newsletters
+Apart from chat, the app handles payments
+The app tracks habits but sells coaching too
 The service can test and set up environments
 The portal handles Search & Checkout for guests
 The app tracks habits also sells coaching
