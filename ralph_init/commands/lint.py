@@ -1,3 +1,4 @@
+import gc
 import sys
 from pathlib import Path
 
@@ -40,11 +41,12 @@ def command(
 
     Exits 0 with no errors, 1 with errors, and 2 if there is nothing to lint.
     """
-    if explain:
+    if explain is not None:
         from ralph_init.lint import reference
 
         click.echo(reference.explain(explain))
         return
+    gc.disable()  # All that is read stays in use until the end, so collecting only costs time.
     base = Path.cwd()
     if style == "github":  # Annotations name files from the top of the repository.
         base = Project(base).top or base

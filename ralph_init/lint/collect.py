@@ -25,7 +25,8 @@ def collect(project: Project, candidates: Iterable[Path] | None = None) -> Scope
     """`candidates` are the files that may be specs: by default, those in specs/."""
     if candidates is None:
         candidates = specs.markdown_files(project.specs_dir)
-    scope = Scope(project, [], [], None, [])
+    found: list[Document] = []
+    scope = Scope(project, found, found, [], None, [])
     for name in INSTRUCTIONS:
         if (project.root / name).is_file() and (file := _read(scope, project.root / name, name)):
             scope.instructions.append(file)
@@ -34,7 +35,7 @@ def collect(project: Project, candidates: Iterable[Path] | None = None) -> Scope
         if (name := relative(project, path)) not in seen and specs.is_spec(path):
             seen.add(name)
             if (spec := _read(scope, path, name)) and recognise.is_spec(spec, str(path)):
-                scope.specs.append(spec)
+                found.append(spec)
     if project.task_file.is_file():
         task_file = _read(scope, project.task_file, project.config.task_file, 20 * MEGABYTE)
         return scope._replace(task_file=task_file)

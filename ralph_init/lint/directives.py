@@ -20,7 +20,7 @@ class Silenced:
         for found in _DIRECTIVE.finditer(text):
             line += text.count("\n", passed, found.start())
             passed = found.start()
-            if document.prose[passed] != " " or document.in_code(passed):
+            if document.prose[passed] != " " or document.has_code(passed, passed + 1):
                 continue
             given = named([found[2]], f"{document.path}:{line}")
             codes = given or set(RULES)

@@ -15,13 +15,17 @@ _HEADING = re.compile(r"\n {0,3}(#{1,6})[ \t]+([^\n]*)")
 _UNDERLINE = re.compile(r"\n(?:={2,}|-{2,})[ \t]*(?=\n)")
 _NUMBERING = re.compile(r"[\W_]*(?:\d+(?:\.\d+)*[.):]?\s+)?")
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
+_TOPIC = r"topic(?: of concern| sentence| statement)?(?: \([^()\n]{1,40}\))?"
+_EMPHASIS = r"(?:[*_`]|</?(?:b|strong|i|em)>){0,4}"
 _TOPIC_LINE = re.compile(
-    r"(?i)[ \t>]*(?P<bullet>[-*+•][ \t]+)?(?:#+[ \t]+(?:\d+\.? )?)?[*_]*"
-    r"topic(?: of concern| sentence| statement)?[*_]*[ \t]*(?:[:：]|[—–-] )[*_]*\s*"
+    r"(?i)[ \t>]*(?P<bullet>(?:[-*+•|]|\d+[.)])[ \t]+)?(?:#+[ \t]+(?:\d+\.? )?)?(?:[^\w -~]{1,3} )?"
+    rf"{_EMPHASIS}{_TOPIC}(?:{_EMPHASIS}[ \t]*(?:[:：|]|[—–-] )"
+    rf"(?:{_EMPHASIS}(?=\s)|\*+)?(?:[ \t]*\|)?|\*\*(?= +(?-i:[A-Z])))\s*"
 )
-_TOPIC_HEADING = re.compile(r"(?:the )?topic(?: of concern| sentence| statement)?")
+_TOPIC_HEADING = re.compile(f"(?:the )?{_TOPIC}")
 _BULLET = re.compile(r"(?:[-*+•]|\d+[.)])\s+")
 _LABEL = re.compile(r"[*_]*\w[\w ]{0,24}[*_]*:")
+_PLAIN_LINE = re.compile(r"\n[^\W\d_](?:[^\n ]* ){4}")
 _NEW_BLOCK = re.compile(rf"[#|]|[-=*_]{{3}}|{_BULLET.pattern}|{_LABEL.pattern}")
 
 
@@ -107,9 +111,10 @@ class Document:
                     break
         return above
 
-    def in_code(self, offset: int) -> bool:
-        index = bisect_right(self.code_blocks, offset, key=lambda block: block.start)
-        return index > 0 and offset < self.code_blocks[index - 1].end
+    def has_code(self, start: int, end: int) -> bool:
+        """Whether a code block overlaps the span."""
+        index = bisect_right(self.code_blocks, start, key=lambda block: block.end)
+        return index < len(self.code_blocks) and self.code_blocks[index].start < end
 
     def section_end(self, index: int) -> int:
         level = self.headings[index].level
@@ -175,14 +180,14 @@ class Document:
         return None
 
 
-def opening(document: Document) -> Topic | None:
-    """The first paragraph that is neither a heading, a list nor a labelled line."""
-    start = 0
-    for line in document.prose[:3000].split("\n"):
-        if line.count(" ") > 3 and line[0].isalpha() and not _NEW_BLOCK.match(line):
-            return _paragraph(document.prose, start, start)
-        start += len(line) + 1
-    return None
+def opening_sentence(document: Document) -> str:
+    """Of the first paragraph that is neither a heading, a list nor a labelled line."""
+    for line in _PLAIN_LINE.finditer(document.prose, 0, 3000):
+        start = line.start() + 1
+        if not _LABEL.match(document.prose, start):
+            paragraph = _paragraph(document.prose, start, start)
+            return paragraph.sentence.partition(". ")[0].rstrip(".") if paragraph else ""
+    return ""
 
 
 def _paragraph(text: str, origin: int, start: int, *, wrapped_only: bool = False) -> Topic | None:
@@ -219,7 +224,7 @@ def _starts_afresh(before: str, line: str) -> bool:
 def _undecorated(words: str) -> str:
     if "](" in words:
         words = _LINK.sub(r"\1", words)
-    words = " ".join(words.replace("**", "").split()).strip("*_ ")
+    words = " ".join(words.replace("**", "").split()).strip("*_| ")
     inside = words.rstrip(".")[1:-1]
     if words[:1] + words.rstrip(".")[-1:] in ('""', "''", "“”") and words[0] not in inside:
         return inside

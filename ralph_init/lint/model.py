@@ -13,7 +13,8 @@ class Scope(NamedTuple):
     """What the rules look at."""
 
     project: Project
-    specs: list[Document]
+    specs: list[Document]  # Those to report on.
+    all_specs: list[Document]  # The whole project's, for rules that compare.
     instructions: list[Document]  # Prompts and AGENTS.md.
     task_file: Document | None
     unreadable: list[tuple[Document, str]]  # Each with the reason.

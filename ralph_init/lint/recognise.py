@@ -5,11 +5,18 @@ import re
 
 from ralph_init.lint.document import Document
 
-_PLACEHOLDER_TITLE = re.compile(r"(?:^|[:—–-] )(?:\[[^\]]+\]|<[^>]+>|\{+[^}]+\}+)$")
+_PLACEHOLDER_TITLE = re.compile(
+    r"(?i)(?:^|[:—–-] (?=.*(?:name|title|feature|topic)))(?:\[[^\]]+\]|<[^>]+>|\{+[^}]+\}+)$"
+)
 _OTHER_TITLE = re.compile(
     r"(?:^|[:—–-] )(?:change ?log|release notes|table of contents|index|readme|template)$"
     r"|\b(?:spec(?:ification)?s?|feature|task|story|prd) (?:index|template|directory|changelog)$"
-    r"|\b(?:roadmap|implementation plan|specifications|specs)$|\b(?:review|audit)\b.*\breport$"
+    r"|\b(?:roadmap|implementation plan)$|\b(?:review|audit)\b.*\breport$"
+)
+# A spec may have one of these paths too, but then it declares its topic.
+_OTHER_PATH = re.compile(
+    r"(?i)/(?:templates/(?!spec\.)[^/]*|template[-_](?:spec|feature|task)[^/]*|contributing|license"
+    r"|specs?[-_]index|change-?log[-_]v?\d[^/]*)\.\w+$"
 )
 _RELEASE = re.compile(r"\[?(?:v?\d+\.\d+\.\d+|\d{4}-\d\d-\d\d|unreleased)", re.IGNORECASE)
 _ENTRY = re.compile(r"\n[ \t]*(?:[-*+|]|\d+\.)[^\n]*?\.md\b")
@@ -24,7 +31,7 @@ def is_spec(document: Document, file: str) -> bool:
         return False
     if document.topic:
         return True
-    if title and _OTHER_TITLE.search(title.name[-100:]):
+    if _OTHER_PATH.search(document.path) or (title and _OTHER_TITLE.search(title.name[-100:])):
         return False
     if document.name in _COMPANIONS and os.path.exists(f"{os.path.dirname(file)}/spec.md"):
         return False
@@ -37,8 +44,12 @@ def _is_changelog(document: Document) -> bool:
 
 
 def _is_index(document: Document) -> bool:
-    if document.prose.count(".md") < 3:
+    if document.prose.count(".md") < 2:
+        return False
+    if any("acceptance" in heading.name for heading in document.headings):
         return False
     entries = len(_ENTRY.findall(document.prose))
+    if document.title and document.title.name.endswith(("specs", "specifications")):
+        return entries >= 2
     lines = sum(bool(line.strip(" |-:")) for line in document.prose.split("\n"))
     return entries >= 3 and entries >= 0.4 * (lines - len(document.headings))

@@ -25,7 +25,7 @@ def reference() -> str:
 
 
 def explain(prefix: str) -> str:
-    codes = named([prefix], "--explain")
+    codes = named([prefix], "--explain") or RULES
     return "\n\n".join(_describe(rule) for rule in RULES.values() if rule.code in codes)
 
 

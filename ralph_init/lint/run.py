@@ -54,28 +54,25 @@ def lint_paths(paths: Sequence[Path], choice: Choice, base: Path) -> Report:
 def _lint_part(project: Project, asked: set[Path], choice: Choice) -> Report:
     """The whole project is read, since some rules compare files. Only what was asked is told."""
     whole = project.root in asked and _is_project(project.root)
-    held = {
-        place: list(specs.markdown_files(place)) if place.is_dir() else [place]
-        for place in {project.specs_dir, *asked} - ({project.root} if whole else set())
-        if place.exists()
-    }
+    places = {project.specs_dir, *asked} - ({project.root} if whole else set())
+    held = {place: _files_in(place) for place in places}
     files = (file for place in sorted(held) for file in held[place])
     scope = collect(project, (file for file in files if not str(file).endswith(".json")))
-    findings = _check(scope, choice)
     others = [*scope.instructions, *filter(None, [scope.task_file])]
     unreadable = [file for file, _ in scope.unreadable]
     if whole:
         # A project made with --minimal has prompts and no specs/.
         minimal = not project.specs_dir.exists() and any("PROMPT" in file.path for file in others)
-        return Report(
-            findings, len(scope.specs), len(unreadable + others if minimal else unreadable)
-        )
+        worth_a_run = unreadable + others if minimal else unreadable
+        return Report(_check(scope, choice), len(scope.specs), len(worth_a_run))
     wanted = {relative(project, file) for place in asked for file in held[place]}
-    return Report(
-        [finding for finding in findings if finding.path in wanted],
-        sum(spec.path in wanted for spec in scope.specs),
-        sum(file.path in wanted for file in others + unreadable),
-    )
+    scope = scope._replace(specs=[spec for spec in scope.specs if spec.path in wanted])
+    findings = [finding for finding in _check(scope, choice) if finding.path in wanted]
+    return Report(findings, len(scope.specs), sum(f.path in wanted for f in others + unreadable))
+
+
+def _files_in(place: Path) -> list[Path]:
+    return [place] if place.is_file() else list(specs.markdown_files(place))
 
 
 def _by_project(paths: Sequence[Path]) -> dict[Path, set[Path]]:

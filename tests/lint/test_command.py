@@ -65,6 +65,11 @@ def test_paths_choose_what_is_reported(tmp_path):
     assert found(tmp_path / "app" / "specs") == [("a.md", "T001"), ("b.md", "S004")]
 
 
+def test_one_spec_is_still_compared_with_the_others(tmp_path):
+    write(tmp_path, {"specs/a.md": GOOD, "specs/b.md": GOOD})
+    assert found(tmp_path, "specs/b.md") == [("specs/b.md", "S006")]
+
+
 def test_configuration_and_flags(tmp_path):
     write(tmp_path, {"specs/a.md": JOINED, "specs/b.md": VAGUE})
     write(tmp_path, {"ralph.toml": '[lint]\nignore = ["s"]'})

@@ -62,6 +62,13 @@ def test_a_good_spec_has_no_findings(codes):
         "## Topic: {}",
         "Topic\n-----\n{}",
         "**Topic**\n\n- {}",
+        "**Topic** {}",
+        "<b>Topic:</b> {}",
+        "`Topic:` {}",
+        "🎯 **Topic:** {}",
+        "1. Topic: {}",
+        "| **Topic** | {} |\n| Owner | Sales and support |",
+        "## Topic of Concern (one sentence)\n{}",
     ],
 )
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
@@ -100,7 +107,10 @@ def test_a_finding_has_its_line_and_column(lint):
         ("a", "# Spec 7: Search, Tags & Sharing", '"Search", "Tags", "Sharing"'),
         ("03-import-and-export", "# Data", '"Import", "Export"'),
         ("user-system", "# Users\n## Login\n## Billing", '"Login", "Billing"'),
-        ("a", "# Release\n## F1: Tags\n## F2: Sync\n## F3: Themes", '"F1: Tags"'),
+        ("a", "# Release\n## F1: Tags\n## F2: Sync\n## F3: Themes", '"Tags", "Sync"'),
+        ("a", "# Billing & Alerts\n\nThis page says what we want.", '"Billing", "Alerts"'),
+        ("user-login-and-billing", "# User Login & Billing", '"User Login", "Billing"'),
+        ("backend", "# The Acme Shop Backend\n## 1) Carts\n## 2) Mail", '"Carts", "Mail"'),
         ("a", "# Shell\n\nTab bar, theme picker, crash reports, and onboarding.", '"Theme picker"'),
         ("a", "# Shell\n## Tabs\n## Themes\n## Crashes\n## Tours\n## Search", '"Crashes"'),
     ],
@@ -119,6 +129,12 @@ def test_inferred_scope_is_a_warning_with_a_split(name, text, proposed, lint):
         ("design-system", "# Design System\n## Overview\n## Requirements\n## Error Handling"),
         ("viewer", "# Viewer\n\nDisplays file names, dates, sizes and owners in one table."),
         ("ci", "# CI/CD"),
+        ("core", "# Core: Receipt Reader"),
+        ("avatars", "# Avatar Upload & Preview"),
+        ("checkout", "# Checkout: Cart, Address, Payment"),
+        ("backups", "# Backups & Snapshots\n\nA nightly backup goes to a second disk."),
+        ("notes", "# Notes\n\nAs a writer, I need to add, sort, and pin my notes."),
+        ("pins", "# Pins\n## Database Schema\n## Rate Limiting\n## Mail Integration\n## Mobile UI"),
     ],
 )
 def test_one_topic_specs_get_no_scope_finding(name, text, codes):
@@ -151,6 +167,9 @@ def test_criteria_count_under_any_usual_name(criteria, codes):
         ("- The scanner lists TODO comments from TODO.md.", []),
         ("- A card moves from TODO to DONE.", []),
         ('- Unknown dates show as "TBD" or `???`. <!-- TODO -->', []),
+        ("- The app shows a TODO list.\n- TODO rows can be sorted.", []),
+        ("- The app shows a TODO list.\n- TODO: decide the order", ["S003"]),
+        ("- The TODO list holds TBD rows.", ["S003"]),
         ("- Phone numbers read XXX-XXX-XXXX.", []),
         ("- It SHALL be fast, intuitive and robust, etc.", ["S004"]),
         ("- Supports CSV, JSON, etc.", ["S004"]),
@@ -159,6 +178,10 @@ def test_criteria_count_under_any_usual_name(criteria, codes):
         ("- Results are sorted so that users find notes quickly.", []),
         ("## Background\n- The old search was not fast.", []),
         ("## Preferences\nSaving must be fast.", ["S004"]),
+        ("- Exports have good performance.", ["S004"]),
+        ("- Use Redis for the queue.", ["S005"]),
+        ("```js\nconst rows = (report) => {\n  return report.rows\n}\n```", ["S005"]),
+        ("```java\npublic int rows(Report r) {\n  return r.size();\n}\n```", ["S005"]),
         ("- Create a class named `Exporter`.", ["S005"]),
         ("```python\ndef export(rows):\n    return rows\n```", ["S005"]),
         ("```python\ndef export(rows) -> str: ...\n```", []),
@@ -271,6 +294,41 @@ def test_indexes_changelogs_and_templates_are_not_specs(lint):
         }
     )
     assert {f.path for f in found} == {"specs/email-template.md", "specs/search-index.md"}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *(
+            "TEMPLATE",
+            "SPEC_TEMPLATE",
+            "000-template",
+            "rfc-template",
+            "template-spec",
+            "spec.tmpl",
+        ),
+        *("templates/feature", "_templates/bug", "00-index", "spec-index", "README.zh-CN"),
+        *("CHANGELOG-2025", "IMPLEMENTATION_PLAN"),
+    ],
+)
+def test_the_usual_names_of_other_files(name, codes):
+    assert codes({f"specs/{name}.md": "# Shop\n\nTODO"}) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Login Specifications",
+        "# Login - [Draft]",
+        "# Login\n## Acceptance criteria\n- [A](a.md)\n- [B](b.md)\n- [C](c.md)",
+    ],
+)
+def test_a_spec_is_not_skipped_for_looking_like_another_file(text, codes):
+    assert "S001" in codes(text)
+
+
+def test_vague_words_count_in_a_spec_without_sections(codes):
+    assert codes(f"# Export\n\nTopic: Reports export\n\n- It is fast.\n{CRITERIA}") == ["S004"]
 
 
 def test_inline_comments_switch_rules_off(lint):

@@ -25,7 +25,7 @@ def _sizes(scope: Scope) -> Iterator[tuple[Document, int, bool]]:
     """Each file that is over its budget, its size, and whether an agent can load it at all."""
     fixed = _always_loaded(scope)
     room = CONTEXT_BUDGET - fixed if fixed < CONTEXT_BUDGET else CONTEXT_BUDGET
-    for files, limit in ((scope.instructions, CONTEXT_BUDGET), (scope.specs, room)):
+    for files, limit in ((scope.instructions, CONTEXT_BUDGET), (scope.all_specs, room)):
         for file in files:
             if (tokens := _tokens(file)) > FILE_BUDGET:
                 yield file, tokens, tokens <= limit
@@ -38,8 +38,8 @@ def over_budget(scope: Scope) -> Iterator[Hit]:
 
 
 def crowded(scope: Scope) -> Iterator[Hit]:
-    files = [*scope.instructions, *scope.specs]
-    total = _always_loaded(scope) + sum(map(_tokens, scope.specs))
+    files = [*scope.instructions, *scope.all_specs]
+    total = _always_loaded(scope) + sum(map(_tokens, scope.all_specs))
     if total > CONTEXT_BUDGET and all(fits for _, _, fits in _sizes(scope)):
         message = f"Planning loads about {total:,} tokens, over the budget of {CONTEXT_BUDGET:,}"
         yield Hit(max(files, key=_tokens), 1, f"{message}. This is the largest file")

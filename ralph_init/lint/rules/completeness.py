@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from ralph_init.lint.document import Document
 from ralph_init.lint.model import Hit, Rule, Scope
@@ -9,7 +10,8 @@ from ralph_init.lint.phrases import cues, said
 
 _CRITERIA = re.compile(
     r"\bacceptance\b|\b(?:success|completion|done|exit|validation|test|pass) (?:criteri|conditions)"
-    r"|definition of done|\bdone (?:when|means|looks)|\bscenarios?\b|^(?:dod|acs?|criteria)\b"
+    r"|definition of done|\bdone (?:when|means|looks|condition)|\bscenarios?\b"
+    r"|^(?:dod|acs?|criteria)\b"
     r"|^(?:manual )?(?:verification|verify|how to verify)(?: steps| plan| checklist| criteria)?$"
     r"|\btest cases\b|^expected (?:results?|outcomes?)$|(?:completion|validation) checklist"
     r"|^(?:verification|validation) (?:&|and) |(?:&|and) verification$"
@@ -28,16 +30,23 @@ _PLACEHOLDER_CUES = cues(
     """todo fixme xxx tktk tbd tbc lorem determined decided defined written filled clarification
     placeholder insert describe fill your"""
 )
-# A spec may well be about to-do lists or TODO comments.
-_ABOUT_A_MARKER = re.compile(
-    r"(?:TODO|FIXME|XXX)(?:s\b|\s+(?:comment|list|item|marker|app|column|state|status|tag|entr|file))"
-    r"|(?i:\b(?:a|an|the|no|any|each|every|as|to|from|in|of)\s+)(?:TODO|FIXME)|[/$#:.-]XXX|XXX-"
-    r"|TODO\W{1,5}(?:FIXME|IN.PROGRESS|DOING|DONE)|TODO (?:or|and) [A-Z]{4}"
+# A spec may well be about to-do lists, TODO comments or numbers such as XXX-XXXX.
+_AS_A_WORD = re.compile(
+    r"(?:TODO|FIXME|XXX)(?:s\b|\s+(?:(?:check)?list|comment|item|marker|app|column|state|status|tag"
+    r"|entr|file))|(?i:\b(?:a|an|the|no|any|each|every|as|to|from|in|of)\s+)(?:TODO|FIXME)(?!:)"
+    r"|[/$#:.-]XXX|XXX-|TODO\W{1,5}(?:FIXME|IN.PROGRESS|DOING|DONE)|TODO (?:or|and) [A-Z]{4}"
 )
+_MARKER = re.compile("TODO|FIXME|XXX")
+_PLAINLY_A_MARKER = re.compile(r"(?:TODO|FIXME|XXX)(?:[*_]*:|\(|\W*$)")
 
 
 def no_topic(scope: Scope) -> Iterator[Hit]:
     return (Hit(spec, spec.top, "No topic is declared") for spec in scope.specs if not spec.topic)
+
+
+@lru_cache(maxsize=4096)
+def _names_criteria(name: str) -> bool:
+    return bool(_CRITERIA.search(name))
 
 
 def no_criteria(scope: Scope) -> Iterator[Hit]:
@@ -45,23 +54,24 @@ def no_criteria(scope: Scope) -> Iterator[Hit]:
         empty = None
         for index in reversed(range(len(spec.headings))):
             heading = spec.headings[index]
-            if heading is not spec.title and _CRITERIA.search(heading.name):
-                end = spec.section_end(index)
-                has_code = any(heading.end < block.start < end for block in spec.code_blocks)
-                if has_code or spec.prose[heading.end : end].strip(" \t\n-*[]"):
+            if heading is not spec.title and _names_criteria(heading.name):
+                start, end = heading.end, spec.section_end(index)
+                if spec.prose[start:end].strip(" \t\n-*[]") or spec.has_code(start, end):
                     break
                 empty = heading
         else:
-            if empty and not _has_unheaded_criteria(spec):
+            if _has_unheaded_criteria(spec):
+                continue
+            if empty:
                 yield Hit(spec, empty.start, f'"{empty.text}" is empty')
-            elif not _has_unheaded_criteria(spec):
+            else:
                 yield Hit(spec, spec.top, "There are no acceptance criteria")
 
 
 def _has_unheaded_criteria(spec: Document) -> bool:
     for needle in _LABELS:
         for _, line in spec.lines_with(needle):
-            if (label := _LABEL.match(line)) and _CRITERIA.search(label[1].strip().lower()):
+            if (label := _LABEL.match(line)) and _names_criteria(label[1].strip().lower()):
                 return True
     if any(block.language in ("gherkin", "feature") for block in spec.code_blocks):
         return True
@@ -71,9 +81,15 @@ def _has_unheaded_criteria(spec: Document) -> bool:
 
 def placeholders(scope: Scope) -> Iterator[Hit]:
     for spec in scope.specs:
-        for start, line in said(spec, _PLACEHOLDER_CUES, "???"):
-            if (found := _PLACEHOLDER.search(line)) and not _ABOUT_A_MARKER.search(line):
-                yield Hit(spec, start + found.start(), f'"{found[0]}" is a placeholder')
+        lines = said(spec, _PLACEHOLDER_CUES, "???")
+        uses = {start for start, line in lines if _AS_A_WORD.search(line)}
+        for start, line in lines:
+            for found in _PLACEHOLDER.finditer(line):
+                # Where the spec uses TODO as a word, only "TODO:" and the like count.
+                plain = start not in uses and _PLAINLY_A_MARKER.match(line, found.start())
+                if plain or not uses or not _MARKER.fullmatch(found[0]):
+                    yield Hit(spec, start + found.start(), f'"{found[0]}" is a placeholder')
+                    break
 
 
 RULES = (

@@ -14,7 +14,7 @@ _SAYS_NOTHING = keywords("overview requirements design summary introduction")
 
 def same_topic(scope: Scope) -> Iterator[Hit]:
     by_topic: _Groups = defaultdict(list)
-    for spec in scope.specs:
+    for spec in scope.all_specs:
         if spec.topic:
             by_topic[keywords(spec.topic.sentence[:300])].append(spec)
     lengths = set(map(len, by_topic))
@@ -27,10 +27,10 @@ def same_topic(scope: Scope) -> Iterator[Hit]:
     for spec, twin in twins.items():
         assert spec.topic
         yield Hit(spec, spec.topic.start, f"{twin.path} has the same topic")
-    if all(spec.topic for spec in scope.specs):
+    if all(spec.topic for spec in scope.all_specs):
         return
     by_title: _Groups = defaultdict(list)
-    for spec in scope.specs:
+    for spec in scope.all_specs:
         if spec.title and (words := keywords(spec.title.name) - _SAYS_NOTHING):
             by_title[words].append(spec)
     for spec, twin in _twins(by_title).items():

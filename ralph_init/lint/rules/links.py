@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from urllib.parse import unquote
 
 from ralph_init.lint.document import Document
 from ralph_init.lint.model import Hit, Rule, Scope
@@ -42,15 +43,25 @@ def dead_links(scope: Scope) -> Iterator[Hit]:
                 yield Hit(spec, offset, f'The link to "{destination}" is dead: no such {lack}')
 
 
+class Anchors:
+    """What may follow the "#" in a link to this text."""
+
+    def __init__(self, text: str) -> None:
+        names = Counter(_squeezed(heading.text) for heading in Document("", text).headings)
+        repeats = {f"{name}{number}" for name, times in names.items() for number in range(1, times)}
+        self.names = {*names, *repeats, *map(_squeezed, _HTML_ANCHOR.findall(text))}
+
+    def __contains__(self, anchor: str) -> bool:
+        return _squeezed(unquote(anchor)) in self.names
+
+
 class _Targets:
     def __init__(self, project: Project) -> None:
         self.root = str(project.root)
         self.top = str(project.top or project.root)
-        self.anchors: dict[str, set[str] | None] = {}
+        self.anchors: dict[str, Anchors | None] = {}
 
     def lack(self, spec: Document, destination: str) -> str | None:
-        from urllib.parse import unquote
-
         address, _, anchor = destination.partition("#")
         name = re.sub(r":\d+(-\d+)?$", "", unquote(address.partition("?")[0]))
         own = os.path.join(self.root, spec.path)
@@ -66,23 +77,17 @@ class _Targets:
             return "file"
         if anchor and file.lower().endswith(".md") and not re.fullmatch(r"top|L\d+.*", anchor):
             anchors = self._anchors(os.path.normpath(file))
-            if anchors is not None and _squeezed(unquote(anchor)) not in anchors:
+            if anchors is not None and anchor not in anchors:
                 return "heading"
         return None
 
-    def _anchors(self, file: str) -> set[str] | None:
+    def _anchors(self, file: str) -> Anchors | None:
         if file not in self.anchors:
             try:
-                self.anchors[file] = _anchors(Document(file, read_text(Path(file))))
+                self.anchors[file] = Anchors(read_text(Path(file)))
             except (Refusal, OSError):
                 self.anchors[file] = None
         return self.anchors[file]
-
-
-def _anchors(document: Document) -> set[str]:
-    names = Counter(_squeezed(heading.text) for heading in document.headings)
-    repeats = {f"{name}{number}" for name, times in names.items() for number in range(1, times)}
-    return {*names, *repeats, *map(_squeezed, _HTML_ANCHOR.findall(document.text))}
 
 
 def _squeezed(text: str) -> str:

@@ -56,7 +56,7 @@ def unplanned(scope: Scope) -> Iterator[Hit]:
 
 
 def missing_specs(scope: Scope) -> Iterator[Hit]:
-    present = {spec.path for spec in scope.specs}
+    present = {spec.path for spec in scope.all_specs}
     for task, plan, offset in _placed(scope):
         for name in task.specs:
             if not (task.done or name in present or os.path.exists(scope.project.root / name)):
@@ -65,7 +65,7 @@ def missing_specs(scope: Scope) -> Iterator[Hit]:
 
 def tasks_without_specs(scope: Scope) -> Iterator[Hit]:
     tasks, _ = _read(scope.project, scope.task_file)
-    if scope.specs and 2 * sum(bool(task.specs) for task in tasks) >= len(tasks):
+    if scope.all_specs and 2 * sum(bool(task.specs) for task in tasks) >= len(tasks):
         for task, plan, offset in _placed(scope):
             if not task.specs and not task.done:
                 yield Hit(plan, offset, f'"{head(task.title, 60)}" names no spec')

@@ -1,13 +1,12 @@
 """T: one topic for each spec. Only a declared topic is firm enough to carry an error."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ralph_init import topics
 from ralph_init.lint import outline
-from ralph_init.lint.document import Document, opening
+from ralph_init.lint.document import Document, opening_sentence
 from ralph_init.lint.model import Hit, Rule, Scope
 from ralph_init.runner.text import head
 
@@ -16,24 +15,29 @@ _TITLE_LABEL = re.compile(
     r"|^[\d.]+\s|\s(?:spec|specification)$"
 )
 _UMBRELLA = re.compile(
-    r"(?:(?:user|account|admin|auth|app|application|core|main|general|backend|business|content"
+    r"(?:user|account|admin|auth|app|application|core|main|general|backend|business|content"
     r"|data|customer|whole|full|complete)s? (?:system|platform|features|functionality|stuff|module)"
-    r"|core|general|common|utils|utilities|everything|features|backend|frontend|platform|system"
-    r"|app|application|mvp|infrastructure|other|polish|improvements|enhancements|fixes)"
     r"|(?:.* )?(?:misc|miscellaneous|various|assorted)(?: .*)?"
+    r"|everything|features|backend|frontend|platform|app|application|mvp|prd|other|polish|fixes"
+    r"|improvements|enhancements|(?P<vague>core|general|common|utils|utilities|system|infrastructure)"
 )
+# "Image upload & preview" and "Checkout: cart, address, payment" name the sides of one thing.
+_SIDES_OF_ONE = re.compile(r"[^&,]+ [^&, ]+ & [^&, ]+|[^&,:]+(?::| [—–-]) [^&,]+,[^&]+")
 _SEVERAL = re.compile(
     r"(?i)\b(?:adds?|covers?|introduces?|defines?|describes?|specifies|implements?|combines?"
     r"|bundles?|addresses)\s+(?:two|three|four|five|six|several|[2-9])\s+(?:\w+\s+){0,2}?"
     r"(?:apis|features|capabilities|subsystems|systems|concerns|improvements|enhancements|changes"
     r"|fixes|issues|areas|topics|commands|tools)\b"
 )
+_AND = re.compile(r"(?i)[&+,]| (?:and|plus) ")
+_SYSTEM = re.compile(r" (?:system|platform)(?: spec| specification)?$")
 _COVERING = re.compile(r"(?i)\b(?:covering|covers|spanning|bundles|bundling)\s")
 _LEADS_TO_DETAILS = re.compile(
-    r"(?i)\b(?:with|using|that|which|for|to|by|of|is|are|can|the)\b|[(:]"
+    r"(?i)\b(?:with|using|that|which|for|to|by|of|is|are|can|the|as)\b|[(:]"
 )
 _NUMBERED_FEATURE = re.compile(r"(?:f|feature |part |fix |issue |improvement )\d+\b")
-MANY_SUBJECTS = 5
+# Weak signs add up. A section counts if it has a subject of its own.
+_SECTION, _SUBSECTION, _LIST_IN_OPENING, _SYSTEM_IN_TITLE, _ENOUGH = 3, 2, 6, 6, 15
 
 
 class Sign(NamedTuple):
@@ -46,7 +50,7 @@ class Sign(NamedTuple):
 def _proposal(parts: Sequence[str]) -> str:
     if len(parts) < 2:
         return "Split it into one spec for each activity"
-    shown = ", ".join(json.dumps(head(part, 160), ensure_ascii=False) for part in parts[:6])
+    shown = ", ".join(f'"{head(part, 160)}"' for part in parts[:6])
     return f"Split it into {shown}{', …' if len(parts) > 6 else ''}"
 
 
@@ -66,45 +70,57 @@ def _names(spec: Document) -> dict[str, str]:
     return {kind: _TITLE_LABEL.sub("", name[:200]).strip("* ") for kind, name in names.items()}
 
 
-def _joined_name(spec: Document, allow: tuple[str, ...]) -> Sign | None:
-    for kind, name in _names(spec).items():
-        # A file name cannot show that "and" is part of a quotation or a name, but a title can.
-        if kind == "file name" and spec.title and re.search(r"(?i)&|\band\b", spec.title.text):
-            break
-        fault = topics.fault(name, allow)
-        if fault and fault.startswith("joins"):
-            return Sign(f"The {kind} {fault}", topics.split(name, allow))
+def _joined_name(names: dict[str, str], opening: str, allow: tuple[str, ...]) -> Sign | None:
+    title, file_joins = names.get("title", ""), _AND.search(names["file name"])
+    # A file name cannot show that "and" is part of a quotation or a name, but a title can.
+    kind = "file name" if file_joins and not _AND.search(title) else "title"
+    name = names.get(kind, "")
+    fault = topics.fault(name, allow) or ""
+    if fault.startswith("joins") and (file_joins or not _is_loose(name, opening, allow)):
+        return Sign(f"The {kind} {fault}", topics.split(name, allow))
     return None
 
 
-def _umbrella(spec: Document, allow: tuple[str, ...]) -> Sign | None:
-    for kind, name in _names(spec).items():
-        lower = name.lower()
-        if any(lower == phrase.lower() for phrase in allow):
-            return None
-        sure = _UMBRELLA.fullmatch(lower)
-        if sure or lower.endswith((" system", " platform")):
-            parts = [heading.text for heading in outline.subjects(spec)]
-            if sure or len(parts) >= 3:
-                return Sign(f'The {kind} "{name}" is an umbrella for many topics', parts)
+def _is_loose(title: str, opening: str, allow: tuple[str, ...]) -> bool:
+    """Titles often join the sides of one thing, or two words for it: "Persistence & storage"."""
+    if _SIDES_OF_ONE.fullmatch(title):
+        return True
+    described = not outline.keywords(title).isdisjoint(outline.keywords(opening))
+    return " & " in title and "," not in title and described and not topics.fault(opening, allow)
+
+
+def _umbrella(spec: Document, names: dict[str, str], allow: tuple[str, ...]) -> Sign | None:
+    if any(phrase.lower() == name.lower() for phrase in allow for name in names.values()):
+        return None
+    for kind, name in names.items():
+        found = _UMBRELLA.fullmatch(name.lower())
+        # A title may narrow `core.md` down to one thing.
+        if found and not (found["vague"] and names.get("title", "").count(" ") > 1):
+            parts = [outline.label(heading) for heading in outline.subjects(spec)]
+            return Sign(f'The {kind} "{name}" is an umbrella for many topics', parts)
     return None
 
 
-def _wide_structure(spec: Document, allow: tuple[str, ...]) -> Sign | None:
-    features = [each.text for each in spec.headings if _NUMBERED_FEATURE.match(each.name)]
+def _wide_structure(spec: Document, opening: str, allow: tuple[str, ...]) -> Sign | None:
+    features = [outline.label(each) for each in spec.headings if _NUMBERED_FEATURE.match(each.name)]
     if len(features) >= 3:
         return Sign(f"The spec lists {len(features)} separate features", features)
-    if (paragraph := opening(spec)) and (listed := _listed_subjects(paragraph.sentence, allow)):
+    if listed := _listed_subjects(opening, allow):
         return Sign("The opening lists separate subjects", listed)
-    parts = [heading.text for heading in outline.subjects(spec)]
-    if len(parts) >= MANY_SUBJECTS:
-        return Sign(f"{len(parts)} sections have subjects that the title lacks", parts)
-    return None
+    subjects = outline.subjects(spec)
+    weight = sum(_SECTION if heading.level == 2 else _SUBSECTION for heading in subjects)
+    if opening.count(",") > 1 and " and " in opening:
+        weight += _LIST_IN_OPENING
+    if spec.title and _SYSTEM.search(spec.title.name):
+        weight += _SYSTEM_IN_TITLE
+    if weight < _ENOUGH:
+        return None
+    labels = [outline.label(heading) for heading in subjects]
+    return Sign(f"{len(labels)} sections have subjects that the title lacks", labels)
 
 
-def _listed_subjects(paragraph: str, allow: tuple[str, ...]) -> list[str]:
+def _listed_subjects(sentence: str, allow: tuple[str, ...]) -> list[str]:
     """What the first sentence lists, if it lists subjects and not the details of one."""
-    sentence = paragraph.partition(". ")[0].rstrip(".")
     if several := _SEVERAL.search(sentence):
         listed = sentence[several.end() :]
         return topics.split(listed.partition(": ")[2] or listed, allow) or [sentence]
@@ -129,7 +145,12 @@ def several_sentences(scope: Scope) -> Iterator[Hit]:
 
 
 def inferred_split(spec: Document, allow: tuple[str, ...]) -> Sign | None:
-    return _joined_name(spec, allow) or _umbrella(spec, allow) or _wide_structure(spec, allow)
+    names, opening = _names(spec), opening_sentence(spec)
+    return (
+        _joined_name(names, opening, allow)
+        or _umbrella(spec, names, allow)
+        or _wide_structure(spec, opening, allow)
+    )
 
 
 def inferred_topics(scope: Scope) -> Iterator[Hit]:
@@ -170,8 +191,9 @@ RULES = (
         "Run `ralph-init spec split FILE`, or settle it with a `Topic:` line.",
         "Where no topic is declared, the evidence is a title or file name that joins topics, an "
         "umbrella name such as `user-system.md` or `misc.md`, three or more numbered features, an "
-        f"opening that lists separate subjects, or {MANY_SUBJECTS} or more sections whose subjects "
-        "the title lacks. This is a guess, so it is never an error, and a declared topic ends it.",
+        "opening that lists separate subjects, or many sections whose subjects the title lacks. A "
+        'title that seems to name two sides of one thing ("Image upload & preview") passes. '
+        "This is a guess, so it is never an error, and a declared topic ends it.",
         inferred_topics,
         "# Billing & notifications",
         "# Billing",

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from typing import Literal
 
 from ralph_init.lint.document import Document
 from ralph_init.lint.model import Hit, Rule, Scope
@@ -10,16 +12,16 @@ from ralph_init.lint.phrases import cues, said
 _VAGUE_CUES = cues(
     """fast quickly snappy intuitive intuitively friendly easy easily robust scalable efficient
     efficiently performant seamless seamlessly appropriate appropriately reasonable reasonably
-    adequate adequately etc needed possible nice gracefully smooth smoothly"""
+    adequate adequately etc needed possible nice gracefully smooth smoothly good"""
 )
 _VAGUE = re.compile(
     r"(?i)(?<![\w/.-])(?:(?P<open>etc\b\.?|and so on|as needed|(?:as|where) appropriate"
-    r"|(?:where|if|when|whenever) possible)"
+    r"|(?:where|if|when|whenever|as soon as) possible)"
     r"|(?<!fail )(?<!fails )fast(?! (?:path|mode|forward|lane|refresh))|quickly|snappy"
     r"|gracefully(?=\W*$)|smooth(?:ly)?(?! scroll)"
     r"|intuitive(?:ly)?|user[- ]friendly|easy to \w+|easily|robust|scalable|efficient(?:ly)?"
     r"|performant|seamless(?:ly)?|appropriately|reasonabl[ey]|adequate(?:ly)?"
-    r"|looks? nice)(?![\w/-])"
+    r"|looks? (?:nice|good)|good (?:performance|ux|user experience))(?![\w/-])"
 )
 _MEASURE = re.compile(
     r"(?i)\d\s?(?:%|[mµn]?s\b|sec|min|hour|fps|hz|[kmg]i?b\b|px|click|tap|step)|[<>≤≥]\s?\d"
@@ -27,15 +29,16 @@ _MEASURE = re.compile(
 )
 _BINDING = re.compile(r"(?i)\b(?:must|shall|should|needs? to|has to)\b")
 _REASON = re.compile(r"(?i)\b(?:so that|so (?:I|we|they|users?)|because|rationale)\b")
-_DEMANDS = re.compile(r"requirement|criteria|acceptance|behaviou?r|done|constraints|^rules")
+_DEMANDS = re.compile(r"(?m)requirement|criteria|acceptance|behaviou?r|done|constraints|^rules")
 _ASIDE = re.compile(
-    r"^(?:background|context|why|current|references|problem)\b|motivation|rationale|\bnotes$"
+    r"(?m)^(?:background|context|why|current|references|problem)\b|motivation|rationale|\bnotes$"
     r"|out of scope|non.goal|not in scope|future|alternatives|risks|questions|user stor"
 )
 
 _DEFINITION = re.compile(
     r"\n[ \t]*(?:(?:export|default|async|pub|public|private|static|final)[ \t]+)*"
-    r"(?:def|func|fn|function|fun|class|impl)[ \t]+[\w(]"
+    r"(?:(?:def|func|fn|function|fun|class|impl)[ \t]+[\w(]|const \w+ = (?:async )?\([^()]*\) =>"
+    r"|(?<=[ce] )[\w<>\[\]]+ \w+\([^()]*\) \{)"  # The last is a method in Java or C#.
 )
 _STATEMENT = re.compile(r"\n[ \t]*(?:return|if|for|while|guard|try|await|match)\b")
 _NOT_PROGRAMS = ("", "text", "txt", "md", "markdown", "mermaid", "sh", "bash", "shell", "console")
@@ -43,33 +46,43 @@ _SHOWS_BEHAVIOUR = re.compile(r"example|usage|test|scenario|input|output|current
 _HOW_CUES = cues(
     """hash hashmap hashtable hashset linked loop singleton mutex factory observer strategy
     repository regex recursion variable usestate useeffect library crate npm class function
-    method"""
+    method redis postgres postgresql mysql mongodb sqlite sqlalchemy prisma redux lodash"""
 )
 _HOW = re.compile(
     r"(?i)\b(?:use|using) (?:an? |the )?(?:[\w`.-]+ ){0,2}?(?:hash ?(?:map|table|set)|linked list"
     r"|(?:for|while)[ -]loop|singleton|mutex|(?:factory|observer|strategy|repository) pattern"
-    r"|regex|recursion|global variable|useState|useEffect|library|crate|npm package)\b"
+    r"|regex|recursion|global variable|useState|useEffect|library|crate|npm package"
+    r"|redis|postgres(?:ql)?|mysql|mongodb|sqlite|sqlalchemy|prisma|redux|lodash)\b"
     r"|\b(?:create|add|write|define|implement) an? (?:new |private |helper )*(?:[\w`]+ )?"
     r"(?:class|function|method) (?:called|named|in|`)"
 )
 
 
-def _under(spec: Document, offset: int, names: re.Pattern[str]) -> bool:
-    return any(names.search(heading.name) for heading in spec.sections_at(offset))
+def _sections(spec: Document, offset: int) -> str:
+    """The names of the headings that the offset stands under, one to a line."""
+    return "\n".join(heading.name for heading in spec.sections_at(offset))
 
 
-def _is_requirement(spec: Document, start: int, line: str) -> bool:
-    if line.lstrip().startswith("#") or _under(spec, start, _ASIDE):
-        return False
-    return bool(_BINDING.search(line)) or _under(spec, start, _DEMANDS)
+@lru_cache(maxsize=1024)
+def _kind(sections: str) -> Literal["aside", "demands", "other"]:
+    if _ASIDE.search(sections):
+        return "aside"
+    return "demands" if not sections or _DEMANDS.search(sections) else "other"
+
+
+def _requirements(spec: Document, lines: list[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    for start, line in lines:
+        kind = "aside" if line.lstrip().startswith("#") else _kind(_sections(spec, start))
+        if kind == "demands" or (kind == "other" and _BINDING.search(line)):
+            yield start, line
 
 
 def untestable(scope: Scope) -> Iterator[Hit]:
     for spec in scope.specs:
-        for start, line in said(spec, _VAGUE_CUES, "and so on"):
+        for start, line in _requirements(spec, said(spec, _VAGUE_CUES, "and so on")):
             demand = _REASON.split(line, maxsplit=1)[0]
             found = [m for m in _VAGUE.finditer(demand) if m["open"] or not _MEASURE.search(line)]
-            if found and _is_requirement(spec, start, line):
+            if found:
                 words = ", ".join(dict.fromkeys(f'"{match[0]}"' for match in found))
                 yield Hit(spec, start + found[0].start(), f"No test can check {words}")
 
@@ -87,17 +100,17 @@ def _written_code(spec: Document) -> Hit | None:
         if block.language not in _NOT_PROGRAMS
         and _DEFINITION.search(block.code)
         and _STATEMENT.search(block.code)
-        and not _under(spec, block.start, _SHOWS_BEHAVIOUR)
+        and not _SHOWS_BEHAVIOUR.search(_sections(spec, block.start))
     ]
     if not blocks:
         return None
-    others = f", as do {len(blocks) - 1} more" if blocks[2:] else ""
+    others = f" (the first of {len(blocks)})" if blocks[1:] else ""
     return Hit(spec, blocks[0].start, f"This code block holds an implementation{others}")
 
 
 def _dictated_means(spec: Document) -> Hit | None:
-    for start, line in said(spec, _HOW_CUES):
-        if (found := _HOW.search(line)) and _is_requirement(spec, start, line):
+    for start, line in _requirements(spec, said(spec, _HOW_CUES)):
+        if found := _HOW.search(line):
             words = spec.prose[start + found.start() : start + found.end()].rstrip("` ")
             return Hit(spec, start + found.start(), f'"{words}" says how to build it, not what')
     return None
@@ -122,8 +135,9 @@ RULES = (
         "Implementation detail stands in place of behaviour",
         "Say what must be true. Put lasting technical choices in AGENTS.md.",
         "Code in a spec goes stale, and the closing audit then holds the project to it. Finds code "
-        "blocks with function bodies, and requirements that dictate a data structure, a class or "
-        "a library. Signatures, schemas and examples pass. It is reported once for each spec.",
+        "blocks with function bodies, and requirements that dictate a data structure, a class, a "
+        "library or a database. Signatures, schemas and examples pass. It is reported once for "
+        "each spec.",
         implementation,
         "- The cache must use a hash map.",
         "- A repeated request must not reach the database.",
