@@ -36,7 +36,8 @@ def require_one_topic(project: Project, sentence: str, before_each: str) -> None
     if problem := topics.problem(sentence, allow):
         parts = topics.split(sentence, allow)
         proposal = "".join(before_each + shlex.quote(part) for part in parts)
-        way_out = f"Try:{proposal}" if parts[1:] else "Reword it."
+        one_thing = "If the phrase names one thing, put it in quotes or add it to `lint.allow`."
+        way_out = f"Try:{proposal}\n{one_thing}" if parts[1:] else "Reword it."
         raise Refusal(f'"{one_line(sentence)}": {problem} {way_out}')
 
 
@@ -44,5 +45,5 @@ def require_no_loop(project: Project) -> None:
     if holder := lock.holder(project):
         raise Refusal(
             f"a loop is running ({holder}), and it would undo a change to the specs. "
-            "Wait for it, or run `./loop.sh stop`."
+            "Run `./loop.sh stop` first: `./loop.sh` then resumes where it was."
         )

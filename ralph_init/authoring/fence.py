@@ -12,7 +12,7 @@ from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import read_bytes, write_atomic
 from ralph_init.runner.git import path_list
 from ralph_init.runner.project import Project
-from ralph_init.runner.text import count, one_line
+from ralph_init.runner.text import some
 from ralph_init.runner.workspace import Workspace
 
 REFLOG_MARK = "ralph-draft"
@@ -75,11 +75,13 @@ class Fence:
         notes = []
         if undone := added | restorable:
             kept = f" The changed versions are in {taken}." if taken.exists() else ""
-            notes.append(f"Undid changes to {_listed(undone)}.{kept}")
+            notes.append(f"Undid changes to {some(sorted(undone))}.{kept}")
         if lost := changed - restorable - folders:
-            notes.append(f"Could not undo changes to {_listed(lost)}: there was no backup.")
+            notes.append(f"Could not undo changes to {some(sorted(lost))}: there was no backup.")
         if overwritten := edited_specs & self.backup.stamps.keys():
-            notes.append(f"Your {_listed(overwritten)} from before: see {self.kept / 'before'}.")
+            notes.append(
+                f"Your {some(sorted(overwritten))} from before: see {self.kept / 'before'}."
+            )
         return notes
 
     def _in_specs(self, path: str) -> bool:
@@ -127,9 +129,3 @@ class Fence:
         elif read_bytes(index, 10**9) != self.index:
             write_atomic(index, self.index)
             shutil.copystat(self.workspace.index, index)  # Git weighs entries against its age.
-
-
-def _listed(paths: set[str]) -> str:
-    first = sorted(paths)[:5]
-    more = f" and {count(len(paths) - len(first), 'other')}" if len(paths) > len(first) else ""
-    return ", ".join(map(one_line, first)) + more

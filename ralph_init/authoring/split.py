@@ -26,7 +26,6 @@ class Split:
         self.path = Path(os.path.abspath(file))
         if not self.path.is_relative_to(self.project.root):
             self.path = self.path.parent.resolve() / file.name
-        require_no_loop(self.project)
         self.original = read_bytes(self.path, LARGEST_SPEC)
         text = decode(self.original, file).removeprefix(BOM).replace("\r\n", "\n")
         refuse_conflict_markers(text, file)
@@ -38,7 +37,7 @@ class Split:
         if self.spec.topic:
             return topics.split(self.spec.topic.sentence, allow)
         sign = inferred_split(self.spec, allow)
-        return sign.parts if sign else []
+        return [topic for part in sign.parts for topic in topics.split(part, allow)] if sign else []
 
     def choose_topics(self, sentences: Sequence[str]) -> None:
         """Also suggests where each part goes."""
@@ -79,8 +78,8 @@ class Split:
         require_no_loop(self.project)
         if self.path.read_bytes() != self.original:
             raise Refusal(f"{self.spec.path} has changed meanwhile. Run the command again.")
-        edits = references.updated(self.project, self.path, self.files, self.matcher)
         specs = {file: self._text(place) for place, file in enumerate(self.files)}
+        edits = references.updated(self.project, self.path, specs, self.matcher)
         files = specs | edits
         for path in sorted(files, key=lambda path: path == self.path):
             write_atomic(path, files[path])

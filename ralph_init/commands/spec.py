@@ -14,15 +14,28 @@ def _say(text: str) -> None:
     click.echo(printable(text))
 
 
+def utf8(argument: str) -> str:
+    try:
+        argument.encode()
+    except UnicodeEncodeError:
+        raise click.BadParameter("it is not UTF-8. Set your terminal to UTF-8.") from None
+    return argument
+
+
 @click.group("spec")
 def command() -> None:
     """Add, split or draft specs."""
 
 
 @command.command()
-@click.argument("sentence")
+@click.argument("sentence", type=utf8)
 @click.option(
-    "--criterion", "criteria", metavar="TEXT", multiple=True, help="An acceptance criterion."
+    "--criterion",
+    "criteria",
+    metavar="TEXT",
+    type=utf8,
+    multiple=True,
+    help="An acceptance criterion.",
 )
 def add(sentence: str, criteria: tuple[str, ...]) -> None:
     """Start a spec for one topic.
@@ -38,7 +51,9 @@ def add(sentence: str, criteria: tuple[str, ...]) -> None:
 
 @command.command()
 @click.argument("file", type=click.Path(path_type=Path))
-@click.option("--topic", "topics", metavar="SENTENCE", multiple=True, help="A new spec's topic.")
+@click.option(
+    "--topic", "topics", metavar="SENTENCE", type=utf8, multiple=True, help="A new spec's topic."
+)
 @click.option(
     "--move",
     "moves",
@@ -57,9 +72,12 @@ def split(
     lost. The task file and other specs are pointed at the new files, and FILE is removed.
     """
     from ralph_init.authoring import questions
+    from ralph_init.authoring.add import require_no_loop
     from ralph_init.authoring.split import Split
 
     job = Split(file)
+    if not dry_run:
+        require_no_loop(job.project)
     asks = not (yes or dry_run) and sys.stdin.isatty() and sys.stdout.isatty()
     job.choose_topics(topics or (questions.ask_topics(job) if asks else job.proposed_topics()))
     settled = [part for order in moves for part in job.move(order)]
@@ -80,7 +98,7 @@ def split(
 
 
 @command.command()
-@click.argument("idea")
+@click.argument("idea", type=utf8)
 @click.option("--agent", type=click.Choice(AGENT_NAMES), help="In place of the planning agent.")
 @click.option("--model", metavar="M", help="In place of the planning model.")
 @click.option(

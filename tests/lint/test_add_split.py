@@ -98,6 +98,26 @@ def test_split_sorts_the_parts_and_updates_references(tmp_path, newline):
     assert ralph_init(tmp_path, "lint", "--strict", "specs").returncode == 0
 
 
+def test_split_proposes_only_single_topics_from_headings(tmp_path):
+    write(tmp_path, {"specs/misc.md": "# Misc\n## 1. Tags & stars\n- a\n## 2. Themes\n- b\n"})
+    assert ralph_init(tmp_path, "spec", "split", "specs/misc.md", "--yes").returncode == 0
+    assert specs_in(tmp_path).keys() == {"tags.md", "stars.md", "themes.md"}
+
+
+def test_a_link_to_a_section_follows_it(tmp_path):
+    index = "[Rules](shop.md#moderation) specs/shop.md#moderation\n"
+    write(tmp_path, {"specs/shop.md": SHOP, "specs/README.md": index})
+    ralph_init(tmp_path, "spec", "split", "specs/shop.md", "--move", "moderation=2", "--yes")
+    assert specs_in(tmp_path)["README.md"] == index.replace("shop", "shop-reviews")
+
+
+@pytest.mark.parametrize("args", [["Caf\udce9 menus"], ["Menus", "--criterion", "Caf\udce9"]])
+def test_add_refuses_text_in_another_encoding(tmp_path, args):
+    done = ralph_init(tmp_path, "spec", "add", *args)
+    assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
+    assert "not UTF-8" in done.stderr
+
+
 def test_split_keeps_a_prd_valid(tmp_path):
     stories = [{"title": "Log", "passes": False, "spec": "specs/shop.md"}]
     write(tmp_path, {"specs/shop.md": SHOP, "prd.json": json.dumps({"userStories": stories})})
