@@ -15,7 +15,7 @@ _exclude:
   - "{% if skills_folder != '.agents' %}/.agents{% endif %}"
   - "{% if not github_workflow %}/.github{% endif %}"
   - "{% if not _uses_prettier and (stack != 'node' or _has_layout) %}/.prettierignore{% endif %}"
-  - "{% if not _uses_biome %}/.ralph/biome.json{% endif %}"
+  - "{% if not _biome %}/.ralph/biome-skip.json{% endif %}"
   - "{% if _has_layout %}/src{% endif %}"
   # The user's files. `_skip_if_exists` alone would bring back those that they deleted.
   - "{% if _copier_operation == 'update' %}/AGENTS.md{% endif %}"

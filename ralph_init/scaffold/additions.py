@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ralph_init.runner.files import BOM, read_bytes
 
-from .changes import Change
+from .changes import Change, locate
 from .source import Files
 
 POINTERS = ("CLAUDE.md", "GEMINI.md")
@@ -53,7 +53,7 @@ def _is_agents_md(pointer: Path) -> bool:
 
 
 def _extend(root: Path, name: str, lines: list[bytes], *heading: bytes) -> Iterator[Change]:
-    path = root / name
+    path = locate(root, name)
     if path.is_symlink() or path.is_dir():  # What it leads to may serve other projects too.
         return
     old = read_bytes(path)

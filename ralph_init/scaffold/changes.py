@@ -35,17 +35,20 @@ def spare_name(root: Path, path: str) -> str:
     return next(name for name in names if not os.path.lexists(root / name))
 
 
-def mark_uncommitted(root: Path, changes: Sequence[Change], in_git: bool = True) -> list[Change]:
+def locate(root: Path, path: str) -> Path:
+    """A path may lead up to the top of a monorepo, from a folder that does not exist yet."""
+    return Path(os.path.normpath(root / path))
+
+
+def mark_uncommitted(root: Path, top: Path | None, changes: Sequence[Change]) -> list[Change]:
     """Marks the changes to files whose present state git could not bring back."""
-    paths = [change.path for change in changes if os.path.lexists(root / change.path)]
-    if paths and in_git:
-        git = Git(root)
-        diff = ("diff", "--name-only", "--no-renames", "--no-relative")
-        listings = (diff, (*diff, "--cached"), ("ls-files", "--others", "--full-name"))
-        found = {name for args in listings for name in git(*args, "-z", "--", *paths).split("\0")}
-        prefix = git("rev-parse", "--show-prefix")
-        paths = [path for path in paths if os.path.normpath(prefix + path) in found]
-    return [change._replace(holds_uncommitted=change.path in paths) for change in changes]
+    at_risk = {place for c in changes if os.path.lexists(place := locate(root, c.path))}
+    if at_risk and top:
+        diff, paths = ("diff", "--name-only", "--no-renames"), list(map(str, at_risk))
+        listings = (diff, (*diff, "--cached"), ("ls-files", "--others"))
+        found = "".join(Git(top)(*args, "-z", "--", *paths) for args in listings)
+        at_risk = {top / name for name in found.split("\0")}
+    return [c._replace(holds_uncommitted=locate(root, c.path) in at_risk) for c in changes]
 
 
 def ignored(root: Path, paths: Iterable[str]) -> set[str]:
@@ -87,6 +90,7 @@ class Transaction:
         Git(root)("init", "--quiet")
 
     def write(self, root: Path, changes: Iterable[Change]) -> None:
+        self._make_folder(root)
         for change in changes:
             path = root / change.path
             self._make_folder(path.parent)

@@ -34,10 +34,14 @@ def plan(site: Site, answers: Answers) -> list[Change]:
     added_lines = additions(
         site.root, site.prettier_folders(answers), files, {}, site.hidden(files)
     )
-    planned = {change.path: change for change in added_lines}
-    planned |= {change.path: change for change in _new_files(site.root, files)}
+    offered = (
+        *added_lines,
+        *(site.biome.extension() if site.biome else ()),
+        *_new_files(site.root, files),
+    )
+    planned = {change.path: change for change in offered}
     found = changes.possible(site.root, planned.values())
-    return changes.mark_uncommitted(site.root, found, in_git=bool(site.top))
+    return changes.mark_uncommitted(site.root, site.top, found)
 
 
 def apply(site: Site, planned: list[Change]) -> None:

@@ -1,9 +1,15 @@
 """Keeps a project's own linters and formatters off the loop's files."""
 
+import json
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
+from ralph_init.runner.files import read_bytes
+
+from .changes import Change
 from .detect import Folder
 
 # These tools enter hidden folders, or get files from a hook, and read no settings inside .ralph/.
@@ -14,6 +20,7 @@ MARKS = b"""\
 # mypy: ignore-errors
 # pylint: skip-file
 """
+BIOME_SKIP = ".ralph/biome-skip.json"
 _SETTINGS = (
     *("package.json", "pyproject.toml", "setup.cfg", "tox.ini", "*requirements*.txt"),
     *("Makefile", ".pre-commit-config.yaml", ".github/workflows/*.y*ml"),
@@ -29,13 +36,40 @@ def needs_marks(folder: Folder, checks: Sequence[str]) -> bool:
     return any(_users(folder, checks, tool) for tool in ("black", "flake8", "isort", "pylint"))
 
 
-def biome_version(folder: Folder) -> int | None:
-    """None without a configuration. Only from version 2 can a folder have one of its own."""
-    places = [Folder(up, None) for up in folder.upwards]
-    if not any(place.has("biome.json", "biome.jsonc") for place in places):
-        return None
-    text = "".join(place.text("biome.json*", "package.json") for place in places)
-    return 1 if re.search(r'biomejs\.dev/schemas/1\.|"@biomejs/biome": *"\W*1\b', text) else 2
+class Biome(NamedTuple):
+    """Biome has no ignore file of its own, so its configuration extends a file of ours."""
+
+    root: Path
+    config: Path
+
+    @classmethod
+    def find(cls, folder: Folder) -> "Biome | None":
+        paths = (up / name for up in folder.upwards for name in ("biome.json", "biome.jsonc"))
+        return next((cls(folder.root, path) for path in paths if path.is_file()), None)
+
+    @property
+    def prefix(self) -> str:
+        return "".join(f"{part}/" for part in self.root.relative_to(self.config.parent).parts)
+
+    @property
+    def entry(self) -> str:
+        return json.dumps(f"./{self.prefix}{BIOME_SKIP}")
+
+    def facts(self) -> dict[str, str]:
+        text = Folder(self.config.parent, None).text(self.config.name, "package.json")
+        if re.search(r'biomejs\.dev/schemas/1\.|"@biomejs/biome": *"\W*1\b', text):
+            # Version 1 reads the paths from wherever it is started.
+            return {"key": "include", "prefix": self.prefix and "**/"}
+        return {"key": "includes", "prefix": self.prefix}
+
+    def extension(self) -> Iterator[Change]:
+        """One more line. Biome checks this file's layout too, so a list is the user's to edit."""
+        old = read_bytes(self.config)
+        opening = re.match(rb"[^{]*\{(\r?\n[ \t]+)", old)
+        if opening and b'"extends"' not in old and not self.config.is_symlink():
+            line = f'"extends": [{self.entry}],'.encode() + opening[1]
+            new = old[: opening.end()] + line + old[opening.end() :]
+            yield Change("extend", os.path.relpath(self.config, self.root), new)
 
 
 def _users(folder: Folder, checks: Sequence[str], tool: str) -> list[Path]:

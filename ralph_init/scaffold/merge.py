@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from ralph_init.runner import config
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import BOM, decode, refuse_conflict_markers
 from ralph_init.runner.git import Git, GitError
@@ -33,7 +34,7 @@ def merge(name: str, yours: bytes, base: bytes, new: bytes, changed: Collection[
         versions = versions._replace(yours=versions.yours + "\n")
     before = versions.yours
     if name == "ralph.toml":
-        for key in SETTINGS:
+        for key in config.SETTINGS:
             versions = _settle(versions, key, key in changed)
     merged = _merge_file(versions)
     if merged == before:
@@ -69,9 +70,14 @@ def _merge_file(versions: Versions) -> str:
 
 
 def _settle(versions: Versions, key: str, is_changed: bool) -> Versions:
-    """Gives all three the same lines for a setting: a new answer's, or else the user's own."""
+    """Gives all three the same lines for a setting: a new answer's, or else the user's own.
+
+    So changes to neighbouring settings do not conflict. A new default is left to the merge.
+    """
     yours, base, template = (_setting(text, key) for text in versions)
     if not (base and template):
+        return versions
+    if key not in SETTINGS and (not yours or versions.base[base] != versions.template[template]):
         return versions
     wanted = versions.template[template] if is_changed or not yours else versions.yours[yours]
     if is_changed and not yours:

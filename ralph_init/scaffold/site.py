@@ -49,6 +49,10 @@ class Site:
     def folder(self) -> detect.Folder:
         return detect.Folder(self.root, self.top)
 
+    @cached_property
+    def biome(self) -> linters.Biome | None:
+        return linters.Biome.find(self.folder)
+
     def needs_topics(self, answers: Answers) -> bool:
         """Whether the loop would have nothing to start from."""
         lists = [self.root / name for name in (*self.task_files, answers.get("task_file", ""))]
@@ -77,7 +81,7 @@ class Site:
         return {
             "_has_layout": self.has_layout,
             "_uses_prettier": bool(self.prettier_folders(answers)),
-            "_uses_biome": linters.biome_version(self.folder) == 2,
+            "_biome": self.biome and self.biome.facts(),
             "_marks_runner": self._marks_runner(answers),
             "_taken_names": [path.name for path in self.root.glob("specs/*")],
         }

@@ -15,7 +15,7 @@ from ralph_init.runner.project import Project
 from ralph_init.runner.text import count, one_line, printable
 from ralph_init.views import terminal
 
-from . import detect, linters, source
+from . import detect, source
 from .changes import Change
 from .questions import Answers
 from .render import RUNNER
@@ -100,8 +100,11 @@ def _notes(site: Site, answers: Answers, planned: Sequence[Change]) -> list[str]
     ]
     if site.has_layout and not site.top and Git(site.root)("status", "--porcelain"):
         notes.append("your own files are not committed. Commit them before the loop starts.")
-    if linters.biome_version(site.folder) == 1:
-        notes.append('Biome 1 would check the loop\'s files. Add ".ralph" to its `files.ignore`.')
+    if site.biome and site.biome.entry.encode() not in site.biome.config.read_bytes():
+        notes.append(
+            f'so that Biome skips the loop\'s files, add {site.biome.entry} to "extends" '
+            f"in {site.biome.config.name}."
+        )
     if answers["github_workflow"] and site.top not in (None, site.root):
         notes.append("GitHub runs only the workflows at the top of a repository. Move ralph.yml.")
     if answers["agent"] != "custom" and not shutil.which(answers["agent"]):

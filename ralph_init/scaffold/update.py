@@ -15,7 +15,7 @@ from ralph_init.runner.git import Git
 from ralph_init.runner.project import PROMPTS, Project
 from ralph_init.runner.text import some
 
-from . import changes, journal, merge, record, source
+from . import changes, journal, linters, merge, record, source
 from .additions import additions
 from .changes import Change
 from .questions import Answers, complete, is_users, questions
@@ -91,6 +91,8 @@ class Update:
         if any(answers[name] != earlier[name] for name in _SHAPE_USERS_FILES):
             before = render(complete(earlier) | private, self.answers_file)
             planned += additions(self.root, self.site.prettier_folders(answers), files, before)
+        if self.site.biome and not (self.root / linters.BIOME_SKIP).exists():
+            planned += self.site.biome.extension()
         return self._mind_uncommitted(changes.possible(self.root, planned))
 
     def apply(self, planned: list[Change]) -> None:
@@ -189,7 +191,7 @@ class Update:
                 yield Change("conflict" if merge.has_conflict(merged) else verb, path, merged)
 
     def _mind_uncommitted(self, planned: list[Change]) -> list[Change]:
-        planned = changes.mark_uncommitted(self.root, planned)
+        planned = changes.mark_uncommitted(self.root, self.project.top, planned)
         at_risk = [
             change.path
             for change in planned

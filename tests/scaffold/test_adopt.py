@@ -128,13 +128,19 @@ def test_a_manifest_that_cannot_be_read_is_named(tmp_path, files):
 
 
 @pytest.mark.parametrize(
-    ("config", "is_nested"),
-    [("{}", True), ('{"$schema": "https://biomejs.dev/schemas/1.9.4/schema.json"}', False)],
+    ("version", "key", "start"), [("2.1.0", "includes", "web"), ("1.9.4", "include", "**")]
 )
-def test_biome_is_kept_out_or_the_setting_is_named(tmp_path, config, is_nested):
-    make_repo(tmp_path, {"biome.json": config})
-    assert ("files.ignore" in new(tmp_path / "web", "--minimal")) != is_nested
-    assert (tmp_path / "web/.ralph/biome.json").exists() == is_nested
+def test_biomes_configuration_gains_one_line(tmp_path, version, key, start):
+    rest = f'\t"$schema": "https://biomejs.dev/schemas/{version}/schema.json"\r\n}}\r\n'
+    make_repo(tmp_path, {"biome.json": "{\r\n" + rest})
+    new(tmp_path / "web", "--minimal")
+    line = '\t"extends": ["./web/.ralph/biome-skip.json"],\r\n'
+    assert (tmp_path / "biome.json").read_bytes().decode() == "{\r\n" + line + rest
+    [override] = json.loads((tmp_path / "web/.ralph/biome-skip.json").read_text())["overrides"]
+    assert {f"{start}/.ralph/**", f"{start}/PROMPT_*.md"} <= set(override[key])
+    assert git(tmp_path, "status", "--porcelain") == ""
+    assert "up to date" in ralph_init(tmp_path / "web", "update").stdout
+    assert 'add "./api/.ralph/biome-skip.json" to "extends"' in new(tmp_path / "api", "--minimal")
 
 
 def test_a_check_that_names_a_formatter_is_enough(tmp_path):
@@ -224,11 +230,11 @@ def test_python_tools_pass_as_before(tmp_path):
         assert done.returncode == 0, command + done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("folder", [".", "apps/[web]"])
+@pytest.mark.parametrize("folder", [".", "apps/[web]", "apps/new"])
 def test_node_tools_pass_as_before_even_from_the_top_of_a_monorepo(tmp_path, folder):
     require("prettier", "eslint")
     project = tmp_path / folder
-    write(project, {"package.json": NODE["package.json"]})
+    write(tmp_path, {"apps/[web]/package.json": NODE["package.json"]})
     make_repo(tmp_path, NODE | {".prettierignore": "dist"})
     new(project, "--topic", "Search finds *notes* by title", "--agent", "claude")
     assert git(tmp_path, "status", "--porcelain") == ""

@@ -193,6 +193,13 @@ def test_a_merge_keeps_crlf_and_the_byte_order_mark():
     assert merged.decode() == "\ufeffA\r\nb\r\nc\r\nmine\r\n"
 
 
+def test_neighbouring_settings_merge_but_one_setting_conflicts():
+    base, new = b"max_iterations = 50\nmax_cost = 50\n", b"max_iterations = 50\nmax_cost = 60\n"
+    merged = merge("ralph.toml", b"max_iterations = 7\nmax_cost = 50\n", base, new, [])
+    assert merged == b"max_iterations = 7\nmax_cost = 60\n"
+    assert b"<<<<<<<" in merge("ralph.toml", b"max_iterations = 50\nmax_cost = 5\n", base, new, [])
+
+
 def test_a_new_answer_replaces_a_setting_however_it_is_written():
     chance = random.Random(1)
     base, new = (f'version = 1\n\nchecks = ["{name}"]\n\npush = false\n' for name in "ab")

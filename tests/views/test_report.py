@@ -142,7 +142,9 @@ def test_secrets_in_the_environment_are_masked(tmp_path, kind):
     assert "KEY=***" in text and "0123456789" not in text
 
 
-@pytest.mark.parametrize("output", ["IMPLEMENTATION_PLAN.md", "specs/import.md", "loop.sh/x"])
+@pytest.mark.parametrize(
+    "output", ["IMPLEMENTATION_PLAN.md", "ralph.toml", "specs/import.md", "loop.sh/x"]
+)
 def test_a_bad_output_is_refused(tmp_path, output):
     done = ralph_init(histories.project(tmp_path), "report", "-o", output)
     assert done.returncode == 2 and "Traceback" not in done.stderr
