@@ -24,12 +24,9 @@ class Project:
     def find(cls, start: Path | None = None) -> "Project":
         """The nearest folder, up to the top of the repository, that holds Ralph files."""
         start = (start or Path.cwd()).resolve()
-        for folder in (start, *start.parents):
-            if any((folder / name).exists() for name in _MARKS):
-                return cls(folder)
-            if is_top(folder):
-                break
-        return cls(start)
+        top = cls(start).top or start  # Outside a repository, a folder above is a stranger's.
+        inside = (folder for folder in (start, *start.parents) if folder.is_relative_to(top))
+        return cls(next((up for up in inside if any((up / m).exists() for m in _MARKS)), start))
 
     @cached_property
     def config(self) -> config.Config:

@@ -7,8 +7,10 @@ import pytest
 from ralph_init.runner import kinds
 from ralph_init.runner.commits import subject_from
 from ralph_init.runner.config import load, parse_time
+from ralph_init.runner.project import Project
 from ralph_init.runner.tally import tally
 from ralph_init.runner.text import printable
+from tests.support import make_repo, write
 
 SUMMARIES = {
     "pytest": "===== \x1b[32m{p} passed\x1b[0m, {s} skipped, 2 warnings in 0.12s =====",
@@ -81,6 +83,13 @@ def test_nothing_that_a_terminal_obeys_is_printable():
 )
 def test_which_paths_are_tests(path, is_test):
     assert kinds.is_test(path) == is_test
+
+
+def test_a_project_is_looked_for_only_inside_the_repository(tmp_path):
+    write(tmp_path, {"ralph.toml": "", "plain/a": "", "repo/src/a": "", "repo/specs/a.md": ""})
+    make_repo(tmp_path / "repo", {})
+    assert Project.find(tmp_path / "repo" / "src").root == tmp_path / "repo"
+    assert Project.find(tmp_path / "plain").root == tmp_path / "plain"
 
 
 def test_a_model_and_its_arguments_stay_with_their_agent(tmp_path):
