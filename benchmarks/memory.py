@@ -76,6 +76,16 @@ def fill(root: Path, size: int) -> Project:
     return project
 
 
+def with_long_log(project: Project) -> Project:
+    """2,000 entries that no run has learned from."""
+    entries = (
+        progress.format_entry(f"US-{n}", "Built it", [], [f"Part {n} needs a warm cache"])
+        for n in range(2000)
+    )
+    progress.write(project.progress_file, "".join(entries))
+    return project
+
+
 def recall_from_disk(project: Project) -> None:
     words.stems.cache_clear()
     words.base.cache_clear()
@@ -84,13 +94,13 @@ def recall_from_disk(project: Project) -> None:
 
 
 def iterate(memory: Memory, number: int) -> None:
-    """All that the loop asks of the memory in one iteration."""
+    """All that the loop asks of the memory in one iteration that needs no review."""
     path, task = f"part{number}.py", f"Add part {number}"
     (memory.project.root / path).write_text(f"def build_{number}():\n    return {number}\n")
     entry = progress.format_entry(str(number), task, [path], [f"Part {number} needs a warm cache"])
     memory.hold()
+    memory.context(f"{task}\n{TASK}", budget=MEMORY)
     for _ in range(2):
-        memory.context(f"{task}\n{TASK}", budget=MEMORY)
         memory.foreign_edits()
     memory.learn(progress.parse(entry), [path], task=task)
     memory.save()
@@ -99,6 +109,7 @@ def iterate(memory: Memory, number: int) -> None:
 
 def measure(scratch: Path) -> list[Row]:
     small, large = (fill(scratch / f"memory-{size}", size) for size in (SMALL, LARGE))
+    logged = with_long_log(fill(scratch / "memory-logged", SMALL))
     query = (Path(sys.executable).with_name("ralph-init"), "memory", "query", "stripe webhook test")
     times = race(
         {
@@ -106,6 +117,7 @@ def measure(scratch: Path) -> list[Row]:
             "recall, large": lambda: recall_from_disk(large),
             "query": command(*query, cwd=small.root),
             "query, large": command(*query, cwd=large.root),
+            "unlearned": command(*query, cwd=logged.root),
         },
         rounds=5,
     )
@@ -117,6 +129,8 @@ def measure(scratch: Path) -> list[Row]:
             # Ten times the records; the rest is room for the processor's caches and for noise.
             Row(f"{what}, {LARGE:,} records", f"{growth:.1f}× that", "about 10×", growth < 12),
         ]
+    what, taken = "`memory query` again, beside 2,000 unlearned entries", times["unlearned"]
+    rows.append(Row(what, f"{taken:.0f} ms", "under 200 ms", taken < 200))
     memory, numbers = Memory(small), itertools.count()
     upkeep = race({"": lambda: iterate(memory, next(numbers))}, rounds=30)[""]
     what = f"Memory's share of an iteration, {SMALL:,} records"

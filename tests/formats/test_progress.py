@@ -5,7 +5,7 @@ import pytest
 
 from ralph_init.runner import progress
 from ralph_init.runner.project import Project
-from tests.support import write
+from tests.support import ralph_init, write
 
 HEAD = (
     "# Ralph Progress Log\nStarted: 2024-03-01\n---\n\n"
@@ -284,6 +284,15 @@ def test_invalid_bytes_survive(tmp_path):
     assert path.read_bytes() == data + entry(3).encode()
     log = progress.parse(before)
     assert (log.patterns[0], log.entries[0].learnings) == ("P\ufffd1", ("L\ufffd1",))
+
+
+def test_a_log_in_utf_16_is_refused_and_not_taken_for_empty(tmp_path):
+    write(tmp_path, {"progress.txt": LOG.encode("utf-16")})
+    done = ralph_init(tmp_path, "memory")
+    assert (done.returncode, done.stderr) == (
+        2,
+        "error: progress.txt is UTF-16. Save it as UTF-8.\n",
+    )
 
 
 def test_side_logs_are_folded_in_once(tmp_path):

@@ -16,6 +16,7 @@ _VERB = re.compile(
     r"(?:^|\s)(?:and\s+)?(imports|exports|uses|extends|implements|tests):?\s", re.IGNORECASE
 )
 _CODE_LINE = re.compile(r"^[ \t>*+•\d.)-]*code[*_ ]*:[*_ ]*(.+)", re.IGNORECASE | re.MULTILINE)
+_ABSTRACT = re.compile(r"\b(Protocol|ABC|ABCMeta)\b")
 _CLASS_WORDS = ("class", "interface", "struct", "type", "trait", "enum", "protocol", "record")
 
 
@@ -120,27 +121,20 @@ class PythonReader:
             thing = known.get(reference.id) if isinstance(reference, ast.Name) else None
             return thing if thing and thing.type != "file" else None
 
-        seen = {subject, None}
-        for parent in getattr(node, "bases", ()):
-            thing = resolve(parent.value if isinstance(parent, ast.Subscript) else parent)
-            if thing and thing not in seen and not thing.name.startswith("_"):
-                seen.add(thing)
-                bases = self._definitions_in(thing.file).get(thing.name, ("", ""))[1]
-                abstract = re.search(r"\b(Protocol|ABC|ABCMeta)\b", bases)
-                yield Fact(subject, "implements" if abstract else "extends", thing)
-        for child in ast.walk(node):
-            thing = resolve(child)
-            if thing and thing not in seen and not thing.name.startswith("_"):
-                seen.add(thing)
-                yield Fact(subject, "uses", thing)
+        bases = getattr(node, "bases", ())
+        parents = {resolve(b.value if isinstance(b, ast.Subscript) else b) for b in bases}
+        for thing in dict.fromkeys(map(resolve, ast.walk(node))):
+            if thing and thing != subject and not thing.name.startswith("_"):
+                its_bases = self._definitions_in(thing.file).get(thing.name, ("", ""))[1]
+                inherits = "implements" if _ABSTRACT.search(its_bases) else "extends"
+                yield Fact(subject, inherits if thing in parents else "uses", thing)
 
     def _imports(self, module: ast.Module, path: str) -> Iterator[tuple[str, str, str]]:
         """The local name, the project's file behind it, and the name within that file."""
         folders = list(PurePosixPath(path).parents)
         roots = [folder for folder in folders if not (self.root / folder / "__init__.py").exists()]
         roots += PurePosixPath(), PurePosixPath("src")
-        statements: list[ast.AST] = list(module.body)
-        for node in statements:
+        for node in ast.walk(module):
             if isinstance(node, ast.Import):
                 for alias in node.names:
                     if target := self._module(roots, alias.name):
@@ -153,8 +147,6 @@ class PythonReader:
                         yield alias.asname or alias.name, target, ""
                     elif package:
                         yield alias.asname or alias.name, package, alias.name
-            for block in ("body", "orelse", "handlers", "finalbody"):
-                statements += getattr(node, block, ())
 
     def _module(self, starts: list[PurePosixPath], dotted: str) -> str | None:
         name = dotted.strip(".").replace(".", "/")

@@ -59,9 +59,10 @@ class Knowledge:
             if is_news("entities", pattern):
                 self.graph.add_pattern(pattern)
         for entry in log.entries:
-            for learning in entry.learnings:
-                if is_news("insights", entry.heading, learning):
-                    self.insights.add(learning, task or _subject(entry), when=timestamp(entry.when))
+            if news := [new for new in entry.learnings if is_news("insights", entry.heading, new)]:
+                context, when = task or one_line(_subject(entry)), timestamp(entry.when)
+                for learning in news:
+                    self.insights.add(learning, context, when=when)
         return [
             entry
             for entry in log.entries

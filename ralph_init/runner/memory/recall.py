@@ -55,7 +55,7 @@ def searchable(kind: str, record: Record) -> tuple[str, str]:
 
 def frequency_boost(record: Record) -> float:
     """Enough to settle a tie, never enough to outweigh relevance."""
-    return 1.2 - 0.2 / occurrences(record)
+    return 1.2 - 1 / (5 * occurrences(record))
 
 
 def _insight_line(insight: Record) -> str:

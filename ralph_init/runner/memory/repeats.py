@@ -96,9 +96,7 @@ def gist(sentence: str) -> Gist:
         previous = token
     ordered = list(terms) or [text]
     inner = ordered[1:-1] if len(ordered) > 3 else ()
-    return Gist(
-        ordered, objects, optional.intersection(inner), not {"use", "using"}.isdisjoint(tokens)
-    )
+    return Gist(ordered, objects, optional.intersection(inner), "use" in tokens)
 
 
 def same_advice(one: Gist, other: Gist) -> bool:
@@ -140,7 +138,7 @@ class Repeats:
     def find(self, sentence: str) -> int | None:
         said = gist(sentence)
         self._look_ups += 1
-        clue = _word_of_every_repeat(said) if self._look_ups < 200 else ""
+        clue = _word_of_every_repeat(said) if self._look_ups < 30 else ""
         for row, text in self._unfiled:
             if clue in text:
                 self.add(row, self._sentences[row])

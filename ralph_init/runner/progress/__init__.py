@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ..errors import Refusal
 from ..files import MEGABYTE, read_bytes, write_atomic
 from ..project import Project
 from .entries import Entry, format_entry
@@ -49,4 +50,7 @@ def side_logs(project: Project) -> list[Path]:
 
 def load(project: Project) -> Log:
     """The main log with the side logs folded in."""
-    return Log(merge(read(project.progress_file), *map(read, side_logs(project))))
+    text = read(project.progress_file)
+    if text.startswith(("\udcff\udcfe", "\udcfe\udcff")):  # As PowerShell writes it.
+        raise Refusal(f"{project.relative(project.progress_file)} is UTF-16. Save it as UTF-8.")
+    return Log(merge(text, *map(read, side_logs(project))))
