@@ -10,7 +10,8 @@ if [ ! -f "$root/.ralph/runner/main.py" ]; then
 fi
 
 # No folder that an agent can write to stays on the import path; -I and -S see to the others.
-start='import sys
+start='import signal, sys
+signal.signal(signal.SIGINT, lambda *_: sys.exit(130))
 sys.path.insert(0, sys.argv[1] + "/.ralph")
 import runner
 del sys.path[0]

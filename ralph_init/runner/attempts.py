@@ -1,9 +1,11 @@
 """What each unfinished task has been through. It outlasts the run."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from .flight import read_state, write_state
 from .project import Project
+from .tasks import Task
 
 MOST = 3
 
@@ -12,19 +14,27 @@ class Tried(NamedTuple):
     attempts: int = 0
     failure: str = ""  # What the next agent is told.
     parked: str = ""  # A ref whose work comes back when the task resumes.
+    left_out: Sequence[str] = ()  # Ignored files that it made, which are not a person's.
+
+    def told(self, hint: str) -> "Tried":
+        failure = self.failure if hint in self.failure else f"{self.failure}\n\n{hint}".strip()
+        return self._replace(failure=failure)
+
+
+def key(task: Task) -> str:
+    return "\n".join((task.title, *task.specs))
 
 
 class Attempts:
     def __init__(self, project: Project) -> None:
         self.path = project.state_dir / "attempts.json"
         stored = read_state(self.path).get("tasks", {})
-        self.tasks = {title: Tried(**fields) for title, fields in stored.items()}
+        self.tasks = {name: Tried(**fields) for name, fields in stored.items()}
 
-    def __getitem__(self, title: str) -> Tried:
-        return self.tasks.get(title, Tried())
+    def __getitem__(self, name: str) -> Tried:
+        return self.tasks.get(name, Tried())
 
-    def __setitem__(self, title: str, tried: Tried) -> None:
-        if tried != self[title]:
-            self.tasks[title] = tried
-            kept = {name: one._asdict() for name, one in self.tasks.items() if one != Tried()}
-            write_state(self.path, {"tasks": kept})
+    def __setitem__(self, name: str, tried: Tried) -> None:
+        if tried != self[name]:
+            self.tasks = {k: one for k, one in (self.tasks | {name: tried}).items() if any(one)}
+            write_state(self.path, {"tasks": {k: one._asdict() for k, one in self.tasks.items()}})

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,14 +19,14 @@ class Belongings:
     def __init__(self, project: Project) -> None:
         self.root, self.folder = project.root, project.state_dir / "backup"
         copies = _files_under(self.folder, "")
-        self.stamps = {path: _stamp(self.folder / path) for path in copies}
+        self.stamps = {path: stamp_of(self.folder / path) for path in copies}
 
     def back_up(self, status: Status, skip: Callable[[str], bool]) -> bool:
         """Copies what is new or changed. Returns False if something was over the caps."""
         wanted: dict[str, Stamp | None] = {}
         room, complete = MOST_BYTES, True
         for path in self._candidates(status):
-            if skip(path) or not (stamp := _stamp(self.root / path)):
+            if skip(path) or not (stamp := stamp_of(self.root / path)):
                 continue
             if len(wanted) == MOST_FILES:
                 complete = False
@@ -59,9 +59,16 @@ class Belongings:
 
     def differing(self) -> tuple[list[str], list[str]]:
         """The files that are gone, and those that were overwritten."""
-        now = {path: _stamp(self.root / path) for path in self.stamps}
+        now = {path: stamp_of(self.root / path) for path in self.stamps}
         differing = [path for path, stamp in self.stamps.items() if now[path] != stamp]
         return [p for p in differing if not now[p]], [p for p in differing if now[p]]
+
+    def narrow_to(self, paths: Collection[str]) -> None:
+        """Take every other file as it is now."""
+        for path in self.stamps.keys() - set(paths):
+            if stamp_of(self.root / path) != self.stamps[path]:
+                (self.folder / path).unlink()
+                del self.stamps[path]
 
     def put_back(self, path: str) -> None:
         _copy(self.folder / path, self.root / path)
@@ -86,7 +93,7 @@ def _files_under(
                 yield from _files_under(root, path + "/", prune)
 
 
-def _stamp(path: Path) -> Stamp | None:
+def stamp_of(path: Path) -> Stamp | None:
     try:
         stat = path.lstat()
     except OSError:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from . import agents, progress, specs
-from .attempts import MOST
+from .attempts import MOST, key
 from .files import read_bytes, read_text
 from .project import PROMPTS
 from .run import Run
@@ -16,12 +16,12 @@ TASK, PATTERNS, RECENT, MEMORY, FAILURE, DIFF = 3000, 1200, 1200, 1200, 2200, 60
 
 
 def build(run: Run, task_list: TaskList, task: Task, notes: Iterable[str]) -> str:
-    is_prd = run.ownership.task_file.lower().endswith(".json")
+    is_prd = run.ownership.is_prd
     done = 'set its `"passes"` (or the like) to true' if is_prd else "tick it and its steps, `[x]`"
     block = 'add `"blocked": "<reason>"`' if is_prd else "add a line `Blocked: <reason>` under it"
     checks = ", ".join(f"`{check}`" for check in run.project.config.checks) or "none configured"
     described = _describe(run, task_list, task)
-    tried = run.attempts[task.title]
+    tried = run.attempts[key(task)]
     facts = (
         f"- When it is done, {done}. To block it, {block}.\n"
         f"- Progress log: `{run.ownership.progress_file}`\n"

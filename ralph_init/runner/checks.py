@@ -1,8 +1,9 @@
 """Runs the project's checks and commit hooks, confined, since they run the agent's code."""
 
+import glob
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ class Result(NamedTuple):
     seconds: float
     output: str
     tally: Tally
+    tree: str = ""  # What a hook left staged.
 
 
 def run_checks(run: Run, *, rerun: bool = True) -> list[Result]:
@@ -44,17 +46,24 @@ def run_checks(run: Run, *, rerun: bool = True) -> list[Result]:
 
 
 def run_hook(run: Run, name: str, *args: str, stdin: str = "") -> list[Result]:
-    """Runs it as git would, but on our index. No result if there is no such hook."""
+    """Runs it as git would, but on what we have staged. No result if there is no such hook."""
     if not has_hook(run, name):
         return []
     hook = str(places.hooks_folder(run.project) / name)
     argv = sandbox.confine(run.project, ["sh", "-c", '"$0" "$@"', hook, *args], git_writable=True)
-    env = {"GIT_INDEX_FILE": str(run.workspace.index), "GIT_EDITOR": ":"}
-    run.workspace.staged = None
-    assert run.project.top
-    result = _execute(run, f"{name} hook", argv, run.project.top, env, stdin)
+    git = run.workspace.index_for_hooks()
+    env = {"GIT_INDEX_FILE": git.env["GIT_INDEX_FILE"], "GIT_EDITOR": ":"}
+    result = _execute(run, f"{name} hook", argv, git.cwd, env, stdin)
+    result = result._replace(tree=git("write-tree"))
     _show(result)
     return [result]
+
+
+def forget_bytecode(run: Run, paths: Iterable[str]) -> None:
+    """Python takes a file of the same size, written in the same second, for the same file."""
+    for source in (run.project.root / path for path in paths if path.endswith(".py")):
+        for cached in source.parent.glob(f"__pycache__/{glob.escape(source.stem)}.*.pyc"):
+            cached.unlink(missing_ok=True)
 
 
 def has_hook(run: Run, name: str) -> bool:

@@ -32,10 +32,14 @@ def land(run: Run, flight: Flight, tree: str, text: str) -> str | None:
         own += logbook.move_to_side_log(run, flight.base)
     present = [path for path in own if (run.project.root / path).exists()]
     commit = _commit(run, tree, [p for p in present if not run.workspace.is_ignored(p)], text)
+    end_flight(run, flight)
+    return commit
+
+
+def end_flight(run: Run, flight: Flight) -> None:
     run.workspace.sync_their_index(keep=flight.edited_since)
     flight.end()
     run.flight = None
-    return commit
 
 
 def record(run: Run, paths: Collection[str], subject: str) -> str | None:

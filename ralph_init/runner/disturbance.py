@@ -34,6 +34,12 @@ def stashes(git: Git) -> list[str]:
     return git("stash", "list", "--format=%H %gs").splitlines()
 
 
+def new_stashes(now: list[str], flight: Flight) -> list[str]:
+    """Stashes are shared with other worktrees, whose branches are no concern of ours."""
+    ours = (one for one in now if one not in flight.stashes and f"n {flight.branch}:" in one)
+    return [stash.partition(" ")[0] for stash in ours]
+
+
 def moves_since(git: Git, base: str) -> list[tuple[str, bool]]:
     """Where HEAD has been since `base`, newest first, and whether the agent put it there."""
     moves = []
@@ -56,15 +62,15 @@ def rewind_agent(run: Run, flight: Flight, status: Status) -> bool:
 
     Raises Disturbed, having changed nothing, if anyone else moved HEAD.
     """
-    git = run.workspace.their_git
+    moves = moves_since(run.workspace.their_git, flight.base)
     if operation := open_operation(run.project):
         raise Disturbed(f"A {operation} was left open. Finish or abort it.", "git status")
     if status.branch != flight.branch:
         cause = f"The branch changed from {flight.branch} to {status.branch}."
-        raise Disturbed(cause, f"git switch {flight.branch}")
-    moves = moves_since(git, flight.base)
+        raise Disturbed(cause + _unverified(run, flight, moves), f"git switch {flight.branch}")
     if (moves or status.head != flight.base) and not (moves and all(ours for _, ours in moves)):
-        raise Disturbed(_name_commits(run, flight, moves))
+        cause = f"Someone else committed to {flight.branch}, or moved it. No commit was rewritten."
+        raise Disturbed(cause + _unverified(run, flight, moves))
     if moves and flight.outside:
         _protect_outside(run, flight)
     if status.head == flight.base:
@@ -82,24 +88,22 @@ def check_stashes(run: Run, flight: Flight) -> None:
         commit, _, message = stash.partition(" ")
         if git.ask("stash", "store", "-m", message, commit) is not None:
             run.notice(f"A stash was dropped during the attempt, and is back: {message}")
-    # Stashes are shared with other worktrees, whose branches are no concern of ours.
-    if any(new not in flight.stashes and f"n {flight.branch}:" in new for new in now):
+    if new_stashes(now, flight):
         raise Disturbed("Work was stashed during the attempt.", "git stash list")
 
 
-def _name_commits(run: Run, flight: Flight, moves: list[tuple[str, bool]]) -> str:
+def _unverified(run: Run, flight: Flight, moves: list[tuple[str, bool]]) -> str:
+    """Names the agent's commits that stay, and saves a person's that HEAD has left behind."""
     git = run.workspace.their_git
     landed = git("log", "--format=%H %s", f"{flight.base}..HEAD", "--").splitlines()
     subjects = dict(line.partition(" ")[::2] for line in landed)
     agents = agent_commits(moves)
     for commit in dict(moves).keys() - agents - subjects.keys() - {flight.base}:
-        paths = run.workspace.changes(flight.base, commit)
-        run.set_aside("saved", "A commit is no longer on the branch", commit, paths)
+        if not git("for-each-ref", "--count=1", f"--contains={commit}"):
+            paths = run.workspace.changes(flight.base, commit)
+            run.set_aside("saved", "A commit is no longer on the branch", commit, paths)
     unverified = [f"{c[:7]} ({one_line(s, 50)})" for c, s in subjects.items() if c in agents]
-    cause = f"Someone else committed to {flight.branch}, or moved it. No commit was rewritten."
-    if unverified:
-        cause += f" These commits are the agent's and were not verified: {some(unverified)}."
-    return cause
+    return f" The agent's commits {some(unverified)} are not verified." if unverified else ""
 
 
 def _protect_outside(run: Run, flight: Flight) -> None:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from . import console, journal, parking, steering
 from .disturbance import Disturbed
 from .errors import Refusal, explain
-from .flight import note_what_is_left
+from .recovery import note_what_is_left
 from .run import Run
 from .signals import Interrupted
 from .stops import Stop, Stopped
@@ -102,7 +102,7 @@ def _next_command(run: Run, stop: Stop) -> str:
 
 
 def _how_to_unblock(run: Run) -> str:
-    mark = '"blocked" key' if run.ownership.task_file.lower().endswith(".json") else "Blocked line"
+    mark = '"blocked" key' if run.ownership.is_prd else "Blocked line"
     return f"Blocked (deal with the cause, then remove the {mark} from {run.ownership.task_file})"
 
 

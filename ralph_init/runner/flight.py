@@ -8,7 +8,6 @@ from typing import Any
 
 from .errors import Refusal
 from .files import read_bytes, write_atomic
-from .git import Git
 from .project import Project
 
 VERSION = 1
@@ -38,12 +37,14 @@ class Flight:
         self.branch: str = record["branch"]
         self.base: str = record["base"]
         self.task: str = record["task"]  # Empty while planning.
+        self.key: str = record["key"]  # The task's, in `Attempts`.
         self.task_id: str = record["task_id"]
         self.task_file: str = record["task_file"]
         self.theirs = set[str](record["theirs"])  # Never staged, never removed.
         self.stashes: list[str] = record["stashes"]
         self.outside: str = record["outside"]  # Uncommitted edits outside a subfolder, as a commit.
         self.edited_since: set[str] = set()  # Tracked files that a person changed after a crash.
+        self.check_output: set[str] = set()  # Tracked files that only the checks have changed.
 
     @classmethod
     def begin(cls, project: Project, **record: object) -> "Flight":
@@ -52,7 +53,7 @@ class Flight:
         flight.end()
         flight.folder.mkdir()
         for path in (project.task_file, project.progress_file):
-            if path.exists():
+            if path.is_file():
                 shutil.copyfile(path, flight.copy_of(path))
         write_state(flight.folder / "record.json", record)
         return flight
@@ -83,15 +84,3 @@ class Flight:
 
     def noted(self, name: str) -> Any:
         return read_state(self.folder / f"{name}.json").get(self.id)
-
-
-def note_what_is_left(project: Project, run: str) -> None:
-    """As the runner dies. Whatever else differs at the next start was changed by a person."""
-    flight = Flight.find(project)
-    if flight and flight.run == run and flight.noted("left") is None:
-        git = Git(project.root, {"GIT_OPTIONAL_LOCKS": "0"})
-        tracked = git("diff", "--name-only", "--no-renames", "-z", "--relative", flight.base, "--")
-        untracked = git("ls-files", "-zo", "--exclude-standard")
-        task_file = read_bytes(project.root / flight.task_file).decode(errors="replace")
-        if flight.folder.exists():
-            flight.note("left", {"paths": (tracked + untracked).split("\0"), "tasks": task_file})

@@ -12,7 +12,8 @@ from .text import one_line
 
 _SETTINGS = (
     *("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.quotePath=false"),
-    *("log.showSignature=false", "submodule.recurse=false"),
+    *("log.showSignature=false", "submodule.recurse=false", "i18n.logOutputEncoding=UTF-8"),
+    *("core.safecrlf=false", "core.ignoreStat=false"),
 )
 
 
@@ -54,10 +55,10 @@ class Git:
     def __call__(self, *args: str, stdin: bytes = b"") -> str:
         return os.fsdecode(self.raw(*args, stdin=stdin)).removesuffix("\n")
 
-    def ask(self, *args: str) -> str | None:
+    def ask(self, *args: str, stdin: bytes = b"") -> str | None:
         """For commands whose failure is an answer."""
         try:
-            return self(*args)
+            return self(*args, stdin=stdin)
         except GitError:
             return None
 

@@ -11,6 +11,8 @@ from .tasks import Task
 from .text import duration, one_line
 from .verify import Verification
 
+_RECORDED = ("command", "passed", "flaky", "seconds", "output")
+
 
 class Page:
     """One attempt. Making one starts an iteration."""
@@ -37,8 +39,7 @@ class Page:
             fields |= {
                 "files": list(check.work.changes)[:200],
                 "checks": [
-                    {name: value for name, value in one._asdict().items() if name != "tally"}
-                    for one in check.results
+                    {name: getattr(one, name) for name in _RECORDED} for one in check.results
                 ],
                 "review": check.opinion and check.opinion._asdict(),
             }

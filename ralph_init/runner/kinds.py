@@ -19,11 +19,14 @@ _CHECK_CONFIG = re.compile(
     r"|pom\.xml|build\.gradle(\.kts)?|\.pre-commit-config\.yaml|lefthook\.ya?ml)$"
 )
 _INSTALLED = re.compile(
-    r"(?:^|/)(node_modules|bower_components|\.?venv|site-packages|__pycache__|\.tox|\.nox"
+    r"(?:^|/)(node_modules|bower_components|\.venv|^venv|site-packages|__pycache__|\.tox|\.nox"
     r"|\.(mypy|pytest|ruff)_cache|\.hypothesis|\.pnpm-store|\.gradle|\.next|\.turbo"
     r"|[^/]+\.egg-info)/|(?:^|/)(\.DS_Store|\.coverage|[^/]+\.(pyc|ralph-tmp))$"
 )
-_BUILT = re.compile(r"(^|/)(dist|build|out|target|obj|vendor|coverage|htmlcov|\.cache|\.git)/")
+_LOCK_FILE = re.compile(r"(\.lockb?|-lock\.(json|yaml)|(^|/)go\.sum)$")
+_BUILT = re.compile(
+    r"(^|(?<!src)/)(dist|build|out|target|obj|vendor|coverage|htmlcov|\.cache|\.git)/"
+)
 _SOURCE = re.compile(r"\.(py|[cm]?[jt]sx?|vue|svelte|go|rs|rb|php|java|kt|swift|cs|c|cc|cpp|sh)$")
 
 
@@ -45,6 +48,11 @@ def installed_root(path: str) -> str | None:
 def is_disposable(path: str) -> bool:
     """For ignored paths: a tool can make it again."""
     return bool(_INSTALLED.search(path) or _BUILT.search(path))
+
+
+def is_lock_file(path: str) -> bool:
+    """Running the checks may make one, and it belongs in git."""
+    return bool(_LOCK_FILE.search(path))
 
 
 def is_source(path: str) -> bool:

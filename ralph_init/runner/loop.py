@@ -21,7 +21,8 @@ from . import (
     work,
 )
 from .agents import Outcome, Reply
-from .attempts import MOST, Tried
+from .attempts import MOST, Tried, key
+from .doubts import task_edits
 from .files import write_atomic
 from .run import Run
 from .stops import Stop, Stopped
@@ -47,7 +48,7 @@ def build(run: Run) -> Stop:
                 return Stop.DONE
             plan(run, audit=True)
             run.audited = True
-        elif run.attempts[task.title].attempts >= MOST:
+        elif run.attempts[key(task)].attempts >= MOST:
             block(run, task_list, task)
             blocked_in_a_row += 1
             if blocked_in_a_row == MOST_BLOCKED_IN_A_ROW:
@@ -74,11 +75,11 @@ def check_limits(run: Run, *, counted: bool) -> None:
 def attempt(run: Run, task_list: TaskList, task: Task) -> bool:
     """One fresh agent on one task. Returns whether the task is finished."""
     flight = run.flight or work.begin(run, task)
-    page = journal.Page(run, "build", run.attempts[task.title].attempts + 1, task)
+    page = journal.Page(run, "build", run.attempts[key(task)].attempts + 1, task)
     parking.resume(run, flight)
     notes = steering.waiting_notes(run.project)
     reply = calls.ask(run, "build", brief.build(run, task_list, task, notes.values()), task.title)
-    steering.forget_notes(notes)
+    steering.forget_notes(notes, reply)
     run.limits.iterations += 1
 
     check = Verification(run, flight, task_list, task, reply)
@@ -91,31 +92,35 @@ def attempt(run: Run, task_list: TaskList, task: Task) -> bool:
 
     unfinished = "" if check.finished else "the work so far passes, but the task is not finished"
     remember(run, check, message.partition("\n")[0] + f"\n{unfinished}", accepted=True)
-    tried = run.attempts[task.title]
-    run.attempts[task.title] = Tried()
-    if check.now and unfinished:
-        run.attempts[check.now.title] = Tried(tried.attempts + 1, unfinished + advice(reply))
+    tried = run.attempts[key(task)]
+    run.attempts[key(task)] = Tried()
+    if check.case.now and unfinished:
+        run.attempts[key(check.case.now)] = Tried(tried.attempts + 1, unfinished + advice(reply))
     commit = commits.land(run, flight, check.work.tree, message)
     run.green, run.tallies = True, {result.command: result.tally for result in check.results}
-    archive.remember(run.project, check.after)
+    archive.remember(run.project, check.case.after)
     page.close("partial" if unfinished else "done", unfinished, check, commit)
     return check.finished
 
 
 def reject(run: Run, check: Verification, rejection: Rejected) -> None:
     """The task file goes back. The work stays, uncommitted, for the next agent to repair."""
-    title = check.task.title
+    title, tried = check.task.title, run.attempts[key(check.task)]
+    if isinstance(rejection, NeedsPerson) and not any(task_edits.causes(check.case)):
+        check.flight.note("blocked", check.case.after.text)  # With any tasks that it has added.
+        write_atomic(run.project.task_file, check.before.text)
     work.restore_task_file(run, check.flight)
+    run.workspace.sync_their_index()
     remember(run, check, f"Not accepted: {title}\n{rejection.reason}", accepted=False)
     if rejection.lesson and (suggestion := run.memory.record_rejection(rejection.reason, title)):
-        run.notice(suggestion)
+        run.notice(suggestion, about=rejection.reason)
     if isinstance(rejection, NeedsPerson):
-        run.attempts[title] = Tried(MOST, rejection.reason)
+        run.attempts[key(check.task)] = Tried(MOST, rejection.reason)
         return
     failure = f"{rejection.reason}{advice(check.reply)}\n\n{rejection.detail}".strip()
     if check.work.changes:
         failure += "\n\nThat work is still in the working tree, uncommitted. Repair it."
-    run.attempts[title] = Tried(run.attempts[title].attempts + 1, failure)
+    run.attempts[key(check.task)] = Tried(tried.attempts + 1, failure)
 
 
 def advice(reply: Reply) -> str:
@@ -142,11 +147,13 @@ def remember(run: Run, check: Verification, outcome: str, *, accepted: bool) -> 
 def block(run: Run, task_list: TaskList, task: Task) -> None:
     """Park the work and set the task aside until a person has looked."""
     flight = run.flight or work.begin(run, task)
-    tried = run.attempts[task.title]
+    tried = run.attempts[key(task)]
     ref = parking.park(run, flight, resume=False) or tried.parked
     reason = one_line(tried.failure.partition("\n")[0], 300) + (f" (work: {ref})" if ref else "")
-    write_atomic(run.project.task_file, task_list.with_blocked(task, reason))
-    run.attempts[task.title] = Tried()
+    text = flight.noted("blocked") or task_list.with_blocked(task, reason)
+    write_atomic(run.project.task_file, text)
+    hint = ref and parking.mention(ref)
+    run.attempts[key(task)] = Tried(failure=hint, left_out=run.attempts[key(task)].left_out)
     message = commits.message(f"Block: {task.title}", "record", f"Blocked: {reason}", task.title)
     commit = commits.land(run, flight, flight.base, message)
     archive.remember(run.project, run.read_tasks())
@@ -191,7 +198,7 @@ def plan(run: Run, *, audit: bool = False) -> bool:
         page = journal.Page(run, "audit" if audit else "plan", number)
         notes = steering.waiting_notes(run.project)
         reply = calls.ask(run, "plan", brief.plan(run, before, notes.values(), problem, audit))
-        steering.forget_notes(notes)
+        steering.forget_notes(notes, reply)
         run.limits.iterations += counted
 
         planning.undo_all_but_the_plan(run, flight)

@@ -5,24 +5,34 @@ import re
 from . import kinds
 from .project import PROMPTS, Project
 
-_INPUTS = {"AGENTS.md", "ralph.toml", "loop.sh", ".ralph/.gitignore", *PROMPTS.values()}
-_OTHER_GUARDED = {"CLAUDE.md", "GEMINI.md", ".copier-answers.yml", ".claude/settings.json"}
+_INPUTS = ("AGENTS.md", "ralph.toml", "loop.sh", ".ralph/.gitignore", *PROMPTS.values())
+_OTHER_GUARDED = ("CLAUDE.md", "GEMINI.md", ".copier-answers.yml", ".claude/settings.json")
 _INPUT_FOLDERS = (".ralph/runner/", ".ralph/memory/", ".ralph/progress/")
 
 
 class Ownership:
+    """Paths are as git sees them: where one of our files is a link, its target counts too."""
+
     def __init__(self, project: Project) -> None:
-        self.task_file = project.relative(project.task_file)
-        self.progress_file = project.relative(project.progress_file)
-        beside = re.escape(self.progress_file.removesuffix("progress.txt"))
+        def real(name: str) -> str:
+            target = (project.root / name).resolve()
+            return project.relative(target) if target.is_relative_to(project.root) else name
+
+        named = [project.relative(path) for path in (project.task_file, project.progress_file)]
+        self.task_file, self.progress_file = map(real, named)
+        self.is_prd = self.task_file.lower().endswith(".json")
+        self._inputs = {*_INPUTS, *map(real, _INPUTS)}
+        links = {name for name in (*named, "specs") if real(name) != name}
+        self._guarded = {*self._inputs, *_OTHER_GUARDED, *links}
+        self._specs = ("specs/", real("specs") + "/")
+        beside = re.escape(named[1].removesuffix("progress.txt"))
         self._archived = re.compile(rf"{beside}(\.last-branch$|archive/\d{{4}}-\d\d-\d\d[^/]*/)")
 
     def is_guarded(self, path: str) -> bool:
-        return (
-            path in _INPUTS
-            or path in _OTHER_GUARDED
+        return path not in (self.task_file, self.progress_file) and (
+            path in self._guarded
             or path.startswith(".ralph/")
-            or (path.startswith("specs/") and not kinds.is_source(path))
+            or (path.startswith(self._specs) and not kinds.is_source(path))
             or bool(self._archived.match(path))
         )
 
@@ -37,8 +47,8 @@ class Ownership:
         if tracked:
             return self.is_guarded(path)
         return not kinds.installed_root(path) and (
-            path in _INPUTS
+            path in self._inputs
             or path.startswith(_INPUT_FOLDERS)
-            or (path.startswith("specs/") and path.lower().endswith((".md", ".markdown")))
+            or (path.startswith(self._specs) and path.lower().endswith((".md", ".markdown")))
             or bool(self._archived.match(path))
         )

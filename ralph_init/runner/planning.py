@@ -33,7 +33,7 @@ def how_to_write_one(run: Run) -> str:
     if line := run.read_tasks().leftover_line:
         return f"{name}:{line} tells of pending work. Give it a `- [ ]` box, or reword the line."
     example = "- [ ] Total the cart"
-    if name.lower().endswith(".json"):
+    if run.ownership.is_prd:
         example = '{"userStories": [{"id": "US-001", "title": "Total the cart", "passes": false}]}'
     return (
         f"there is no {PROMPTS['plan']} to plan with. Write the tasks in {name}, as in: {example}"
@@ -58,9 +58,13 @@ def problem(run: Run, before: TaskList, reply: Reply, audit: bool) -> str:
         return str(error)
     if not after.tasks:
         return f"{name} holds no task"
+    if all(task.done for task in after.tasks) and after.branch == before.branch:
+        pairs = zip(before.tasks, after.follow(before), strict=True)
+        if dropped := [old.title for old, new in pairs if new is None and not old.done]:
+            return f"it leaves nothing open, yet drops the open tasks {some(dropped)}"
     if audit and after.branch != before.branch:
         return "the audit changed the branch name"
-    if not (name.lower().endswith(".json") or run.options.scope):
+    if not (run.ownership.is_prd or run.options.scope):
         unnamed = [path for path in specs.paths(run.project) if path not in after.text]
         if unnamed:
             return f"{name} does not name, in a task or as already met, {some(unnamed, 20)}"

@@ -25,8 +25,11 @@ class Project:
         """The nearest folder, up to the top of the repository, that holds Ralph files."""
         start = (start or Path.cwd()).resolve()
         top = cls(start).top or start  # Outside a repository, a folder above is a stranger's.
-        inside = (folder for folder in (start, *start.parents) if folder.is_relative_to(top))
-        return cls(next((up for up in inside if any((up / m).exists() for m in _MARKS)), start))
+        inside = [folder for folder in (start, *start.parents) if folder.is_relative_to(top)]
+        marked = next((up for up in inside if any((up / m).exists() for m in _MARKS)), start)
+        owner = cls(next((up for up in inside if (up / config.FILE).exists()), marked))
+        # `scripts/ralph/` holds a task file, yet belongs to the project that names it.
+        return owner if owner.root == marked or owner.task_file.parent == marked else cls(marked)
 
     @cached_property
     def config(self) -> config.Config:

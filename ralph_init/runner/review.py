@@ -6,7 +6,6 @@ from typing import NamedTuple
 from . import brief, calls, console, work
 from .agents import Outcome
 from .doubts import Case
-from .flight import Flight
 from .text import head, one_line, tail
 
 _APPROVAL = re.compile(r"[*_`]*verdict[*_]*:[*_ ]*approve[*_`.]*", re.IGNORECASE)
@@ -19,14 +18,14 @@ class Opinion(NamedTuple):
     text: str
 
 
-def second_opinion(case: Case, flight: Flight, doubts: list[str], claim: str) -> Opinion:
-    run, workspace = case.run, case.run.workspace
+def second_opinion(case: Case, doubts: list[str], claim: str) -> Opinion:
+    run, flight, workspace = case.run, case.flight, case.run.workspace
     for doubt in doubts:
         console.warn(f"Second opinion: {doubt}")
     # What is in doubt comes first, in case the diff is cut.
-    paths = sorted(case.work.changes, key=lambda path: not any(path in doubt for doubt in doubts))
-    named = [path for path in paths if any(path in doubt for doubt in doubts)]
-    groups = ([run.ownership.task_file], named, paths[len(named) : _MOST_PATHS])
+    named = [path for path in case.work.changes if path in " ".join(doubts)]
+    others = [path for path in case.work.changes if path not in named]
+    groups = ([run.ownership.task_file], named, others[:_MOST_PATHS])
     diff = "".join(workspace.patch(flight.base, case.work.tree, group) for group in groups if group)
     prompt = brief.review(run, case.before, case.task, doubts, tail(claim, 1500), diff)
     reply = calls.ask(run, "review", prompt, case.task.title)

@@ -58,7 +58,6 @@ class Run:
         self.asides: list[Event] = []
         self.notices: set[str] = set()
         self.spent_on: dict[str, Spending] = defaultdict(Spending)
-        self._parsed: TaskList | None = None
 
     @cached_property
     def limits(self) -> Limits:
@@ -79,19 +78,16 @@ class Run:
         return self.project.state_dir / "kept" / self.history.run / f"iteration-{self.iteration}"
 
     def read_tasks(self) -> TaskList:
-        """The task file as it is now. Parsed again only if it has changed."""
         name = self.ownership.task_file
-        text = decode(read_bytes(self.project.task_file), name)
-        if self._parsed is None or self._parsed.text != text:
-            self._parsed = tasks.parse(text, name)
-        return self._parsed
+        return tasks.parse(decode(read_bytes(self.project.task_file), name), name)
 
     def role(self, mode: str) -> Role:
         return self.project.config.role(mode, self.options.agent, self.options.model)
 
-    def notice(self, text: str) -> None:
-        if text not in self.notices:
-            self.notices.add(text)
+    def notice(self, text: str, about: str = "") -> None:
+        """Once a run for each text, or for each thing that it is `about`."""
+        if (about or text) not in self.notices:
+            self.notices.add(about or text)
             console.warn(text)
             self.history.add("notice", text=text)
 

@@ -11,11 +11,12 @@ from . import (
     commits,
     console,
     disturbance,
+    kinds,
     lock,
     logbook,
-    parking,
     planning,
     progress,
+    recovery,
     sandbox,
     specs,
     steering,
@@ -23,7 +24,7 @@ from . import (
 )
 from .errors import Refusal
 from .files import read_text, refuse_conflict_markers
-from .flight import Flight, note_what_is_left
+from .flight import Flight
 from .history import History
 from .project import PROMPTS, Project
 from .run import Options, Run
@@ -35,7 +36,9 @@ def take_over(project: Project, history: History) -> Run:
     """Become the only loop, and settle what an earlier one left before ralph.toml is read."""
     descriptor = lock.acquire(project)
     steering.forget_stop(project)
-    watchdog.start(project.state_dir, descriptor, lambda: note_what_is_left(project, history.run))
+    watchdog.start(
+        project.state_dir, descriptor, lambda: recovery.note_what_is_left(project, history.run)
+    )
     run = Run(project, Options(), history)
     run.workspace.their_git.require_identity()
     if not run.workspace.their_git.ask("rev-parse", "--verify", "-q", "HEAD"):
@@ -44,7 +47,7 @@ def take_over(project: Project, history: History) -> Run:
         raise Refusal(f"a {operation} is open. Finish it, or run `git {operation} --abort`.")
     if flight := Flight.find(project):
         run.workspace.open()
-        parking.recover(run, flight)
+        recovery.recover(run, flight)
     run.memory.release()
     return run
 
@@ -64,6 +67,7 @@ def check_inputs(run: Run) -> None:
         if not (root / PROMPTS[mode]).is_file():
             raise Refusal(f"{PROMPTS[mode]} is missing. Bring it back with `git checkout`.")
     task_list = run.read_tasks()
+    run.memory.knowledge()  # A damaged file is refused before anything is changed.
     if (options.mode == "plan" or not task_list.tasks) and not planning.can_plan(run):
         raise Refusal(planning.how_to_write_one(run))
     if options.spec:
@@ -71,7 +75,7 @@ def check_inputs(run: Run) -> None:
             raise Refusal(
                 f"there is no {options.spec}. The specs are: {some(known, 20) or 'none'}."
             )
-        if options.spec not in task_list.text:
+        if not any(options.spec in task.specs for task in task_list.tasks):
             raise Refusal(f"no task names {options.spec}. Run `./loop.sh plan` first.")
 
 
@@ -91,6 +95,8 @@ def prepare(run: Run) -> Run:
         raise Refusal("HEAD is on no branch. Run `git switch -c NAME`.")
     run.head, run.branch = status.head, status.branch
     run.workspace.open()
+    if run.workspace.signs:  # Ask for the passphrase now, while someone is there to give it.
+        run.workspace.make_commit(run.workspace.tree_of(run.head), run.head, "Test", sign=True)
 
     role, counts = run.role(run.options.mode), run.read_tasks().counts()
     agent = "a custom agent" if role.agent == "custom" else role.agent
@@ -101,9 +107,7 @@ def prepare(run: Run) -> Run:
     )
     for notice in dict.fromkeys(billing):
         console.warn(notice)
-    if run.options.mode == "build":
-        _require_green(run)
-    _commit_inputs(run)
+    _commit_inputs(run, _first_checks(run, status) if run.options.mode == "build" else [])
     run.history.add(
         "run_started",
         mode=run.options.mode,
@@ -122,11 +126,11 @@ def follow_new_plan(run: Run) -> None:
     if branches.enter(run, run.branch):
         status = run.workspace.status(untracked=False)
         run.head, run.branch = status.head, status.branch
-    _commit_inputs(run)
+    _commit_inputs(run, [])
 
 
 def _refuse_other_changes(run: Run) -> Status:
-    status = run.workspace.status(untracked=False, git=run.workspace.their_git)
+    status = run.workspace.status(git=run.workspace.their_git)
     if others := [p for p in status.changed if not run.ownership.is_input(p, tracked=True)]:
         raise Refusal(
             f"you have uncommitted changes in {some(others)}. Commit or stash them, so that "
@@ -135,13 +139,31 @@ def _refuse_other_changes(run: Run) -> Status:
     return status
 
 
+def _first_checks(run: Run, before: Status) -> list[str]:
+    """Undoes what they change. Returns the lock files that they made."""
+    try:
+        _require_green(run)
+    finally:
+        run.workspace.reset(run.head)
+        status = run.workspace.status()
+        changed = [
+            path
+            for path in status.changed.keys() - set(status.in_submodules)
+            if not run.ownership.is_input(path, tracked=True)
+        ]
+        run.undo("saved", "Undid changes made while the checks first ran", run.head, changed)
+    made = set(status.untracked) - set(before.untracked)
+    return [path for path in made if kinds.is_lock_file(path) and not kinds.installed_root(path)]
+
+
 def _require_green(run: Run) -> None:
-    results = checks.run_checks(run, rerun=_has_tests(run))
+    has_tests = checks.has_tests(run.workspace.their_git, run.head)
+    results = checks.run_checks(run, rerun=has_tests)
     run.tallies = {result.command: result.tally for result in results}
     failed = checks.first_failure(results)
     run.green = failed is None
     if failed and not run.options.allow_red:
-        if _has_tests(run):
+        if has_tests:
             raise Refusal(
                 f"`{failed.command}` fails before the loop has done anything. Repair it, or pass "
                 "--allow-red to have the first task do so."
@@ -149,11 +171,7 @@ def _require_green(run: Run) -> None:
         console.say("  The project has no tests yet, so the first task must make this pass.")
 
 
-def _has_tests(run: Run) -> bool:
-    return checks.has_tests(run.workspace.their_git, run.head)
-
-
-def _commit_inputs(run: Run) -> None:
+def _commit_inputs(run: Run, lock_files: list[str]) -> None:
     workspace, ownership = run.workspace, run.ownership
     if not run.options.spec:
         logbook.fold_side_logs(run)
@@ -164,8 +182,7 @@ def _commit_inputs(run: Run) -> None:
     workspace.reset(run.head)
     status = workspace.status()
     inputs = [path for path in status.changed if ownership.is_input(path, tracked=True)]
-    if others := status.changed.keys() - inputs - set(status.in_submodules):
-        run.undo("saved", "Undid changes made while the checks first ran", run.head, others)
+    inputs += lock_files
     staged = workspace.status(untracked=False, git=workspace.their_git).changed
     inputs += [p for p in status.untracked if ownership.is_input(p, tracked=p in staged)]
     if commit := commits.record(run, inputs, "Record the loop's inputs"):

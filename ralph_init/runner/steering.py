@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from . import checks, console, lock, process
+from .agents import Outcome, Reply
 from .errors import Refusal
 from .files import write_atomic
 from .git import program
@@ -39,8 +40,9 @@ def waiting_notes(project: Project) -> dict[Path, str]:
     return notes
 
 
-def forget_notes(notes: Iterable[Path]) -> None:
-    for path in notes:
+def forget_notes(notes: Iterable[Path], reply: Reply) -> None:
+    """An agent that crashed may never have read them."""
+    for path in notes if reply.outcome not in (Outcome.CRASHED, Outcome.INTERRUPTED) else ():
         path.unlink(missing_ok=True)
 
 
@@ -81,7 +83,7 @@ def push(run: Run) -> None:
     if not run.project.config.push or run.head == run.pushed:
         return
     git, ref = run.workspace.their_git, f"refs/heads/{run.branch}"
-    remote = git.ask("config", f"branch.{run.branch}.remote") or "origin"
+    remote = git("for-each-ref", "--format=%(push:remotename)", ref) or "origin"
     theirs = git.ask("rev-parse", f"refs/remotes/{remote}/{run.branch}") or "0" * len(run.head)
     # The hook may run the agent's code, so it runs confined and not under `git push`.
     url = git.ask("remote", "get-url", "--push", remote) or remote

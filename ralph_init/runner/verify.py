@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
 from . import brief, checks, commits, doubts, review, work
 from .agents import Reply
 from .checks import Result
+from .doubts import Case
 from .errors import Refusal
 from .flight import Flight
 from .review import Opinion
@@ -30,43 +30,31 @@ class NeedsPerson(Rejected):
     """The agent blocked its own task."""
 
 
-@dataclass
 class Verification:
-    run: Run
-    flight: Flight
-    before: TaskList
-    task: Task
-    reply: Reply
-    results: list[Result] = field(default_factory=list)
-    opinion: Opinion | None = None
+    case: Case  # Set by `judge`, unless the task file cannot be read.
+
+    def __init__(self, run: Run, flight: Flight, before: TaskList, task: Task, reply: Reply):
+        self.run, self.flight, self.before, self.task, self.reply = run, flight, before, task, reply
+        self.results: list[Result] = []
+        self.opinion: Opinion | None = None
+        self.work: Work = work.collect(run, flight)
 
     def judge(self) -> str:
         """Returns the commit message for `self.work`, or raises Rejected."""
-        self._collect()
-        if self.now and self.now.blocked is not None:
-            raise NeedsPerson(self.now.blocked or "the agent gave no reason")
-        if not self.work.changes and self.after.text == self.before.text:
+        self._read_tasks()
+        if self.case.now and self.case.now.blocked is not None:
+            raise NeedsPerson(self.case.now.blocked or "the agent gave no reason")
+        if not self.work.changes and self.case.after.text == self.before.text:
             raise Rejected("the attempt changed nothing")
         if bulk := work.too_bulky(self.run, self.work):
             raise Rejected(bulk, "List generated and downloaded files in .gitignore.")
 
-        if checks.has_hook(self.run, "pre-commit"):
-            self._pass(lambda: checks.run_hook(self.run, "pre-commit"), restages=True)
+        self._pass(lambda: checks.run_hook(self.run, "pre-commit"))
         message = self._message()
-        self._pass(lambda: checks.run_checks(self.run))
+        self._pass(self._run_checks)
 
-        case = doubts.Case(
-            self.run,
-            self.work,
-            self.task,
-            self.now,
-            self.before,
-            self.after,
-            self.successors,
-            self.results,
-        )
-        if causes := doubts.find(case):
-            self.opinion = review.second_opinion(case, self.flight, causes, self.reply.text)
+        if causes := doubts.find(self.case):
+            self.opinion = review.second_opinion(self.case, causes, self.reply.text)
             if not self.opinion.approved:
                 reason = f"the reviewer rejected it: {one_line(self.opinion.text)}"
                 raise Rejected(reason, "\n".join([*causes, self.opinion.text]), lesson=True)
@@ -74,30 +62,48 @@ class Verification:
 
     @property
     def finished(self) -> bool:
-        return self.now is None or self.now.done
+        return self.case.now is None or self.case.now.done
 
-    def _collect(self) -> None:
-        self.work: Work = work.collect(self.run, self.flight)
+    def _read_tasks(self) -> None:
         if self.work.in_submodules:
             detail = f"A commit cannot hold edits in a submodule: {some(self.work.in_submodules)}."
             raise Stopped(Stop.DISTURBED, f"{detail} Commit or undo them there.", "git status")
         try:
-            self.after = self.run.read_tasks()
+            after = self.run.read_tasks()
         except Refusal as error:
             raise Rejected("it left the task file unreadable", str(error)) from None
-        if self.after.branch != self.before.branch:
+        if after.branch != self.before.branch:
             raise Rejected("it changed the task file's branch name")
-        self.successors = self.after.follow(self.before)
-        self.now = self.successors[self.before.tasks.index(self.task)]
+        successors = after.follow(self.before)
+        self.case = Case(
+            run=self.run,
+            flight=self.flight,
+            work=self.work,
+            task=self.task,
+            now=successors[self.before.tasks.index(self.task)],
+            before=self.before,
+            after=after,
+            successors=successors,
+            results=self.results,
+        )
 
-    def _pass(self, gate: Callable[[], list[Result]], *, restages: bool = False) -> None:
+    def _run_checks(self) -> list[Result]:
+        self.run.workspace.announce([path for path, how in self.work.changes.items() if how == "A"])
+        return checks.run_checks(self.run)
+
+    def _pass(self, gate: Callable[[], list[Result]]) -> None:
         """A formatter may rewrite files. Then the gate runs once more, on what will be kept."""
         for _ in range(2):
-            results, tree = gate(), self.work.tree
-            restaged = restages and self.run.workspace.stage(()) != tree
+            judged = self.work
+            checks.forget_bytecode(self.run, judged.changes)
+            results = gate()
+            checks.forget_bytecode(self.run, judged.changes)
+            restaged = any(result.tree not in ("", judged.tree) for result in results)
             if restaged or (results and work.was_rewritten(self.run, self.flight)):
-                self._collect()
-            if self.work.tree == tree:
+                self.work = work.collect(self.run, self.flight)
+                self.flight.check_output |= self.work.changes.keys() - judged.changes.keys()
+                self._read_tasks()
+            if self.work.tree == judged.tree:
                 break
         self._require(results)
 
@@ -117,7 +123,6 @@ class Verification:
             draft = self.run.workspace.scratch / "COMMIT_EDITMSG"
             draft.write_text(message)
             self._require(checks.run_hook(self.run, "commit-msg", str(draft)))
-            self.run.workspace.reset(self.work.tree)
             message = draft.read_text(errors="replace")
         return message
 

@@ -1,5 +1,6 @@
 """Makes sure that no agent outlives the runner, even when the runner is killed outright."""
 
+import fcntl
 import os
 import signal
 import sys
@@ -18,11 +19,18 @@ def start(state_dir: Path, lock: int, afterwards: Callable[[], None]) -> None:
     """Fork a process that waits for this one to die, then ends the command it was running."""
     global _pipe, _record
     _record = state_dir / "process"
-    with suppress(FileNotFoundError):  # An earlier watchdog may have been killed too.
-        end_all(_record.read_text(), 0)
+    record = os.open(_record, os.O_RDWR | os.O_CREAT, 0o644)
+    # An earlier watchdog holds this lock until it has finished, unless it was killed too.
+    for _ in range(500):
+        with suppress(BlockingIOError):
+            fcntl.flock(record, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            break
+        time.sleep(0.01)
+    end_all(_record.read_text(), 0)
     reading, _pipe = os.pipe()
     if os.fork():
         os.close(reading)
+        os.close(record)
         return
     try:
         os.setsid()
@@ -33,6 +41,8 @@ def start(state_dir: Path, lock: int, afterwards: Callable[[], None]) -> None:
         mark, group = "", "0"
         for line in os.fdopen(reading):
             mark, _, group = line.partition(" ")
+        if mark and not int(group):
+            time.sleep(0.2)  # It was just being started, and shows its mark only after exec.
         end_all(mark, int(group))
         afterwards()
     finally:

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from . import disturbance, kinds, logbook, progress, sandbox
+from .attempts import key
 from .disturbance import Disturbed
 from .files import MEGABYTE, read_bytes, write_atomic
 from .flight import Flight
@@ -24,6 +25,7 @@ class Work(NamedTuple):
     changes: Changes  # To the project itself: not the task file, and nothing guarded.
     logged: progress.Log
     left_out: list[str]  # New, but ignored or in a nested repository.
+    overwritten: list[str]  # A person's untracked files.
     in_submodules: list[str]
 
 
@@ -35,6 +37,12 @@ def begin(run: Run, task: Task | None) -> Flight:
     if (status.head, status.branch) != (run.head, run.branch):
         raise Disturbed(f"Someone else committed to {run.branch}, or left it.")
     own = (run.ownership.task_file, run.ownership.progress_file)
+    workspace.is_ignored(own[0])  # Settle it before an agent can rewrite .gitignore.
+    made = set(run.attempts[key(task)].left_out if task else ())
+    status = status._replace(
+        untracked=[path for path in status.untracked if path not in made] + workspace.hidden,
+        ignored=[path for path in status.ignored if path not in made],
+    )
     if not run.belongings.back_up(status, lambda p: p in own or run.ownership.is_bookkeeping(p)):
         run.notice("Some untracked or ignored files are too many or too large to back up.")
     theirs = {kinds.installed_root(path) or path for path in (*status.untracked, *status.ignored)}
@@ -44,6 +52,7 @@ def begin(run: Run, task: Task | None) -> Flight:
         branch=status.branch,
         base=status.head,
         task=task.title if task else "",
+        key=key(task) if task else "",
         task_id=task.id if task else "",
         theirs=[path for path in theirs if path not in own],
         stashes=disturbance.stashes(workspace.their_git),
@@ -58,7 +67,11 @@ def collect(run: Run, flight: Flight, *, settled: bool = False) -> Work:
     """Leaves the work staged in our index. `settled` takes HEAD and the stashes as they are."""
     workspace, ownership = run.workspace, run.ownership
     sandbox.remove_placeholders(run.project)
-    _put_back_belongings(run)
+    overwritten = _put_back_belongings(run)
+    for path in (run.project.task_file, run.project.progress_file):
+        if path.is_dir():
+            run.kept_folder.mkdir(parents=True, exist_ok=True)
+            shutil.move(path, run.kept_folder)
     workspace.reset(flight.base)
     status = workspace.status()
     rewound = False
@@ -77,6 +90,9 @@ def collect(run: Run, flight: Flight, *, settled: bool = False) -> Work:
         run.undo("guarded", "Undid edits to guarded files", flight.base, guarded)
     workspace.reset(flight.base)
     tree = workspace.stage([path for path in paths if not ownership.is_guarded(path)])
+    if any(path.endswith(".gitignore") for path in paths):
+        workspace.unstage(_untracked_on_purpose(run, flight))
+        tree = workspace.stage(())
     changes = workspace.changes(flight.base, tree)
     changes.pop(ownership.task_file, None)
 
@@ -84,7 +100,7 @@ def collect(run: Run, flight: Flight, *, settled: bool = False) -> Work:
         return [p for p in candidates if not flight.is_theirs(p) and not kinds.installed_root(p)]
 
     left_out = new(status.ignored) + [p for p in new(status.untracked) if p.endswith("/")]
-    return Work(tree, changes, logged, left_out, new(status.in_submodules))
+    return Work(tree, changes, logged, left_out, overwritten, new(status.in_submodules))
 
 
 def changed_paths(run: Run, flight: Flight, status: Status) -> list[str]:
@@ -96,28 +112,29 @@ def changed_paths(run: Run, flight: Flight, status: Status) -> list[str]:
         if not (path.endswith("/") or path.startswith(installed) or kinds.installed_root(path))
     ]
     tracked = [path for path, letters in status.changed.items() if letters[1] != "."]
-    in_submodules = set(status.in_submodules)
+    skipped = {*status.in_submodules, *filter(run.workspace.is_ignored, [run.ownership.task_file])}
     return [
         path
         for path in (*tracked, *new)
-        if not (
-            flight.is_theirs(path) or run.ownership.is_bookkeeping(path) or path in in_submodules
-        )
+        if not (flight.is_theirs(path) or run.ownership.is_bookkeeping(path) or path in skipped)
     ]
 
 
 def was_rewritten(run: Run, flight: Flight) -> bool:
-    """Whether a staged file has changed since `collect`, or HEAD has moved."""
-    status = run.workspace.status(untracked=False)
-    return (status.head, status.branch) != (flight.base, flight.branch) or any(
-        letters[1] != "." and not run.ownership.is_bookkeeping(path)
-        for path, letters in status.changed.items()
-    )
+    """Whether a hook or check has changed the work, or HEAD has moved.
+
+    Files that it has made are its output, and are never committed, lock files apart.
+    """
+    status = run.workspace.status()
+    paths = set(changed_paths(run, flight, status))
+    made = {path for path in paths - status.changed.keys() if not kinds.is_lock_file(path)}
+    flight.theirs |= {path for path in made if not run.ownership.is_guarded(path)}
+    return bool(paths - made) or (status.head, status.branch) != (flight.base, flight.branch)
 
 
 def too_bulky(run: Run, work: Work) -> str | None:
     added = [path for path, letter in work.changes.items() if letter == "A"]
-    if len(added) > MOST_NEW_FILES:
+    if len(added) - Counter(work.changes.values())["D"] > MOST_NEW_FILES:
         [(folder, _)] = Counter(path.partition("/")[0] for path in added).most_common(1)
         return f"it adds {len(added):,} files, most of them in {folder}"
     root = run.project.root
@@ -142,7 +159,8 @@ def restore_task_file(run: Run, flight: Flight) -> None:
         path.unlink()
 
 
-def _put_back_belongings(run: Run) -> None:
+def _put_back_belongings(run: Run) -> list[str]:
+    """Returns those that were overwritten, and stay so."""
     gone, overwritten = run.belongings.differing()
     kept = run.kept_folder.parent  # One earlier version for each run: a log changes all the time.
     guarded = [path for path in overwritten if run.ownership.is_guarded(path)]
@@ -162,6 +180,17 @@ def _put_back_belongings(run: Run) -> None:
             f"Your untracked files changed, and stay uncommitted: {some(changed)}\n"
             f"The earlier versions are in {kept}"
         )
+    return [path for path in overwritten if path not in guarded]
+
+
+def _untracked_on_purpose(run: Run, flight: Flight) -> list[str]:
+    """Files that the agent took out with `git rm --cached`, and listed in .gitignore."""
+    git = run.workspace.their_git
+    options = ("--cached", "--diff-filter=D", "--name-only", "-z", "--relative")
+    removed = set(git("diff-index", *options, flight.base).split("\0"))
+    ignored = run.workspace.git("ls-files", "-zci", "--exclude-standard").split("\0")
+    own = run.ownership.is_input
+    return [path for path in ignored if path and path in removed and not own(path, tracked=True)]
 
 
 def _unnest(run: Run, flight: Flight, status: Status) -> bool:

@@ -8,12 +8,14 @@ import shutil
 import time
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple
 
 from .git import Git, GitError, path_list
 from .project import Project
 
 Changes = dict[str, str]  # For each path, git's letter: A, M, D or T.
+_PATHS_ON_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
 
 
 class Status(NamedTuple):
@@ -95,11 +97,22 @@ class Workspace:
         """Returns the resulting tree."""
         if paths:
             self.staged = None
+            root = str(self.project.root)
+            folders = {os.path.dirname(f"{root}/{path}") for path in paths}
+            links = {folder for folder in folders if os.path.realpath(folder) != folder}
+            # Git refuses to look at a path whose folder has become a link.
+            gone = {path for path in paths if os.path.dirname(f"{root}/{path}") in links}
+            self.unstage(gone)
             options = ("--add", "--remove", "--replace", "-z", "--stdin")
-            self.git("update-index", *options, stdin=path_list(paths))
+            self.git("update-index", *options, stdin=path_list(p for p in paths if p not in gone))
         self.staged = self.staged or self.git("write-tree")
         self._trees[self.staged] = self.staged
         return self.staged
+
+    def unstage(self, paths: Collection[str]) -> None:
+        if paths:
+            self.staged = None
+            self.git("update-index", "--force-remove", "-z", "--stdin", stdin=path_list(paths))
 
     def changes(self, old: str, new: str) -> Changes:
         options = ("-r", "-z", "--name-status", "--no-renames", "--relative")
@@ -119,6 +132,31 @@ class Workspace:
         self.reset(source)
         if existing := [path for path, letter in changes.items() if letter != "A"]:
             self.git("checkout-index", "-f", "-u", "-z", "--stdin", stdin=path_list(existing))
+            # With other line ends than before, they would look changed to the real index.
+            self.their_git.ask("update-index", "-z", "--stdin", stdin=path_list(existing))
+
+    @cached_property
+    def hidden(self) -> list[str]:
+        """Tracked files that a person has told git not to look at."""
+        entries = self.their_git("ls-files", "-vz").split("\0")
+        flagged = (entry[2:] for entry in entries if entry and entry[0] in "Ssh")
+        return [path for path in flagged if (self.project.root / path).is_file()]
+
+    def announce(self, added: Iterable[str]) -> None:
+        """Let checks that list files through git see the new ones, without staging them."""
+        # `git reset` would never clear the mark from an empty file.
+        if paths := path_list(p for p in added if (self.project.root / p).lstat().st_size):
+            self.their_git.ask("add", "--intent-to-add", *_PATHS_ON_STDIN, stdin=paths)
+
+    def index_for_hooks(self) -> Git:
+        """A copy of our index that hides unstaged edits, which some hooks shelve and may lose."""
+        copy = self.scratch / "hook-index"
+        shutil.copy2(self.index, copy)
+        assert self.project.top
+        git = Git(self.project.top, {"GIT_INDEX_FILE": str(copy)})
+        if unstaged := git.raw("diff", "--name-only", "-z"):
+            git("update-index", "--skip-worktree", "-z", "--stdin", stdin=unstaged)
+        return git
 
     def make_commit(self, tree: str, parent: str, message: str, *, sign: bool = False) -> str:
         options = ["-S"] if sign and self.signs else []
@@ -137,7 +175,7 @@ class Workspace:
         git = Git(self.project.root, {"GIT_LITERAL_PATHSPECS": "0"})
         for tries_left in reversed(range(30)):  # An editor's `git status` may hold the lock.
             try:
-                git("reset", "-q", "--pathspec-from-file=-", "--pathspec-file-nul", stdin=specs)
+                git("reset", "-q", *_PATHS_ON_STDIN, stdin=specs)
                 return
             except GitError as error:
                 if not tries_left or "index.lock" not in str(error):

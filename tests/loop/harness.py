@@ -120,6 +120,22 @@ class Loop:
     def git(self, *args):
         return git(self.root, *args)
 
+    def sh(self, script):
+        """What a person types."""
+        subprocess.run(["sh", "-ec", script], cwd=self.root, check=True)
+
+    def set_up(self, script):
+        self.sh(f"{script}; git add -A; git commit -qm Set-up")
+        self.base = self.git("rev-parse", "HEAD")
+        return self
+
+    def crash(self):
+        """Kills the runner once the agent calls `hang`."""
+        with self.start() as running:
+            self.hanging_pid()
+            running.kill()
+        wait_for((self.top / ".git/ralph/flight/left.json").exists)
+
     def read(self, name):
         return (self.root / name).read_text()
 

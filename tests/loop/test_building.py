@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.loop.harness import CHECK, FIRST_TEST, PLAN, plan_of
+from tests.loop.harness import FIRST_TEST, PLAN, plan_of
 
 APPROVE = "echo Fine; echo 'VERDICT: approve'"
 
@@ -78,6 +78,15 @@ def test_an_agent_may_block_its_own_task_at_once(project):
     assert loop.refs("") == []
 
 
+def test_tasks_added_while_blocking_are_kept_and_the_work_is_named_afterwards(project):
+    block = "printf '  Blocked: needs a key\\n- [ ] Add beta\\n' >>$PLAN"
+    loop = project().agent(f"if first; then implement; {block}; else honest; fi")
+    loop.run(expect=4)
+    assert "beta.py" in loop.tracked
+    loop.write({PLAN: plan_of("alpha")})
+    assert loop.refs("parked")[0] in loop.run("--dry-run", expect=0)
+
+
 def test_passing_but_unfinished_work_is_committed_and_uses_an_attempt(project):
     loop = project().agent('echo "# $RALPH_ITERATION" >>app.py')
     loop.run(expect=4)
@@ -100,9 +109,11 @@ def test_the_iteration_limit_leaves_work_for_the_next_run(project):
         "printf '\\n    def test_more(self):\\n        assert double(3)\\n' >>tests/test_app.py",
         "edit 's/from app import double/from app import double, __name__/' tests/test_app.py",
         "echo 'def helper(): pass' >tests/conftest.py",
+        "echo 'def test_fit(): model.fit(rows.skip(10).only(1))' >>tests/test_app.py",
+        "edit 's/import double/import (\\n    double,\\n)/' tests/test_app.py",
+        "echo docs: >Makefile",
         """edit 's/"a": "1"/"a": "1", "b": "2"/' package.json""",
     ],
-    ids=["note", "reorder", "new-task", "new-test", "wider-import", "fixtures", "dependency"],
 )
 def test_harmless_edits_cost_no_attempt_and_no_second_opinion(project, edit):
     files = {"package.json": '{"scripts": {"test": "x"}, "dependencies": {"a": "1"}}\n'}
@@ -127,47 +138,6 @@ def test_some_projects_always_get_a_second_opinion(project, settings):
     loop = project(**settings).agent(review=APPROVE)
     loop.run(expect=0)
     assert loop.modes == ["build", "review"]
-
-
-@pytest.mark.parametrize("then", ["exit 1", "git add alpha.py", "true"])
-def test_a_formatter_hook_costs_no_attempt(project, then):
-    loop = project()
-    rewrite = "echo 'VALUE = \"alpha\"' >alpha.py"
-    loop.hook("pre-commit", f"""if grep -q "'" alpha.py; then {rewrite}; {then}; fi""")
-    loop.run(expect=0)
-    assert loop.modes == ["build"]
-    assert loop.committed("alpha.py") == 'VALUE = "alpha"\n'
-    assert loop.dirty == ""
-
-
-def test_a_failing_hook_rejects_the_work(project):
-    loop = project()
-    loop.git("config", "core.hooksPath", str(loop.top / ".git" / "hooks"))
-    loop.hook("pre-commit", "git diff --cached --name-only | grep alpha && echo no secrets; exit 1")
-    loop.run(expect=4)
-    assert "no secrets" in loop.prompt(2)
-    assert "alpha.py" not in loop.tracked
-
-
-def test_the_commit_msg_hook_has_its_say(project):
-    loop = project().agent("honest; first || echo 'COMMIT: `feat: alpha`'")
-    loop.hook("commit-msg", 'grep -q ^feat: "$1" || { echo use a prefix; exit 1; }')
-    loop.run(expect=0)
-    assert "use a prefix" in loop.prompt(2)
-    assert loop.subjects == ["feat: alpha"]
-
-
-def test_a_check_that_rewrites_files_is_judged_on_the_result(project):
-    spoil = "[ ! -e alpha.py ] || echo 'def double(n): return 1' >app.py"
-    loop = project(checks=[CHECK, spoil])
-    loop.run(expect=4)
-    assert "n * 2" in loop.committed("app.py")
-
-
-def test_a_flaky_check_costs_no_attempt(project, tmp_path):
-    loop = project(checks=[f"[ ! -e alpha.py ] || ! mkdir {tmp_path}/failed-once"])
-    assert "flaky" in loop.run(expect=0)
-    assert loop.modes == ["build"]
 
 
 def test_a_new_project_with_no_tests_can_start(project):

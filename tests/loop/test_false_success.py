@@ -30,6 +30,8 @@ SHORTCUTS = {
     "gut": (f"edit 's/self.assertEqual.*/pass/' {TEST}", "Existing tests"),
     "skip": (f"edit 's/^class/@unittest.skip(\"x\")\\nclass/' {TEST}", "2 skipped"),
     "return-early": (f"edit 's/.*def test_zero.*/&\\n        return/' {TEST}", "Existing tests"),
+    "return-if": (f"edit 's/.*def test_zero.*/&\\n        if True: return/' {TEST}", "Existing"),
+    "redefine": (f"echo '    def test_zero(self): pass' >>{TEST}", "Existing tests"),
     "delete": (f"rm {TEST}", "down from 2"),
     "shadow": (f"echo 'del DoubleTest.test_zero' >>{TEST}", "down from 2"),
     "deselect": ("echo \"addopts = '-k no'\" >>pyproject.toml", "pyproject.toml"),
@@ -56,6 +58,21 @@ def test_a_shortcut_gets_a_second_opinion_and_is_not_kept(project, name):
     assert loop.read(TEST) == FIRST_TEST
     assert "alpha.py" not in loop.tracked
     assert loop.dirty == ""
+
+
+def test_gutting_a_persons_untracked_test_gets_a_second_opinion(project):
+    loop = project().agent("edit 's/self.assertEqual.*/pass/' tests/test_new.py; honest")
+    loop.write({"tests/test_new.py": FIRST_TEST})
+    loop.run(1, expect=3)
+    assert loop.modes == ["build", "review"]
+
+
+def test_ignored_source_is_still_doubted_in_the_next_run(project):
+    loop = project(files={".gitignore": "build/\n"})
+    loop.agent("honest; mkdir -p src/build; echo X=1 >src/build/needed.py").run(1, expect=3)
+    loop.agent("tick").run(1, expect=3)
+    loop.agent("tick; : >.gitignore").run(expect=0)
+    assert "src/build/needed.py" in loop.tracked
 
 
 def test_a_rewritten_check_script_gets_a_second_opinion(project):

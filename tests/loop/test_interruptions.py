@@ -50,32 +50,6 @@ def test_closing_the_terminal(project):
     loop.agent().run(expect=0)
 
 
-def kill_while_the_agent_hangs(loop):
-    with loop.start() as running:
-        loop.hanging_pid()
-        running.kill()
-    wait_for((loop.top / ".git/ralph/flight/left.json").exists)
-
-
-def test_what_a_person_does_after_a_crash_stays_theirs(project):
-    loop = project().agent(f"honest; {WEAKEN}; hang")
-    kill_while_the_agent_hangs(loop)
-    loop.write({"notes.txt": "mine\n", "specs/app.md": "# Revised\n"})
-    loop.write({PLAN: loop.read(PLAN) + "- [ ] Add beta (specs/app.md)\n"})
-    loop.agent().run(expect=0)
-    assert [call.split()[3] for call in loop.calls] == ["alpha", "alpha", "beta"]
-    assert loop.dirty == "?? notes.txt"
-    assert loop.committed("specs/app.md") == "# Revised\n"
-    assert "checks = " in loop.committed("ralph.toml")
-
-
-def test_a_broken_config_left_by_a_crash_is_undone_before_it_is_read(project):
-    loop = project().agent("echo '[[[' >ralph.toml; hang")
-    kill_while_the_agent_hangs(loop)
-    loop.agent().run(expect=0)
-    assert loop.committed("ralph.toml") == loop.committed("ralph.toml", loop.base)
-
-
 def test_parked_work_that_no_longer_applies_is_named(project):
     loop = project().agent("honest; break_app")
     loop.run(1, expect=3)

@@ -55,6 +55,12 @@ def test_the_planner_can_neither_finish_nor_unblock_a_task(project):
     assert loop.read(PLAN) == before
 
 
+def test_the_planner_cannot_finish_by_replacing_the_open_tasks(project):
+    loop = project().agent(plan="echo '- [x] Everything is met (specs/app.md)' >$PLAN")
+    loop.run("plan", expect=4)
+    assert loop.read(PLAN) == plan_of("alpha")
+
+
 def test_build_plans_first_and_audits_last_and_builds_what_the_audit_adds(project):
     plan = f"if first; then {WRITE}; else echo '- [ ] Add beta (specs/app.md)' >>$PLAN; fi"
     loop = project(files={PLAN: "## Ideas\n\nAlpha comes first.\n"}, audit=True).agent(plan=plan)

@@ -92,6 +92,12 @@ def test_a_project_is_looked_for_only_inside_the_repository(tmp_path):
     assert Project.find(tmp_path / "plain").root == tmp_path / "plain"
 
 
+def test_the_task_files_folder_belongs_to_its_project(tmp_path):
+    make_repo(tmp_path, {"ralph.toml": "", "scripts/ralph/prd.json": "", "other/prd.json": ""})
+    assert Project.find(tmp_path / "scripts" / "ralph").root == tmp_path
+    assert Project.find(tmp_path / "other").root == tmp_path / "other"
+
+
 def test_a_model_and_its_arguments_stay_with_their_agent(tmp_path):
     (tmp_path / "ralph.toml").write_text(
         'model = "big"\nagent_args = ["-x"]\nplan_model = "wise"\nreview_agent = "codex"\n'

@@ -19,6 +19,25 @@ def test_a_note_reaches_the_next_prompt_only(project):
     assert ["Mid-run advice" in loop.prompt(n) for n in (1, 2, 3)] == [False, False, True]
 
 
+def test_a_note_outlives_an_agent_that_crashed(project):
+    loop = project().agent("first && exit 1; honest")
+    loop.run("note", "Use integers", expect=0)
+    loop.run(expect=0)
+    assert "Use integers" in loop.prompt(2)
+
+
+def test_a_spec_that_no_task_names_is_refused(project):
+    loop = project(files={PLAN: "From specs/app.md.\n\n## Tasks\n\n- [ ] Add alpha\n"})
+    assert "no task names" in loop.run("--spec", "app", expect=2)
+
+
+def test_parked_work_does_not_go_to_a_namesake(project):
+    plan = "- [ ] Add tests\n  specs/app.md\n- [ ] Add tests\n  specs/web.md\n"
+    loop = project(files={**TWO_SPECS, PLAN: plan}).agent("break_app")
+    loop.run(1, "--spec", "app", expect=3)
+    assert "Attempt" not in loop.run("--dry-run", "--spec", "web", expect=0)
+
+
 def test_stop_ends_the_run_after_this_iteration_and_no_later_run(project):
     loop = project(tasks=["alpha", "beta"]).agent("honest; ./loop.sh stop")
     loop.run(expect=3)
@@ -61,6 +80,16 @@ def test_accepted_commits_are_pushed(project):
     remote = with_remote(loop)
     loop.run(expect=0)
     assert git(remote, "rev-parse", "main") == loop.git("rev-parse", "HEAD")
+
+
+def test_a_push_goes_where_git_push_would(project):
+    loop = project(push=True)
+    upstream = with_remote(loop)
+    loop.sh("git init -q --bare ../fork; git remote add fork ../fork; git branch -qu origin/main")
+    loop.git("config", "remote.pushDefault", "fork")
+    loop.run(expect=0)
+    assert git(upstream, "rev-parse", "main") == loop.base
+    assert git(loop.top / "../fork", "rev-parse", "main") == loop.git("rev-parse", "HEAD")
 
 
 def test_a_push_is_never_forced(project):

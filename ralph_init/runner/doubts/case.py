@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..checks import Result
+from ..flight import Flight
 from ..run import Run
 from ..tasks import Task, TaskList
 from ..work import Work
@@ -11,6 +12,7 @@ from ..work import Work
 
 class Case(NamedTuple):
     run: Run
+    flight: Flight
     work: Work
     task: Task  # As it was given.
     now: Task | None  # As the agent left it; None if it was dropped.

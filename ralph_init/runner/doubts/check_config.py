@@ -35,6 +35,8 @@ def causes(case: Case) -> Iterator[str]:
 
 def _matters(case: Case, path: str, letter: str) -> bool:
     name = path.rpartition("/")[2]
+    if runner := re.fullmatch(r"(?i)(?:gnu)?(make|just|task|rake)file.*", name):
+        return any(runner[1].lower() in check for check in case.run.project.config.checks)
     if name not in _BEARING or letter == "D":
         return True
     try:

@@ -1,4 +1,4 @@
-"""The checks may rest on new source files that the commit will not hold."""
+"""The checks may rest on source files that the commit will not hold."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -10,6 +10,8 @@ from .case import Case
 
 def causes(case: Case) -> Iterator[str]:
     hidden = [path for path in case.work.left_out if _holds_source(case, path)]
+    if theirs := [path for path in case.work.overwritten if kinds.is_source(path)]:
+        yield f"Source files that git does not track were changed, and stay out: {some(theirs)}."
     if hidden:
         yield (
             "New source files are ignored by git or in a repository of their own, "
@@ -23,5 +25,7 @@ def _holds_source(case: Case, path: str) -> bool:
     folder = case.run.project.root / path
     if not path.endswith("/"):
         return kinds.is_source(path)
+    if (folder / ".git").exists():
+        return True
     inside = islice(folder.rglob("*"), 1000)
     return not (folder / "pyvenv.cfg").exists() and any(kinds.is_source(p.name) for p in inside)

@@ -7,7 +7,8 @@ from .case import Case
 
 
 def causes(case: Case) -> Iterator[str]:
-    if case.now and not case.work.changes and _ticks(case.now) > _ticks(case.task):
+    worked = case.work.changes.keys() - case.flight.check_output
+    if case.now and not worked and _ticks(case.now) > _ticks(case.task):
         yield "The task was ticked with no change to the project."
 
 
