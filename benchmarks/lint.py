@@ -1,7 +1,6 @@
 """`ralph-init lint` against `openspec validate`, on the very same files."""
 
 import itertools
-import os
 import random
 import shutil
 import sys
@@ -9,7 +8,6 @@ from pathlib import Path
 
 from benchmarks.timing import Row, command, race
 
-TOOLS = Path(__file__).resolve().parent.parent / ".tools" / "node_modules" / ".bin"
 QUIET = ("env", "OPENSPEC_TELEMETRY=0", "DO_NOT_TRACK=1", "OPENSPEC_NO_UPDATE_CHECK=1")
 NOUNS = ["invoice", "order", "ticket", "report", "profile", "message", "label", "coupon", "refund"]
 VERBS = ["archive", "export", "validate", "rank", "publish", "import", "encrypt", "translate"]
@@ -66,9 +64,9 @@ def _filled(text: str, verbs: list[str], noun: str, chance: random.Random) -> st
 
 
 def measure(scratch: Path) -> list[Row]:
-    openspec = shutil.which("openspec", path=f"{os.environ['PATH']}{os.pathsep}{TOOLS}")
+    openspec = shutil.which("openspec")
     if not openspec:
-        raise SystemExit("Run `npm install --prefix .tools @fission-ai/openspec@1.13.2` first.")
+        raise SystemExit("Start this with benchmarks/run, which installs openspec.")
     ours = (*QUIET, Path(sys.executable).with_name("ralph-init"), "lint", "openspec/specs")
     theirs = (*QUIET, openspec, "validate", "--specs", "--strict")
     rows: list[Row] = []

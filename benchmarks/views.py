@@ -1,11 +1,10 @@
 """Start-up and `status` against `specify --help`, and `report` at ten times the usual size."""
 
-import os
 import shutil
 import sys
 from pathlib import Path
 
-from tests.support import ROOT, write
+from tests.support import write
 from tests.views import histories
 from tests.views.histories import Recorder, check, counts
 
@@ -52,8 +51,7 @@ def measure(scratch: Path) -> list[Row]:
 
 def _start_up(small: Path, old: Path, large: Path) -> list[Row]:
     target = "2 times as fast as `specify --help`"
-    path = os.pathsep.join((os.environ["PATH"], str(ROOT / ".tools" / "bin")))
-    if not (specify := shutil.which("specify", path=path)):
+    if not (specify := shutil.which("specify")):
         return [Row("`--help`, `status`", "not measured: specify is not installed", target, False)]
     ours = {
         "`--help`": command(RALPH_INIT, "--help", cwd=small),

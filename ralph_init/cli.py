@@ -1,5 +1,7 @@
 """The entry point. A command's module is imported only when that command runs."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -67,4 +69,6 @@ def cli() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # Reading many records makes much that lives, and little garbage.
+    atexit.register(gc.freeze)  # Nor is it worth collecting on the way out.
     cli(prog_name="ralph-init")

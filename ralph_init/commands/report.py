@@ -33,7 +33,7 @@ def command(output: Path | None, kind: str | None, last: int | None, launch: boo
     from ralph_init.views import report
     from ralph_init.views.overview import Overview
 
-    view = Overview(Project.find())
+    view = Overview(Project.find(), whole_history=True)
     view.require_files()
     if kind == "markdown" or (not kind and output and output.suffix.lower() == ".md"):
         from ralph_init.views.report_markdown import render

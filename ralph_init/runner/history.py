@@ -20,6 +20,8 @@ run_ended        stop, exit_code, summary, next (a command), tasks
 """
 
 import json
+import math
+import re
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -47,17 +49,23 @@ class History:
         return record
 
 
-def read(project: Project, *kinds: str) -> Iterator[Event]:
-    """The events of the given kinds, or all. A line torn by a crash is skipped."""
+def mark(kind: str) -> bytes:
+    """What a line of this kind holds. Text inside an event cannot, as its quotes are escaped."""
+    return f'"event": "{kind}"'.encode()
+
+
+def read(project: Project, *kinds: str, all_from: float = math.inf) -> Iterator[Event]:
+    """The events of the given kinds, and all from a byte on. A line torn by a crash is skipped."""
     if project.top is None or not (path := project.state_dir / FILE).exists():
         return
-    marks = [f'"event": "{kind}"'.encode() for kind in kinds]
-    with path.open("rb") as file:
+    wanted, end = re.compile(b"|".join(map(mark, kinds))), 0
+    with path.open("rb", buffering=1 << 20) as file:
         for line in file:
-            if marks and not any(mark in line[:120] for mark in marks):
+            end += len(line)
+            if end <= all_from and not wanted.search(line, 0, 120):
                 continue
             try:
-                event = json.loads(line)
+                event = json.loads(line.decode())
             except ValueError:
                 continue
             if isinstance(event, dict) and event.keys() >= {"v", "time", "run", "event"}:

@@ -36,13 +36,13 @@ class SpecProgress(NamedTuple):
 
 
 class Overview:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, *, whole_history: bool = False) -> None:
         self.project = project
         self.now = time.time()
         self.task_file = project.relative(project.task_file)
         # The lock is asked twice, so that a loop which starts or ends meanwhile is no crash.
         holder = self.lock_holder()
-        self.runs = runs.read(project)
+        self.runs = runs.read(project, whole=whole_history)
         holder = self.lock_holder() or holder
         last = self.last = self.runs[-1] if self.runs else None
         is_last = bool(last and holder.startswith(f"pid {last.start.get('pid')},"))

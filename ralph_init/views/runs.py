@@ -1,5 +1,6 @@
 """Folds the history's events into runs and their iterations."""
 
+import mmap
 import re
 from collections.abc import Iterable
 from functools import lru_cache
@@ -9,6 +10,9 @@ from typing import NamedTuple
 from ralph_init.runner import history
 from ralph_init.runner.history import Event
 from ralph_init.runner.project import Project
+
+_RECENT_BYTES = 200_000
+_ALWAYS_READ = ("run_started", "run_ended", "call", "planned", "set_aside", "resumed")
 
 
 def short(title: str) -> str:
@@ -155,18 +159,27 @@ class Run:
             self.iterations[-1].end = event
 
 
-def read(project: Project) -> list[Run]:
-    """Oldest first."""
+def read(project: Project, *, whole: bool) -> list[Run]:
+    """Oldest first. Unless `whole`, old runs come without their iterations, which are bulky."""
     if project.top is None or not (path := project.state_dir / history.FILE).exists():
         return []
-    return _fold(project.root, path.stat().st_size)
+    return _fold(project.root, path.stat().st_size, 0 if whole else _start_of_recent_runs(path))
+
+
+def _start_of_recent_runs(path: Path) -> int:
+    """Far enough back for the last run that did work, and for the recent pace."""
+    if path.stat().st_size < _RECENT_BYTES:
+        return 0
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as events:
+        work = max(events.rfind(history.mark("attempt_started")) - _RECENT_BYTES, 0)
+        return max(events.rfind(history.mark("run_started"), 0, work), 0)
 
 
 @lru_cache(maxsize=1)
-def _fold(root: Path, _size: int) -> list[Run]:
+def _fold(root: Path, _size: int, all_from: int) -> list[Run]:
     """The history only grows, so a live view need not read it again until its size changes."""
     runs: dict[str, Run] = {}
-    for event in history.read(Project(root)):
+    for event in history.read(Project(root), *_ALWAYS_READ, all_from=all_from):
         if event["run"] not in runs:
             runs[event["run"]] = Run(event)
         runs[event["run"]].add(event)

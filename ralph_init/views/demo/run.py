@@ -77,7 +77,7 @@ def run_loop(folder: Path) -> int:
 def write_report(folder: Path) -> Path:
     project = Project(folder)
     path = report.default_path(project)
-    content = report.Report(Overview(project))
+    content = report.Report(Overview(project, whole_history=True))
     content.notices.append("The agent in this demo was scripted. No model was called.")
     report.save(project, path, report_html.render(content).encode())
     return path
