@@ -1,6 +1,8 @@
 """Where a project keeps things. Works in any folder, scaffolded or not, with git or without."""
 
+import stat
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
 from . import config
@@ -24,8 +26,9 @@ class Project:
     def find(cls, start: Path | None = None) -> "Project":
         """The nearest folder, up to the top of the repository, that holds Ralph files."""
         start = (start or Path.cwd()).resolve()
-        top = cls(start).top or start  # Outside a repository, a folder above is a stranger's.
-        inside = [folder for folder in (start, *start.parents) if folder.is_relative_to(top)]
+        top = cls(start).top
+        above = takewhile(lambda up: up.is_relative_to(top) if top else _is_own(up), start.parents)
+        inside = [start, *above]
         marked = next((up for up in inside if any((up / m).exists() for m in _MARKS)), start)
         owner = cls(next((up for up in inside if (up / config.FILE).exists()), marked))
         # `scripts/ralph/` holds a task file, yet belongs to the project that names it.
@@ -77,6 +80,11 @@ class Project:
 def is_top(folder: Path) -> bool:
     # Git passes over an empty `.git` folder too, and some sandboxes leave one behind.
     return (folder / ".git").is_file() or (folder / ".git" / "HEAD").exists()
+
+
+def _is_own(folder: Path) -> bool:
+    """Not a home or temporary folder, where a stray file would claim everything below it."""
+    return folder != Path.home() and not folder.stat().st_mode & stat.S_IWOTH
 
 
 _MARKS = (config.FILE, "specs", "progress.txt", ".ralph/memory", *TASK_FILES)

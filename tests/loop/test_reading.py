@@ -85,10 +85,12 @@ def test_which_paths_are_tests(path, is_test):
     assert kinds.is_test(path) == is_test
 
 
-def test_a_project_is_looked_for_only_inside_the_repository(tmp_path):
+def test_a_project_is_not_looked_for_above_the_repository_or_in_a_shared_folder(tmp_path):
     write(tmp_path, {"ralph.toml": "", "plain/a": "", "repo/src/a": "", "repo/specs/a.md": ""})
     make_repo(tmp_path / "repo", {})
     assert Project.find(tmp_path / "repo" / "src").root == tmp_path / "repo"
+    assert Project.find(tmp_path / "plain").root == tmp_path
+    tmp_path.chmod(0o1777)
     assert Project.find(tmp_path / "plain").root == tmp_path / "plain"
 
 

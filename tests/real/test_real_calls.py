@@ -97,8 +97,9 @@ def test_a_subfolder_of_a_linked_worktree_with_an_odd_name(tmp_path, cli):
     assert not (project.root / ".git").exists()
 
 
-def test_claudes_own_sandbox_as_macos_uses_it(tmp_path):
+def test_claudes_own_sandbox_as_macos_uses_it(tmp_path_factory):
     require("socat")
+    tmp_path = tmp_path_factory.mktemp("s")  # Short, as it puts Unix sockets there.
     model, project = MockModel(tmp_path, "claude"), project_for("claude", tmp_path)
     reply = model.call(project, [*forbidden_steps(model.home), DONE], "own-sandbox")
     assert reply["denied"] == ["Bash", "Write"]

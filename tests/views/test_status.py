@@ -149,7 +149,7 @@ def test_a_long_history_counts_from_its_start(tmp_path):
     assert found["needs"][0]["command"] == histories.PARKED
     assert found["last_run"]["iterations"] == 1
     report = ralph_init(tmp_path, "report", "--format", "markdown", "-o", "-").stdout
-    assert "Convert currencies" in report.partition("Iterations")[2]
+    assert "Parse the invoice header" in report.partition("Iterations")[2]
 
 
 def test_pending_work_without_a_checkbox_is_located(tmp_path):
