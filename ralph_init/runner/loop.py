@@ -27,7 +27,7 @@ from .files import write_atomic
 from .run import Run
 from .stops import Stop, Stopped
 from .tasks import Task, TaskList
-from .text import count, one_line
+from .text import count, one_line, some
 from .verify import NeedsPerson, Rejected, Verification
 
 MOST_BLOCKED_IN_A_ROW = 2
@@ -118,6 +118,9 @@ def reject(run: Run, check: Verification, rejection: Rejected) -> None:
         run.attempts[key(check.task)] = Tried(MOST, rejection.reason)
         return
     failure = f"{rejection.reason}{advice(check.reply)}\n\n{rejection.detail}".strip()
+    asides = (a for a in run.asides if (a["iteration"], a["kind"]) == (run.iteration, "guarded"))
+    if undone := [path for aside in asides for path in aside["paths"]]:
+        failure += f"\n\nEdits to these files were undone: {some(undone)}."
     if check.work.changes:
         failure += "\n\nThat work is still in the working tree, uncommitted. Repair it."
     run.attempts[key(check.task)] = Tried(tried.attempts + 1, failure)
