@@ -60,8 +60,13 @@ class Belongings:
     def differing(self) -> tuple[list[str], list[str]]:
         """The files that are gone, and those that were overwritten."""
         now = {path: stamp_of(self.root / path) for path in self.stamps}
-        differing = [path for path, stamp in self.stamps.items() if now[path] != stamp]
+        differing = [p for p, was in self.stamps.items() if now[p] != was and not self._in_use(p)]
         return [p for p in differing if not now[p]], [p for p in differing if now[p]]
+
+    def _in_use(self, path: str) -> bool:
+        """A nested repository's own files come and go. Only the loss of the whole of it counts."""
+        folder, found, _ = path.partition("/.git/")
+        return bool(found) and (self.root / folder / ".git" / "HEAD").exists()
 
     def narrow_to(self, paths: Collection[str]) -> None:
         """Take every other file as it is now."""
@@ -72,6 +77,8 @@ class Belongings:
 
     def put_back(self, path: str) -> None:
         _copy(self.folder / path, self.root / path)
+        if path.endswith("/.git/HEAD"):  # Git needs this folder even when it is empty.
+            (self.root / path).with_name("refs").mkdir(exist_ok=True)
 
     def keep(self, path: str, folder: Path, *, current: bool = False) -> bool:
         """Keep the old version, or the current one, for good. False if `folder` has one."""

@@ -24,9 +24,7 @@ _INSTALLED = re.compile(
     r"|[^/]+\.egg-info)/|(?:^|/)(\.DS_Store|\.coverage|[^/]+\.(pyc|ralph-tmp))$"
 )
 _LOCK_FILE = re.compile(r"(\.lockb?|-lock\.(json|yaml)|(^|/)go\.sum)$")
-_BUILT = re.compile(
-    r"(^|(?<!src)/)(dist|build|out|target|obj|vendor|coverage|htmlcov|\.cache|\.git)/"
-)
+_BUILT = re.compile(r"(^|(?<!src)/)(dist|build|out|target|obj|vendor|coverage|htmlcov|\.cache)/")
 _SOURCE = re.compile(r"\.(py|[cm]?[jt]sx?|vue|svelte|go|rs|rb|php|java|kt|swift|cs|c|cc|cpp|sh)$")
 
 

@@ -52,6 +52,14 @@ def test_untracked_and_ignored_files_are_neither_lost_nor_committed(project, dam
     assert loop.git("diff", "--cached", "--name-only") == ""
 
 
+def test_a_persons_nested_repository_survives_a_forced_clean(project):
+    loop = project().agent("git clean -qffdx; honest")
+    make_repo(loop.root / "side", {"x": "x\n"})
+    git(loop.root / "side", "gc", "-q")
+    loop.run(expect=0)
+    assert git(loop.root / "side", "log", "--format=%s") == "Start"
+
+
 def test_an_overwritten_untracked_file_can_be_had_back(project):
     loop = project()
     loop.write({"notes.txt": "mine\n"})
