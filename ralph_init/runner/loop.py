@@ -22,7 +22,6 @@ from . import (
 )
 from .agents import Outcome, Reply
 from .attempts import MOST, Tried, key
-from .doubts import task_edits
 from .files import write_atomic
 from .run import Run
 from .stops import Stop, Stopped
@@ -106,7 +105,7 @@ def attempt(run: Run, task_list: TaskList, task: Task) -> bool:
 def reject(run: Run, check: Verification, rejection: Rejected) -> None:
     """The task file goes back. The work stays, uncommitted, for the next agent to repair."""
     title, tried = check.task.title, run.attempts[key(check.task)]
-    if isinstance(rejection, NeedsPerson) and not any(task_edits.causes(check.case)):
+    if isinstance(rejection, NeedsPerson) and check.only_added_tasks:
         check.flight.note("blocked", check.case.after.text)  # With any tasks that it has added.
         write_atomic(run.project.task_file, check.before.text)
     work.restore_task_file(run, check.flight)

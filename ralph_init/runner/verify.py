@@ -64,6 +64,13 @@ class Verification:
     def finished(self) -> bool:
         return self.case.now is None or self.case.now.done
 
+    @property
+    def only_added_tasks(self) -> bool:
+        """Nothing was ticked or dropped, so the task file is safe to keep unverified."""
+        now, task = self.case.now, self.task
+        is_as_given = now and (now.ticked, now.steps) == (task.ticked, task.steps)
+        return bool(is_as_given) and not any(doubts.task_edits.causes(self.case))
+
     def _read_tasks(self) -> None:
         if self.work.in_submodules:
             detail = f"A commit cannot hold edits in a submodule: {some(self.work.in_submodules)}."

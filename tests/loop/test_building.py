@@ -87,6 +87,13 @@ def test_tasks_added_while_blocking_are_kept_and_the_work_is_named_afterwards(pr
     assert loop.refs("parked")[0] in loop.run("--dry-run", expect=0)
 
 
+def test_steps_ticked_while_blocking_are_not_kept(project):
+    loop = project(files={PLAN: plan_of("alpha") + "  - [ ] Add one\n  - [ ] Add two\n"})
+    loop.agent("tick one; echo '  Blocked: needs a key' >>$PLAN").run(expect=4)
+    assert "[x]" not in loop.committed(PLAN)
+    assert "needs a key" in loop.committed(PLAN)
+
+
 def test_passing_but_unfinished_work_is_committed_and_uses_an_attempt(project):
     loop = project().agent('echo "# $RALPH_ITERATION" >>app.py')
     loop.run(expect=4)

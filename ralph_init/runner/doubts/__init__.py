@@ -3,7 +3,7 @@
 from . import check_config, left_out, no_change, task_edits, test_counts, test_edits, unchecked
 from .case import Case
 
-__all__ = ["Case", "find"]
+__all__ = ["Case", "find", "task_edits"]
 
 _DOUBTS = (no_change, task_edits, test_edits, check_config, test_counts, left_out, unchecked)
 
