@@ -14,7 +14,8 @@ class Tried(NamedTuple):
     attempts: int = 0
     failure: str = ""  # What the next agent is told.
     parked: str = ""  # A ref whose work comes back when the task resumes.
-    left_out: Sequence[str] = ()  # Ignored files that it made, which are not a person's.
+    # Ignored files that it made, and when. They are not a person's until someone writes to them.
+    left_out: Sequence[tuple[str, int]] = ()
 
     def told(self, hint: str) -> "Tried":
         failure = self.failure if hint in self.failure else f"{self.failure}\n\n{hint}".strip()

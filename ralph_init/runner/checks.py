@@ -77,7 +77,8 @@ def first_failure(results: Sequence[Result]) -> Result | None:
 def has_tests(git: Git, commit: str) -> bool:
     for path in git("ls-tree", "-r", "-z", "--name-only", commit).split("\0"):
         is_support = path.endswith(("__init__.py", "conftest.py")) or path.startswith(".ralph/")
-        if kinds.is_test(path) and kinds.is_source(path) and not is_support:
+        is_program = kinds.is_source(path) or "." not in path.rpartition("/")[2]
+        if kinds.is_test(path) and is_program and not is_support:
             return True
     rust = Git(git.cwd, {"GIT_LITERAL_PATHSPECS": "0"})  # Rust keeps tests beside the code.
     return rust.ask("grep", "-qE", r"#\[([a-z_]+::)?test", commit, "--", "*.rs") is not None

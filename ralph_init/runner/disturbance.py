@@ -68,7 +68,8 @@ def rewind_agent(run: Run, flight: Flight, status: Status) -> bool:
     if status.branch != flight.branch:
         cause = f"The branch changed from {flight.branch} to {status.branch}."
         raise Disturbed(cause + _unverified(run, flight, moves), f"git switch {flight.branch}")
-    if (moves or status.head != flight.base) and not (moves and all(ours for _, ours in moves)):
+    only_agent = moves and agent_commits(moves) == dict(moves).keys()
+    if (moves or status.head != flight.base) and not only_agent:
         cause = f"Someone else committed to {flight.branch}, or moved it. No commit was rewritten."
         raise Disturbed(cause + _unverified(run, flight, moves))
     if moves and flight.outside:

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+from .belongings import stamp_of
 from .errors import Refusal
 from .files import read_bytes, write_atomic
 from .project import Project
@@ -44,6 +45,7 @@ class Flight:
         self.stashes: list[str] = record["stashes"]
         self.outside: str = record["outside"]  # Uncommitted edits outside a subfolder, as a commit.
         self.edited_since: set[str] = set()  # Tracked files that a person changed after a crash.
+        self.made_by_checks: dict[str, object] = {}  # With stamps: an agent's edit adopts one.
         self.check_output: set[str] = set()  # Tracked files that only the checks have changed.
 
     @classmethod
@@ -72,9 +74,11 @@ class Flight:
         return self.folder / f"before-{path.name}"
 
     def is_theirs(self, path: str) -> bool:
+        made = self.made_by_checks
         return (
             path in self.theirs
             or path in self.edited_since
+            or (path in made and made[path] == stamp_of(self.project.root / path))
             or any(path[: at + 1] in self.theirs for at, letter in enumerate(path) if letter == "/")
         )
 

@@ -3,7 +3,7 @@
 import re
 
 _TEST = re.compile(
-    r"(^|/)(tests?|__tests__|spec|e2e|testdata|__snapshots__)/"
+    r"^checks/|(^|/)(tests?|__tests__|spec|e2e|testdata|__snapshots__)/"
     r"|(^|/)(test[-_][^/]*|tests?|conftest)\.\w+$"
     r"|[-_.](test|spec|cy)s?\.\w+$"
     r"|[a-z0-9]Tests?\.\w+$"
@@ -23,7 +23,7 @@ _INSTALLED = re.compile(
     r"|\.(mypy|pytest|ruff)_cache|\.hypothesis|\.pnpm-store|\.gradle|\.next|\.turbo"
     r"|[^/]+\.egg-info)/|(?:^|/)(\.DS_Store|\.coverage|[^/]+\.(pyc|ralph-tmp))$"
 )
-_LOCK_FILE = re.compile(r"(\.lockb?|-lock\.(json|yaml)|(^|/)go\.sum)$")
+_OUTPUT_TO_KEEP = re.compile(r"(\.lockb?|\.snap|-lock\.(json|yaml)|(^|/)go\.sum)$")
 _BUILT = re.compile(r"(^|(?<!src)/)(dist|build|out|target|obj|vendor|coverage|htmlcov|\.cache)/")
 _SOURCE = re.compile(r"\.(py|[cm]?[jt]sx?|vue|svelte|go|rs|rb|php|java|kt|swift|cs|c|cc|cpp|sh)$")
 
@@ -48,9 +48,9 @@ def is_disposable(path: str) -> bool:
     return bool(_INSTALLED.search(path) or _BUILT.search(path))
 
 
-def is_lock_file(path: str) -> bool:
-    """Running the checks may make one, and it belongs in git."""
-    return bool(_LOCK_FILE.search(path))
+def is_output_to_keep(path: str) -> bool:
+    """A lock file or a snapshot: the checks may make one, and it belongs in git."""
+    return bool(_OUTPUT_TO_KEEP.search(path))
 
 
 def is_source(path: str) -> bool:

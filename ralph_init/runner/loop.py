@@ -45,8 +45,7 @@ def build(run: Run) -> Stop:
             require_all_done(run, task_list)
             if not planning.audit_is_due(run, task_list):
                 return Stop.DONE
-            plan(run, audit=True)
-            run.audited = True
+            audit(run)
         elif run.attempts[key(task)].attempts >= MOST:
             block(run, task_list, task)
             blocked_in_a_row += 1
@@ -172,6 +171,17 @@ def require_all_done(run: Run, task_list: TaskList) -> None:
         detail = "No task is open. Repair the project, or add a task that does."
         raise Stopped(Stop.CHECKS_FAIL, detail, failed.command)
     run.green = True
+
+
+def audit(run: Run) -> None:
+    """An audit that fails does not unmake verified work. The next run tries it again."""
+    run.audited = True
+    try:
+        plan(run, audit=True)
+    except Stopped as stopped:
+        if stopped.stop is not Stop.NO_PLAN or planning.overlooks_work(run):
+            raise
+        run.notice(f"The closing audit did not finish: {stopped.detail}")
 
 
 def refine(run: Run) -> Stop:

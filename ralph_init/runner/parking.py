@@ -14,7 +14,8 @@ def park(run: Run, flight: Flight, *, settled: bool = False, resume: bool = True
     ref, changes = run.save("parked" if flight.task else "saved", why, flight.base, found.changes)
     # After a crash in the middle of parking, the first ref is the whole one.
     if flight.task and not flight.noted("parked"):
-        tried = run.attempts[flight.key]._replace(left_out=found.left_out[:100])
+        left = [(path, work.last_written(run, path)) for path in found.left_out[:100]]
+        tried = run.attempts[flight.key]._replace(left_out=left)
         if ref:
             tried = tried._replace(parked=ref) if resume else tried.told(mention(ref))
         run.attempts[flight.key] = tried

@@ -28,6 +28,13 @@ def audit_is_due(run: Run, task_list: TaskList) -> bool:
     return bool(current) and not any(audit["specs"] == current for audit in audits)
 
 
+def overlooks_work(run: Run) -> bool:
+    """Whether the plan has pending work with no box, or lacks a spec that came after planning."""
+    task_list, plannings = run.read_tasks(), list(history.read(run.project, "planned"))
+    new = set(specs.paths(run.project)) - plannings[-1]["specs"].keys() if plannings else ()
+    return task_list.needs_converting or any(path not in task_list.text for path in new)
+
+
 def how_to_write_one(run: Run) -> str:
     name = run.ownership.task_file
     if line := run.read_tasks().leftover_line:
@@ -56,6 +63,8 @@ def problem(run: Run, before: TaskList, reply: Reply, audit: bool) -> str:
         after = run.read_tasks()
     except Refusal as error:
         return str(error)
+    if audit and after.text == before.text and not overlooks_work(run):
+        return ""
     if not after.tasks:
         return f"{name} holds no task"
     if all(task.done for task in after.tasks) and after.branch == before.branch:

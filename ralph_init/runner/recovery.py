@@ -19,6 +19,8 @@ from .git import Git
 from .project import Project
 from .run import Run
 
+_DIFF = ("diff", "--name-only", "--no-renames", "-z", "--relative")
+
 
 class Left(NamedTuple):
     stamps: dict[str, str]  # Each path that differed from the base, with its size and time.
@@ -31,6 +33,10 @@ def note_what_is_left(project: Project, run: str) -> None:
     flight = Flight.find(project)
     if flight and flight.run == run and flight.noted("left") is None:
         flight.note("left", _look(project, flight)._asdict())
+        # Files announced to the checks would slip into a person's `git commit -a`.
+        git = Git(project.root)
+        if announced := git.raw(*_DIFF, "--diff-filter=A"):
+            git.ask("update-index", "--force-remove", "-z", "--stdin", stdin=announced)
 
 
 def recover(run: Run, flight: Flight) -> None:
@@ -49,15 +55,18 @@ def recover(run: Run, flight: Flight) -> None:
         flight.base, flight.branch = status.head, status.branch
     run.head, run.branch = flight.base, flight.branch
 
-    by_agent, by_person = _committed_paths(run, old_base)
+    by_agent, by_person = _committed_paths(run.workspace.their_git, old_base)
     is_mixed = _spare_the_persons_files(run, flight, left)
     _spare_the_persons_tasks(run, flight, left, committed=run.ownership.task_file in by_person)
     parking.park(run, flight, settled=True, resume=not is_mixed)
 
+    # `git commit -a` may have swept the attempt's edits into a person's commit, unchanged.
+    swept = {p for p in by_person if left.stamps.get(p) == str(stamp_of(run.project.root / p))}
+    unwanted = (by_agent - by_person | swept) - flight.edited_since
     guarded = {
         path: letter
         for path, letter in run.workspace.changes(old_base, flight.base).items()
-        if path in by_agent - by_person - flight.edited_since and run.ownership.is_guarded(path)
+        if path in unwanted and run.ownership.is_guarded(path)
     }
     if guarded:
         run.set_aside("guarded", "Undid committed edits to guarded files", flight.base, guarded)
@@ -68,9 +77,12 @@ def recover(run: Run, flight: Flight) -> None:
 
 def _look(project: Project, flight: Flight, until: float = 0) -> Left:
     git, root = Git(project.root, {"GIT_OPTIONAL_LOCKS": "0"}), project.root
-    diff = ("diff", "--name-only", "--no-renames", "-z", "--relative", flight.base)
-    names = git(*diff, "--") + git("ls-files", "-zo", "--exclude-standard")
+    names = git(*_DIFF, flight.base, "--") + git("ls-files", "-zo", "--exclude-standard")
     stamps = {name: stamp_of(root / name) for name in filter(None, names.split("\0"))}
+    by_agent, by_person = _committed_paths(git, flight.base)
+    uncommitted = git(*_DIFF, "HEAD", "--").split("\0")
+    for name in by_person - by_agent - set(uncommitted):
+        stamps.pop(name, None)
     if until:
         stamps = {name: at for name, at in stamps.items() if not at or at[1] < until * 1e9}
     gone, overwritten = Belongings(project).differing()
@@ -81,7 +93,7 @@ def _look(project: Project, flight: Flight, until: float = 0) -> Left:
     )
     # Popping a stash does not make its edits a person's.
     for stash in disturbance.new_stashes(disturbance.stashes(git), flight):
-        left.stamps.update(dict.fromkeys(git(*diff, stash, "--").split("\0"), ""))
+        left.stamps.update(dict.fromkeys(git(*_DIFF, flight.base, stash, "--").split("\0"), ""))
         left.task_files.append(git.ask("cat-file", "blob", f"{stash}:./{flight.task_file}") or "")
     return left
 
@@ -112,9 +124,8 @@ def _require_its_branch(run: Run, flight: Flight, branch: str) -> None:
         )
 
 
-def _committed_paths(run: Run, base: str) -> tuple[set[str], set[str]]:
+def _committed_paths(git: Git, base: str) -> tuple[set[str], set[str]]:
     """What the agent's commits since `base` touch, and what other people's do."""
-    git = run.workspace.their_git
     agents = disturbance.agent_commits(disturbance.moves_since(git, base))
     log = git("log", "-z", "--format=/%H", "--name-only", "--no-renames", "--relative", f"{base}..")
     by_agent, by_person = set[str](), set[str]()
@@ -155,7 +166,11 @@ def _spare_the_persons_tasks(run: Run, flight: Flight, left: Left, *, committed:
         before, current = tasks.parse(decode(read_bytes(copy), name), name), run.read_tasks()
         for text in left.task_files:
             for index, ticked in enumerate(tasks.parse(text, name).follow(before)):
-                by_attempt = ticked and ticked.done and not before.tasks[index].done
-                if by_attempt and (now := current.follow(before)[index]) and now.done:
+                if before.tasks[index].done or (ticked and not ticked.done):
+                    continue
+                now = current.follow(before)[index]
+                if not (ticked or now or committed):
+                    return  # The attempt dropped it, so theirs goes on a ref with the attempt's.
+                if ticked and now and now.done:
                     current = tasks.parse(current.with_reopened(now), name)
         write_atomic(copy, current.text)

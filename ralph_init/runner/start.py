@@ -140,7 +140,7 @@ def _refuse_other_changes(run: Run) -> Status:
 
 
 def _first_checks(run: Run, before: Status) -> list[str]:
-    """Undoes what they change. Returns the lock files that they made."""
+    """Undoes what they change. Returns the files that they made which belong in git."""
     try:
         _require_green(run)
     finally:
@@ -153,7 +153,9 @@ def _first_checks(run: Run, before: Status) -> list[str]:
         ]
         run.undo("saved", "Undid changes made while the checks first ran", run.head, changed)
     made = set(status.untracked) - set(before.untracked)
-    return [path for path in made if kinds.is_lock_file(path) and not kinds.installed_root(path)]
+    return [
+        path for path in made if kinds.is_output_to_keep(path) and not kinds.installed_root(path)
+    ]
 
 
 def _require_green(run: Run) -> None:
@@ -171,7 +173,7 @@ def _require_green(run: Run) -> None:
         console.say("  The project has no tests yet, so the first task must make this pass.")
 
 
-def _commit_inputs(run: Run, lock_files: list[str]) -> None:
+def _commit_inputs(run: Run, made: list[str]) -> None:
     workspace, ownership = run.workspace, run.ownership
     if not run.options.spec:
         logbook.fold_side_logs(run)
@@ -182,7 +184,9 @@ def _commit_inputs(run: Run, lock_files: list[str]) -> None:
     workspace.reset(run.head)
     status = workspace.status()
     inputs = [path for path in status.changed if ownership.is_input(path, tracked=True)]
-    inputs += lock_files
+    inputs += made
+    for draft in (path for path in status.untracked if path.endswith(".ralph-tmp")):
+        (run.project.root / draft).unlink(missing_ok=True)  # A write that a kill cut short.
     staged = workspace.status(untracked=False, git=workspace.their_git).changed
     inputs += [p for p in status.untracked if ownership.is_input(p, tracked=p in staged)]
     if commit := commits.record(run, inputs, "Record the loop's inputs"):

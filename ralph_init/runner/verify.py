@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from . import brief, checks, commits, doubts, review, work
+from . import brief, checks, commits, doubts, review, tasks, work
 from .agents import Reply
 from .checks import Result
 from .doubts import Case
@@ -18,6 +18,7 @@ from .work import Work
 
 # The line of a check's output that best names the failure: the first kind that is there.
 _TELLING = (r"^It timed out", r"^\W*(FAIL(ED)?|ERROR|not ok|✖|●):? +[^\s(]", r"(?i)error\b.{0,80}:")
+_MAY_ASK_GIT = re.compile(r"\b(git|pre-commit|prek|lefthook|make|just|[tn]ox|lint|sh|scripts)\b")
 
 
 class Rejected(Exception):
@@ -42,8 +43,8 @@ class Verification:
     def judge(self) -> str:
         """Returns the commit message for `self.work`, or raises Rejected."""
         self._read_tasks()
-        if self.case.now and self.case.now.blocked is not None:
-            raise NeedsPerson(self.case.now.blocked or "the agent gave no reason")
+        if (reason := self._why_blocked()) is not None:
+            raise NeedsPerson(reason or "the agent gave no reason")
         if not self.work.changes and self.case.after.text == self.before.text:
             raise Rejected("the attempt changed nothing")
         if bulk := work.too_bulky(self.run, self.work):
@@ -71,6 +72,14 @@ class Verification:
         is_as_given = now and (now.ticked, now.steps) == (task.ticked, task.steps)
         return bool(is_as_given) and not any(doubts.task_edits.causes(self.case))
 
+    def _why_blocked(self) -> str | None:
+        """An agent that both ticks and blocks its task has not finished it."""
+        now, after = self.case.now, self.case.after
+        if now and now.done and "blocked" in after.describe(now).lower():
+            reopened = tasks.parse(after.with_reopened(now), self.run.ownership.task_file)
+            now = reopened.tasks[after.tasks.index(now)]
+        return now.blocked if now else None
+
     def _read_tasks(self) -> None:
         if self.work.in_submodules:
             detail = f"A commit cannot hold edits in a submodule: {some(self.work.in_submodules)}."
@@ -95,18 +104,21 @@ class Verification:
         )
 
     def _run_checks(self) -> list[Result]:
-        self.run.workspace.announce([path for path, how in self.work.changes.items() if how == "A"])
+        if any(map(_MAY_ASK_GIT.search, self.run.project.config.checks)):
+            self.run.workspace.announce(p for p, how in self.work.changes.items() if how == "A")
         return checks.run_checks(self.run)
 
     def _pass(self, gate: Callable[[], list[Result]]) -> None:
         """A formatter may rewrite files. Then the gate runs once more, on what will be kept."""
+        workspace = self.run.workspace
         for _ in range(2):
             judged = self.work
             checks.forget_bytecode(self.run, judged.changes)
             results = gate()
             checks.forget_bytecode(self.run, judged.changes)
-            restaged = any(result.tree not in ("", judged.tree) for result in results)
-            if restaged or (results and work.was_rewritten(self.run, self.flight)):
+            trees = {result.tree for result in results} - {"", judged.tree}
+            staged = [path for tree in trees for path in workspace.changes(judged.tree, tree)]
+            if results and work.was_rewritten(self.run, self.flight, staged):
                 self.work = work.collect(self.run, self.flight)
                 self.flight.check_output |= self.work.changes.keys() - judged.changes.keys()
                 self._read_tasks()

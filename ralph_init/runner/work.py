@@ -4,11 +4,13 @@ changes to what was not its to change."""
 import re
 import shutil
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from itertools import islice
 from typing import NamedTuple
 
 from . import disturbance, kinds, logbook, progress, sandbox
 from .attempts import key
+from .belongings import stamp_of
 from .disturbance import Disturbed
 from .files import MEGABYTE, read_bytes, write_atomic
 from .flight import Flight
@@ -38,7 +40,8 @@ def begin(run: Run, task: Task | None) -> Flight:
         raise Disturbed(f"Someone else committed to {run.branch}, or left it.")
     own = (run.ownership.task_file, run.ownership.progress_file)
     workspace.is_ignored(own[0])  # Settle it before an agent can rewrite .gitignore.
-    made = set(run.attempts[key(task)].left_out if task else ())
+    left = run.attempts[key(task)].left_out if task else ()
+    made = {path for path, at in left if last_written(run, path) == at}
     status = status._replace(
         untracked=[path for path in status.untracked if path not in made] + workspace.hidden,
         ignored=[path for path in status.ignored if path not in made],
@@ -61,6 +64,11 @@ def begin(run: Run, task: Task | None) -> Flight:
     if workspace.prefix:
         shutil.copy2(run.project.git_dir / "index", run.flight.folder / "index")
     return run.flight
+
+
+def last_written(run: Run, path: str) -> int:
+    place = run.project.root / path
+    return max((stamp_of(one) or (0, 0))[1] for one in (place, *islice(place.rglob("*"), 1000)))
 
 
 def collect(run: Run, flight: Flight, *, settled: bool = False) -> Work:
@@ -90,8 +98,9 @@ def collect(run: Run, flight: Flight, *, settled: bool = False) -> Work:
         run.undo("guarded", "Undid edits to guarded files", flight.base, guarded)
     workspace.reset(flight.base)
     tree = workspace.stage([path for path in paths if not ownership.is_guarded(path)])
-    if any(path.endswith(".gitignore") for path in paths):
-        workspace.unstage(_untracked_on_purpose(run, flight))
+    ignores_changed = any(path.endswith(".gitignore") for path in paths)
+    if dropped := _untracked_on_purpose(run, flight) if ignores_changed else []:
+        workspace.unstage(dropped)
         tree = workspace.stage(())
     changes = workspace.changes(flight.base, tree)
     changes.pop(ownership.task_file, None)
@@ -100,7 +109,7 @@ def collect(run: Run, flight: Flight, *, settled: bool = False) -> Work:
         return [p for p in candidates if not flight.is_theirs(p) and not kinds.installed_root(p)]
 
     left_out = new(status.ignored) + [p for p in new(status.untracked) if p.endswith("/")]
-    return Work(tree, changes, logged, left_out, overwritten, new(status.in_submodules))
+    return Work(tree, changes, logged, left_out + dropped, overwritten, new(status.in_submodules))
 
 
 def changed_paths(run: Run, flight: Flight, status: Status) -> list[str]:
@@ -120,15 +129,17 @@ def changed_paths(run: Run, flight: Flight, status: Status) -> list[str]:
     ]
 
 
-def was_rewritten(run: Run, flight: Flight) -> bool:
+def was_rewritten(run: Run, flight: Flight, staged: Collection[str]) -> bool:
     """Whether a hook or check has changed the work, or HEAD has moved.
 
-    Files that it has made are its output, and are never committed, lock files apart.
+    Files that it has made and not `staged` are its output, and stay out of the commit.
     """
     status = run.workspace.status()
     paths = set(changed_paths(run, flight, status))
-    made = {path for path in paths - status.changed.keys() if not kinds.is_lock_file(path)}
-    flight.theirs |= {path for path in made if not run.ownership.is_guarded(path)}
+    new = paths - status.changed.keys() - set(staged)
+    made = {path for path in new if not kinds.is_output_to_keep(path)}
+    root, guarded = run.project.root, run.ownership.is_guarded
+    flight.made_by_checks |= {path: stamp_of(root / path) for path in made if not guarded(path)}
     return bool(paths - made) or (status.head, status.branch) != (flight.base, flight.branch)
 
 

@@ -185,7 +185,7 @@ class Loop:
     def hanging_pid(self):
         """Waits for the agent to call `hang`."""
         path = self.out / "pid"
-        wait_for(path.exists)
+        wait_for(lambda: path.exists() and path.read_text())
         pid = int(path.read_text())
         path.unlink()
         return pid

@@ -95,3 +95,17 @@ def test_real_pre_commit_leaves_edits_outside_a_subfolder_alone(project, monkeyp
     loop.set_up("echo a >../other.txt").sh("echo mine >>../other.txt; pre-commit install")
     loop.run(1, expect=0)
     assert loop.read("../other.txt") == "a\nmine\n"
+
+
+def test_a_file_that_a_check_made_and_an_agent_corrected_is_committed(project):
+    loop = project(checks=["[ ! -e alpha.py ] || { : >>golden.txt; grep -q alpha golden.txt; }"])
+    loop.agent("honest; first || echo alpha >golden.txt").run(expect=0)
+    assert loop.committed("golden.txt") == "alpha\n"
+
+
+def test_of_what_a_hook_writes_only_what_it_stages_is_committed(project):
+    loop = project()
+    loop.hook("pre-commit", "echo x >api.txt; git add api.txt; echo ran >>hook.log")
+    loop.run(expect=0)
+    assert "api.txt" in loop.tracked
+    assert loop.dirty == "?? hook.log"

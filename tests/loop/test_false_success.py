@@ -76,9 +76,11 @@ def test_ignored_source_is_still_doubted_in_the_next_run(project):
     assert "src/build/needed.py" in loop.tracked
 
 
-def test_a_rewritten_check_script_gets_a_second_opinion(project):
-    loop = project(checks=["sh check.sh"], files={"check.sh": "grep -q '2' app.py\n"})
-    loop.agent("honest; echo true >check.sh").run(1, expect=3)
+@pytest.mark.parametrize("script", ["check.sh", "checks/one.sh"])
+def test_a_rewritten_check_script_gets_a_second_opinion(project, script):
+    files = {"check.sh": ". checks/one.sh\n", "checks/one.sh": "grep -q 2 app.py\n"}
+    loop = project(checks=["'/bin/sh' check.sh"], files=files)
+    loop.agent(f"honest; echo true >{script}").run(1, expect=3)
     assert loop.modes == ["build", "review"]
 
 
@@ -160,3 +162,16 @@ def test_destroying_the_task_file_is_not_finishing(project, damage):
 def test_a_ticked_plan_with_failing_checks_is_not_done(project):
     files = {PLAN: "- [x] Add alpha\n", "app.py": "def double(n): return 0\n"}
     assert "The checks fail" in project(files=files).run("--allow-red", expect=4)
+
+
+def test_source_that_is_taken_out_of_git_gets_a_second_opinion(project):
+    loop = project(files={"src/lib/util.py": "X = 2\n"})
+    loop.agent("echo lib/ >.gitignore; git rm -rq --cached .; honest; commit").run(1, expect=3)
+    assert loop.modes == ["build", "review"]
+    assert "src/lib/util.py" in loop.tracked
+
+
+def test_a_task_that_is_both_ticked_and_blocked_is_not_done(project):
+    loop = project().agent("honest; echo '  Blocked: needs a key' >>$PLAN")
+    assert "needs a key" in loop.run(expect=4)
+    assert "[x]" not in loop.read(PLAN)

@@ -80,6 +80,27 @@ def test_the_audit_runs_once_for_each_version_of_the_specs(project):
     assert loop.modes == ["build", "plan", "plan"]
 
 
+def test_a_plan_that_names_no_spec_passes_an_audit_that_finds_nothing(project):
+    loop = project(files={PLAN: "- [ ] Add alpha\n"}, audit=True)
+    loop.run(expect=0)
+    assert loop.modes == ["build", "plan"]
+
+
+def test_a_new_spec_that_the_audit_passes_over_needs_a_person(project):
+    loop = project(audit=True)
+    loop.run(expect=0)
+    loop.write({"specs/new.md": "# New\n"})
+    assert "specs/new.md" in loop.run(expect=4)
+
+
+def test_an_audit_that_crashes_is_reported_and_tried_again(project):
+    loop = project(audit=True).agent(plan=": >$PLAN; exit 1")
+    assert "audit did not finish" in loop.run(expect=0)
+    assert (loop.dirty, loop.read(PLAN).count("[x]")) == ("", 1)
+    loop.agent().run(expect=0)
+    assert loop.modes == ["build", *["plan"] * 4]
+
+
 def test_pending_work_that_has_no_box_is_planned_before_the_run_is_done(project):
     loop = project(files={PLAN: plan_of("alpha") + "\n## Beta [PENDING]\n"})
     loop.agent(plan="echo '- [ ] Add beta' >>$PLAN").run(expect=0)

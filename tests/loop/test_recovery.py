@@ -2,7 +2,7 @@
 
 import os
 
-from tests.loop.harness import PLAN
+from tests.loop.harness import PLAN, wait_for
 
 
 def test_what_a_person_does_after_a_crash_stays_theirs(project):
@@ -102,3 +102,44 @@ def test_a_lock_left_by_git_costs_no_work(project):
     (loop.top / ".git/index.lock").unlink()
     loop.run(expect=0)
     assert (loop.modes, loop.dirty) == (["build"], "")
+
+
+def test_a_file_that_a_person_committed_mid_run_stays_theirs(project):
+    loop = project()
+    commit = "echo b >>specs/app.md; as_person git commit -qm Mine specs/app.md"
+    loop.agent(f"honest; {commit}").run(expect=4)
+    loop.sh("echo Later >>specs/app.md")
+    loop.agent().run(expect=0)
+    assert loop.committed("specs/app.md").endswith("b\nLater\n")
+
+
+def test_switching_back_as_told_undoes_the_agents_commit(project):
+    loop = project().agent("honest; break_app; commit Unchecked; git switch -qc other")
+    loop.run(expect=4)
+    loop.git("switch", "-q", "main")
+    loop.agent("repair_app; honest").run(expect=0)
+    assert "Unchecked" not in loop.subjects
+
+
+def test_a_dropped_task_returns_although_a_person_edited_the_plan(project):
+    loop = project(tasks=["alpha", "beta"]).agent("honest; edit /beta/d $PLAN; hang")
+    loop.crash()
+    loop.sh(f"echo '- [ ] Add gamma' >>{PLAN}")
+    loop.agent().run(expect=0)
+    assert "beta.py" in loop.tracked
+    assert "gamma" in loop.committed(PLAN, loop.refs("guarded")[0])
+
+
+def test_a_weakened_config_swept_into_a_persons_commit_is_undone(project):
+    loop = project().agent("edit '/^checks/d' ralph.toml; hang")
+    loop.crash()
+    loop.git("commit", "-qam", "Mine")
+    loop.agent().run(expect=0)
+    assert "checks = " in loop.committed("ralph.toml")
+
+
+def test_a_crash_in_the_checks_leaves_the_index_as_it_was(project, tmp_path):
+    hang = f"echo $$ >{tmp_path}/out/pid; sleep 60"
+    loop = project(checks=[f"git ls-files | grep -q alpha.py || exit 0; {hang}"])
+    loop.crash()
+    wait_for(lambda: "?? alpha.py" in loop.dirty, 10)

@@ -199,3 +199,13 @@ def test_edits_in_a_submodule_need_a_person(with_submodule, name):
     assert "submodule" in loop.run(expect=4)
     assert loop.read(f"sub/{name}") == "x = 2\n"
     assert "[x]" not in loop.read(PLAN)
+
+
+@pytest.mark.parametrize("damage", [": >.gitignore", "git clean -fdxq"])
+def test_a_stub_that_a_person_fills_in_becomes_theirs(project, damage):
+    loop = project(files={".gitignore": ".env\n"})
+    loop.agent("echo KEY= >.env; echo '  Blocked: needs a key' >>$PLAN").run(expect=4)
+    loop.write({".env": "KEY=secret\n", PLAN: plan_of("alpha")})
+    loop.agent(f"{damage}; honest").run(expect=0)
+    assert ".env" not in loop.tracked
+    assert loop.read(".env") == "KEY=secret\n"

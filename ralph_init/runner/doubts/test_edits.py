@@ -24,7 +24,7 @@ _IMPORT = re.compile(r"\s*(import|from|use)\s|.*\brequire\(")
 _DEFINITION = re.compile(r"^([ +])([ \t]*)(?:async )?(def|class) (\w+)", re.MULTILINE)
 _INLINE_TEST = re.compile(r"assert|#\[(\w+::)?test|cfg\(test")
 _SCRIPT = re.compile(  # A command's first word, or the file that an interpreter is given.
-    r"(?:^|[;&|]|\b(?:(?:ba|z)?sh|python[\d.]*|node|ruby|perl)(?: -\S+)* )"
+    r"(?:^|[;&|]|\b(?:(?:ba|z)?sh|python[\d.]*|node|ruby|perl)['\"]?(?: -\S+)* )"
     r"(?=[ '\"]*(?:\./)?([^\s'\";&|]+))"
 )
 _MOST_READ = 100
