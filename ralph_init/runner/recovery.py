@@ -41,6 +41,7 @@ def note_what_is_left(project: Project, run: str) -> None:
 
 def recover(run: Run, flight: Flight) -> None:
     run.flight, run.project.task_file = flight, run.project.root / flight.task_file
+    _remove_stale_locks(run, flight)
     if parking.finish_landing(run, flight):
         return
     status, old_base = run.workspace.status(untracked=False), flight.base
@@ -96,6 +97,25 @@ def _look(project: Project, flight: Flight, until: float = 0) -> Left:
         left.stamps.update(dict.fromkeys(git(*_DIFF, flight.base, stash, "--").split("\0"), ""))
         left.task_files.append(git.ask("cat-file", "blob", f"{stash}:./{flight.task_file}") or "")
     return left
+
+
+def _remove_stale_locks(run: Run, flight: Flight) -> None:
+    """A git command that was killed with the agent may have left one."""
+    project, git = run.project, run.workspace.their_git
+    branch = project.root / git("rev-parse", "--git-path", f"refs/heads/{flight.branch}.lock")
+    locks = {path: stamp_of(path) for path in (*project.git_dir.glob("*.lock"), branch)}
+    if not any(locks.values()) or sys.platform != "linux":
+        return
+    time.sleep(1)  # An editor holds one only for a moment. `git commit` may for minutes.
+    assert project.top
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            is_git = (process / "comm").read_bytes().startswith(b"git")
+            if is_git and (process / "cwd").readlink().is_relative_to(project.top):
+                return
+    for path, stamp in locks.items():
+        if stamp and stamp == stamp_of(path):
+            path.unlink()
 
 
 def _text(path: Path) -> str:

@@ -1,6 +1,7 @@
 """After a crash, the attempt's leftovers are undone and what a person did since is not."""
 
 import os
+import subprocess
 
 from tests.loop.harness import PLAN, wait_for
 
@@ -99,7 +100,8 @@ def test_popping_the_agents_stash_does_not_make_it_a_persons(project):
 def test_a_lock_left_by_git_costs_no_work(project):
     loop = project().agent("honest; : >.git/index.lock")
     assert "index.lock" in loop.run(expect=4)
-    (loop.top / ".git/index.lock").unlink()
+    with subprocess.Popen(["git", "cat-file", "--batch"], cwd=loop.top, stdin=subprocess.PIPE):
+        assert "index.lock" in loop.run(expect=2)  # It may be this command's.
     loop.run(expect=0)
     assert (loop.modes, loop.dirty) == (["build"], "")
 
