@@ -4,7 +4,7 @@ from ralph_init.runner import config, progress
 from ralph_init.runner.archive import last_branch_file
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import write_atomic
-from ralph_init.runner.git import Git, GitError, path_list
+from ralph_init.runner.git import Git, GitError, open_operation, path_list
 from ralph_init.runner.ownership import Ownership
 from ralph_init.runner.project import Project
 from ralph_init.runner.text import some
@@ -27,8 +27,7 @@ class Checkout:
         self.git.require_identity()
         if not self.git.ask("rev-parse", "--verify", "-q", "HEAD"):
             raise Refusal("this repository has no commit yet. Make one, then try again.")
-        states = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
-        if any((project.git_dir / state).exists() for state in states):
+        if open_operation(project.git_dir):
             raise Refusal("a merge or rebase is open. Finish or abort it, then try again.")
         if not current_branch(project):
             raise Refusal("HEAD is detached. Run `git switch BRANCH`, then try again.")

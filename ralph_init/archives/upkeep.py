@@ -1,6 +1,5 @@
 """Prunes and exports archives."""
 
-import os
 import shutil
 import tarfile
 from datetime import date
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ralph_init.runner.errors import Refusal
+from ralph_init.runner.files import replacing
 from ralph_init.runner.project import Project
 
 from .catalog import Archive, archives
@@ -39,14 +39,9 @@ def export(runs: list[Archive], target: Path | None) -> Path:
         raise Refusal(f"{target} is inside an archive. Choose another place with -o.")
     if target.exists() and not (target.is_file() and _may_be_replaced(target)):
         raise Refusal(f"{target} exists and is not a tarball. Choose another name with -o.")
-    draft = target.with_name(f".{target.name}.{os.getpid()}.ralph-tmp")
-    try:
-        with draft.open("wb") as file, _open_tarball(target, file) as tarball:
-            for run in runs:
-                tarball.add(run.folder, f"archive/{run.name}")
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(target) as draft, draft.open("wb") as file, _open_tarball(target, file) as tar:
+        for run in runs:
+            tar.add(run.folder, f"archive/{run.name}")
     return target
 
 

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from ralph_init.authoring.fence import REFLOG_MARK, Fence
 from ralph_init.lint.run import Finding, format_text, lint_project
 from ralph_init.runner import agents, lock, sandbox, signals, specs, watchdog
-from ralph_init.runner.agents import Outcome
 from ralph_init.runner.config import Role
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import read_text
@@ -45,7 +44,7 @@ def draft(
             for note in fence.undo():
                 say(note)
             _marker(project).unlink()
-        if reply.outcome not in (Outcome.OK, Outcome.DENIED):
+        if not reply.finished:
             cause = reply.detail or reply.outcome.value
             raise Refusal(
                 f"{role.agent} failed: {cause}\nWhatever it wrote in specs/ is still there."

@@ -44,7 +44,7 @@ def collect(project: Project, candidates: Iterable[Path] | None = None) -> Scope
 
 def _read(scope: Scope, path: Path, name: str, limit: int = LARGEST_SPEC) -> Document | None:
     try:
-        text = read_text(path, limit).replace("\r", "\n")
+        text = read_text(path, limit)
         document = Document(name, text)
         if "<<<<<<< " in document.prose:  # In a code block, it is an example.
             refuse_conflict_markers(text, path)

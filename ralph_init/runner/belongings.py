@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from . import kinds
-from .files import MEGABYTE
+from .files import MEGABYTE, replacing
 from .project import Project
 from .workspace import Status
 
@@ -109,10 +109,5 @@ def stamp_of(path: Path) -> Stamp | None:
 
 
 def _copy(source: Path, target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{os.getpid()}.ralph-tmp")
-    try:
+    with replacing(target) as draft:
         shutil.copy2(source, draft, follow_symlinks=False)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)

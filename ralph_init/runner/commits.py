@@ -7,10 +7,11 @@ from . import logbook
 from .disturbance import Disturbed
 from .flight import Flight
 from .git import GitError
+from .memory.table import IDENTITY
 from .run import Run
 from .text import one_line
 
-_MEMORY_FILES = [f".ralph/memory/{n}.json" for n in ("entities", "relationships", "insights")]
+_MEMORY_FILES = [f".ralph/memory/{kind}.json" for kind in IDENTITY]
 
 
 def message(subject: str, mode: str, body: str = "", task: str = "") -> str:

@@ -4,30 +4,17 @@ import shutil
 from contextlib import suppress
 
 from .flight import Flight
-from .git import Git
-from .project import Project
+from .git import Git, open_operation
 from .run import Run
 from .text import one_line, some
 from .workspace import Status
 
 AGENT_MARK = "ralph-agent"  # As GIT_REFLOG_ACTION, it labels each move of HEAD by the agent.
-_OPERATIONS = {
-    "MERGE_HEAD": "merge",
-    "rebase-merge": "rebase",
-    "rebase-apply": "rebase",
-    "CHERRY_PICK_HEAD": "cherry-pick",
-    "REVERT_HEAD": "revert",
-}
 
 
 class Disturbed(Exception):
     def __init__(self, cause: str, next_command: str = "") -> None:
         self.cause, self.next_command = cause, next_command
-
-
-def open_operation(project: Project) -> str | None:
-    present = (name for mark, name in _OPERATIONS.items() if (project.git_dir / mark).exists())
-    return next(present, None)
 
 
 def stashes(git: Git) -> list[str]:
@@ -63,7 +50,7 @@ def rewind_agent(run: Run, flight: Flight, status: Status) -> bool:
     Raises Disturbed, having changed nothing, if anyone else moved HEAD.
     """
     moves = moves_since(run.workspace.their_git, flight.base)
-    if operation := open_operation(run.project):
+    if operation := open_operation(run.project.git_dir):
         raise Disturbed(f"A {operation} was left open. Finish or abort it.", "git status")
     if status.branch != flight.branch:
         cause = f"The branch changed from {flight.branch} to {status.branch}."

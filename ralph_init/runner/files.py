@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from .errors import Refusal
@@ -42,14 +44,21 @@ def refuse_conflict_markers(text: str, name: object) -> None:
         raise Refusal(f"{name}:{line} has conflict markers. Keep the lines you want, remove them.")
 
 
-def write_atomic(path: Path, content: str | bytes) -> None:
-    path = Path(os.path.realpath(path))
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a draft, which takes the place of `path` unless writing it fails."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}.ralph-tmp")
+    draft = path.with_name(f".{path.name[:40]}.{os.getpid()}.ralph-tmp")
     try:
-        draft.write_bytes(content.encode() if isinstance(content, str) else content)
-        if path.exists():
-            draft.chmod(path.stat().st_mode)
+        yield draft
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_atomic(path: Path, content: str | bytes) -> None:
+    path = Path(os.path.realpath(path))
+    with replacing(path) as draft:
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+        if path.exists():
+            draft.chmod(path.stat().st_mode)

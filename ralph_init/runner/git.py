@@ -10,6 +10,13 @@ from pathlib import Path
 from .errors import Refusal
 from .text import one_line
 
+_OPERATIONS = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
 _SETTINGS = (
     *("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.quotePath=false"),
     *("log.showSignature=false", "submodule.recurse=false", "i18n.logOutputEncoding=UTF-8"),
@@ -68,6 +75,11 @@ class Git:
                 "git does not know who you are. Run `git config --global user.name NAME` "
                 "and `git config --global user.email ADDRESS`."
             )
+
+
+def open_operation(git_dir: Path) -> str | None:
+    present = (name for mark, name in _OPERATIONS.items() if (git_dir / mark).exists())
+    return next(present, None)
 
 
 def path_list(paths: Iterable[str]) -> bytes:

@@ -125,7 +125,7 @@ def reject(run: Run, check: Verification, rejection: Rejected) -> None:
 
 
 def advice(reply: Reply) -> str:
-    if reply.outcome in (Outcome.OK, Outcome.DENIED):
+    if reply.finished:
         return ""
     if reply.outcome in (Outcome.TIMEOUT, Outcome.CONTEXT, Outcome.CAPPED):
         cause = "timed out" if reply.outcome is Outcome.TIMEOUT else "ran out of context or turns"

@@ -1,7 +1,7 @@
 """What makes a plan usable, and when the closing audit is due."""
 
 from . import history, specs, work
-from .agents import Outcome, Reply
+from .agents import Reply
 from .errors import Refusal
 from .files import write_atomic
 from .flight import Flight
@@ -57,7 +57,7 @@ def undo_all_but_the_plan(run: Run, flight: Flight) -> None:
 def problem(run: Run, before: TaskList, reply: Reply, audit: bool) -> str:
     """Why the task file cannot be used, or nothing."""
     name = run.ownership.task_file
-    if reply.outcome not in (Outcome.OK, Outcome.DENIED):
+    if not reply.finished:
         return f"the planner did not finish: {one_line(reply.detail)}"
     try:
         after = run.read_tasks()

@@ -4,7 +4,6 @@ import re
 from typing import NamedTuple
 
 from . import brief, calls, console, work
-from .agents import Outcome
 from .doubts import Case
 from .text import head, one_line, tail
 
@@ -36,7 +35,7 @@ def second_opinion(case: Case, doubts: list[str], claim: str) -> Opinion:
         run.undo("saved", "Undid edits made during the second opinion", judged, edited)
 
     text = reply.text.strip()
-    if reply.outcome not in (Outcome.OK, Outcome.DENIED):
+    if not reply.finished:
         return Opinion(doubts, False, f"The reviewer did not finish. {one_line(reply.detail)}")
     if _APPROVAL.fullmatch(text.rpartition("\n")[2].strip()):
         console.good("the second opinion approves")

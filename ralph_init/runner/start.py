@@ -10,7 +10,6 @@ from . import (
     checks,
     commits,
     console,
-    disturbance,
     kinds,
     lock,
     logbook,
@@ -25,6 +24,7 @@ from . import (
 from .errors import Refusal
 from .files import read_text, refuse_conflict_markers
 from .flight import Flight
+from .git import open_operation
 from .history import History
 from .project import PROMPTS, Project
 from .run import Options, Run
@@ -43,7 +43,7 @@ def take_over(project: Project, history: History) -> Run:
     run.workspace.their_git.require_identity()
     if not run.workspace.their_git.ask("rev-parse", "--verify", "-q", "HEAD"):
         raise Refusal("the repository has no commit yet. Run `git add -A && git commit -m Start`.")
-    if operation := disturbance.open_operation(project):
+    if operation := open_operation(project.git_dir):
         raise Refusal(f"a {operation} is open. Finish it, or run `git {operation} --abort`.")
     if flight := Flight.find(project):
         run.workspace.open()

@@ -12,10 +12,9 @@ from typing import NamedTuple
 
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import write_atomic
-from ralph_init.runner.git import Git, path_list
+from ralph_init.runner.git import Git, open_operation, path_list
 
 _AGENT_FILES = (".agents/", ".claude/", "AGENTS.md", "CLAUDE.md", "GEMINI.md")
-_UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 
 
 class Change(NamedTuple):
@@ -59,7 +58,7 @@ def ignored(root: Path, paths: Iterable[str]) -> set[str]:
 
 
 def refuse_unfinished_merge(git_dir: Path) -> None:
-    if any((git_dir / name).exists() for name in _UNFINISHED):
+    if open_operation(git_dir):
         raise Refusal("git is in the middle of a merge or rebase. Finish or abort that first.")
 
 

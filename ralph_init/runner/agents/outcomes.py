@@ -34,6 +34,11 @@ class Reply(NamedTuple):
     thread: str | None = None
     seconds: float = 0
 
+    @property
+    def finished(self) -> bool:
+        """The agent ran to its own end, which says nothing about its work."""
+        return self.outcome in (Outcome.OK, Outcome.DENIED)
+
 
 class Failure(NamedTuple):
     outcome: Outcome
