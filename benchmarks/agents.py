@@ -5,8 +5,9 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.timing import Row, command, race
-from ralph_init.runner import agents, sandbox
+from ralph_init.runner import agents
 from ralph_init.runner.project import Project
+from ralph_init.runner.system import sandbox
 
 FLOODS = {
     "on one line": "head -c 200000000 /dev/zero",

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.timing import Row, command, race
-from ralph_init.runner import progress, tasks
+from ralph_init.runner.formats import progress, tasks
 
 USUAL = 200  # Tasks in a task file, and entries in a log.
 USUAL_ARCHIVES = 20

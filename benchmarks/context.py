@@ -8,7 +8,7 @@ from itertools import cycle
 from pathlib import Path
 
 from benchmarks.timing import Row
-from ralph_init.runner import tasks
+from ralph_init.runner.formats import tasks
 from ralph_init.runner.project import Project
 from ralph_init.scaffold.create import create
 

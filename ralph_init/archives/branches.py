@@ -1,12 +1,13 @@
 """Checks out an archived run's branch without losing the archives, the loop or a person's edits."""
 
-from ralph_init.runner import config, progress
-from ralph_init.runner.archive import last_branch_file
+from ralph_init.runner import config
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import write_atomic
-from ralph_init.runner.git import Git, GitError, open_operation, path_list
-from ralph_init.runner.ownership import Ownership
+from ralph_init.runner.formats import progress
 from ralph_init.runner.project import Project
+from ralph_init.runner.repo.archive import last_branch_file
+from ralph_init.runner.repo.git import Git, GitError, open_operation, path_list
+from ralph_init.runner.repo.ownership import Ownership
 from ralph_init.runner.text import some
 
 from .catalog import archives

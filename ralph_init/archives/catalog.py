@@ -9,12 +9,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from ralph_init.runner import progress, tasks
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import BOM, decode, read_bytes
+from ralph_init.runner.formats import progress, tasks
+from ralph_init.runner.formats.tasks import TaskList
+from ralph_init.runner.formats.tasks.prd import is_branch_name
 from ralph_init.runner.project import Project
-from ralph_init.runner.tasks import TaskList
-from ralph_init.runner.tasks.prd import is_branch_name
 from ralph_init.runner.text import some
 
 MANIFEST = "run.json"  # Names the branch of a run whose task file does not.

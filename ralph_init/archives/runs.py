@@ -7,13 +7,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ralph_init.runner import archive as rotation
-from ralph_init.runner import lock, progress, tasks
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import read_bytes, write_atomic
 from ralph_init.runner.flight import Flight
-from ralph_init.runner.progress.writing import HEADER_LINE, other_lines
+from ralph_init.runner.formats import progress, tasks
+from ralph_init.runner.formats.progress.writing import HEADER_LINE, other_lines
 from ralph_init.runner.project import Project
+from ralph_init.runner.repo import archive as rotation
+from ralph_init.runner.system import lock
 
 from .branches import Checkout, current_branch
 from .catalog import MANIFEST, VERSION, Archive

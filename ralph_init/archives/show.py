@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from ralph_init.runner.errors import Refusal
-from ralph_init.runner.tasks import Task
+from ralph_init.runner.formats.tasks import Task
 from ralph_init.runner.text import count, head, one_line
 
 from .catalog import Archive, Hit

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from ralph_init import topics
 from ralph_init.lint.collect import collect
-from ralph_init.runner import lock
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import write_atomic
 from ralph_init.runner.project import Project
+from ralph_init.runner.system import lock
 from ralph_init.runner.text import one_line
 from ralph_init.scaffold.specs import file_name, skeleton
 

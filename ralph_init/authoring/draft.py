@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 from ralph_init.authoring.fence import REFLOG_MARK, Fence
 from ralph_init.lint.run import Finding, format_text, lint_project
-from ralph_init.runner import agents, lock, sandbox, signals, specs, watchdog
+from ralph_init.runner import agents
 from ralph_init.runner.config import Role
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import read_text
 from ralph_init.runner.flight import Flight
+from ralph_init.runner.formats import specs
 from ralph_init.runner.project import Project
+from ralph_init.runner.system import lock, sandbox, signals, watchdog
 from ralph_init.runner.text import count, head
 
 LARGEST_IDEA = 400_000  # Characters: over half of an agent's context.

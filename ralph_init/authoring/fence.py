@@ -6,12 +6,12 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-from ralph_init.runner import kinds
 from ralph_init.runner.belongings import Belongings
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import read_bytes, write_atomic
-from ralph_init.runner.git import path_list
 from ralph_init.runner.project import Project
+from ralph_init.runner.repo import kinds
+from ralph_init.runner.repo.git import path_list
 from ralph_init.runner.text import some
 from ralph_init.runner.workspace import Workspace
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from ralph_init.authoring.parts import Matcher
 from ralph_init.lint.collect import relative
 from ralph_init.lint.rules.links import Anchors
-from ralph_init.runner import specs, tasks
 from ralph_init.runner.files import decode, read_bytes
+from ralph_init.runner.formats import specs, tasks
 from ralph_init.runner.project import Project
 
 _NewFiles = Mapping[Path, Anchors]

@@ -113,7 +113,7 @@ def draft(idea: str, agent: str | None, model: str | None, rounds: int) -> None:
     """
     from ralph_init.authoring.draft import draft as draft_specs
     from ralph_init.lint.formats import format_text
-    from ralph_init.runner.signals import Interrupted
+    from ralph_init.runner.system.signals import Interrupted
 
     project = Project.find()
     role = project.config.role("plan", agent or "", model or "")

@@ -9,11 +9,14 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from ralph_init.doctor import logins
-from ralph_init.runner import agents, checks, lock, process, sandbox, tasks
+from ralph_init.runner import agents
 from ralph_init.runner.config import FILE, Role
 from ralph_init.runner.errors import Refusal, explain
-from ralph_init.runner.git import Git
+from ralph_init.runner.formats import tasks
+from ralph_init.runner.judge import checks
 from ralph_init.runner.project import PROMPTS, Project
+from ralph_init.runner.repo.git import Git
+from ralph_init.runner.system import lock, process, sandbox
 from ralph_init.runner.text import count, duration, one_line, printable
 
 Level = Literal["ok", "note", "FAIL"]

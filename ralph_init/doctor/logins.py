@@ -4,10 +4,10 @@ import os
 import re
 from collections.abc import Callable
 
-from ralph_init.runner import places, process, sandbox
 from ralph_init.runner.agents import gemini
-from ralph_init.runner.process import Finished
 from ralph_init.runner.project import Project
+from ralph_init.runner.system import places, process, sandbox
+from ralph_init.runner.system.process import Finished
 
 _PATIENCE = 60
 

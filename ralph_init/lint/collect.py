@@ -7,9 +7,9 @@ from pathlib import Path
 from ralph_init.lint import recognise
 from ralph_init.lint.document import Document
 from ralph_init.lint.model import Scope
-from ralph_init.runner import specs
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import MEGABYTE, read_text, refuse_conflict_markers
+from ralph_init.runner.formats import specs
 from ralph_init.runner.project import PROMPTS, Project
 
 INSTRUCTIONS = ("AGENTS.md", *PROMPTS.values(), "PROMPT.md")

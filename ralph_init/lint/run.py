@@ -13,8 +13,8 @@ from ralph_init.lint.document import Document
 from ralph_init.lint.formats import format_text
 from ralph_init.lint.model import Finding, Rule, Scope
 from ralph_init.lint.rules import RULES, named
-from ralph_init.runner import specs
 from ralph_init.runner.errors import Refusal
+from ralph_init.runner.formats import specs
 from ralph_init.runner.project import PROMPTS, TASK_FILES, Project
 
 __all__ = ["Finding", "Report", "format_text", "lint_paths", "lint_project"]

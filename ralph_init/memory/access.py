@@ -4,13 +4,14 @@ import hashlib
 import json
 from contextlib import AbstractContextManager, suppress
 
-from ralph_init.runner import lock, progress
 from ralph_init.runner.files import read_bytes, write_atomic
+from ralph_init.runner.formats import progress
 from ralph_init.runner.memory import Memory
 from ralph_init.runner.memory.guard import LIMIT
 from ralph_init.runner.memory.knowledge import Knowledge, archived_logs
 from ralph_init.runner.memory.table import IDENTITY
 from ralph_init.runner.project import Project
+from ralph_init.runner.system import lock
 
 
 def read(project: Project) -> Knowledge:

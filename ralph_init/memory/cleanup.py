@@ -7,9 +7,9 @@ from pathlib import Path
 
 from ralph_init.memory import access
 from ralph_init.memory.transfer import Records, merge, read_export
-from ralph_init.runner import progress
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import write_atomic
+from ralph_init.runner.formats import progress
 from ralph_init.runner.memory.graph import handle
 from ralph_init.runner.memory.insights import MAX_LENGTH, last_seen, occurrences
 from ralph_init.runner.memory.knowledge import Knowledge

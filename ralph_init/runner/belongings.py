@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from . import kinds
 from .files import MEGABYTE, replacing
 from .project import Project
+from .repo import kinds
 from .workspace import Status
 
 MOST_FILES, MOST_BYTES, LARGEST_FILE = 5_000, 500 * MEGABYTE, 100 * MEGABYTE

@@ -1,9 +1,10 @@
 """The branch that prd.json names, and what lets branches of one plan merge."""
 
-from . import commits, tasks
+from . import commits
 from .errors import Refusal
 from .files import write_atomic
-from .git import Git
+from .formats import tasks
+from .repo.git import Git
 from .run import Run
 
 _SHARED_BRANCHES = ("main", "master", "trunk", "develop")

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from . import agents, progress, specs
-from .attempts import MOST, key
+from . import agents
 from .files import read_bytes, read_text
+from .formats import progress, specs
+from .formats.tasks import Task, TaskList
 from .project import PROMPTS
+from .records.attempts import MOST, key
 from .run import Run
-from .tasks import Task, TaskList
 from .text import head, some
 
 # In characters.

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from . import logbook
 from .disturbance import Disturbed
 from .flight import Flight
-from .git import GitError
 from .memory.table import IDENTITY
+from .repo.git import GitError
 from .run import Run
 from .text import one_line
 

@@ -4,7 +4,7 @@ import shutil
 from contextlib import suppress
 
 from .flight import Flight
-from .git import Git, open_operation
+from .repo.git import Git, open_operation
 from .run import Run
 from .text import one_line, some
 from .workspace import Status

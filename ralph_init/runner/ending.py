@@ -7,14 +7,15 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from . import console, journal, parking, steering
+from . import parking, steering
 from .disturbance import Disturbed
 from .errors import Refusal, explain
+from .formats.tasks import Task
+from .records import console, journal
 from .recovery import note_what_is_left
 from .run import Run
-from .signals import Interrupted
 from .stops import Stop, Stopped
-from .tasks import Task
+from .system.signals import Interrupted
 from .text import count, duration, one_line
 
 _MOST_LISTED = 10

@@ -1,7 +1,7 @@
 """The progress log during an attempt: entries are added, and never changed or lost."""
 
-from . import progress
 from .flight import Flight
+from .formats import progress
 from .run import Run
 
 

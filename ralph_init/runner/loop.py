@@ -3,29 +3,18 @@
 Every way out but the good one raises `Stopped`, and ending.py tidies up after it.
 """
 
-from . import (
-    archive,
-    brief,
-    calls,
-    checks,
-    commits,
-    journal,
-    logbook,
-    parking,
-    planning,
-    progress,
-    signals,
-    specs,
-    start,
-    steering,
-    work,
-)
-from .agents import Outcome, Reply
-from .attempts import MOST, Tried, key
+from . import brief, commits, logbook, parking, planning, start, steering, work
+from .agents import Outcome, Reply, calls
 from .files import write_atomic
+from .formats import progress, specs
+from .formats.tasks import Task, TaskList
+from .judge import checks
+from .records import journal
+from .records.attempts import MOST, Tried, key
+from .repo import archive
 from .run import Run
 from .stops import Stop, Stopped
-from .tasks import Task, TaskList
+from .system import signals
 from .text import count, one_line, some
 from .verify import NeedsPerson, Rejected, Verification
 

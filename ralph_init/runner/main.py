@@ -3,14 +3,17 @@
 import sys
 from pathlib import Path
 
-from . import arguments, brief, console, ending, loop, planning, progress, signals, start, steering
+from . import arguments, brief, ending, loop, planning, start, steering
 from .agents import AgentUnavailable
 from .disturbance import Disturbed
 from .errors import Refusal, explain
-from .history import History
+from .formats import progress
 from .project import Project
+from .records import console
+from .records.history import History
 from .run import Run
 from .stops import Stop
+from .system import signals
 from .text import printable
 
 

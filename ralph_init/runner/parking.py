@@ -2,7 +2,7 @@
 
 from . import commits, logbook, work
 from .flight import Flight
-from .git import GitError
+from .repo.git import GitError
 from .run import Run
 
 

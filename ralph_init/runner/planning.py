@@ -1,13 +1,15 @@
 """What makes a plan usable, and when the closing audit is due."""
 
-from . import history, specs, work
+from . import work
 from .agents import Reply
 from .errors import Refusal
 from .files import write_atomic
 from .flight import Flight
+from .formats import specs
+from .formats.tasks import Task, TaskList
 from .project import PROMPTS
+from .records import history
 from .run import Run
-from .tasks import Task, TaskList
 from .text import one_line, some
 
 

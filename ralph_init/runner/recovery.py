@@ -9,14 +9,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from . import disturbance, parking, tasks
+from . import disturbance, parking
 from .belongings import Belongings, stamp_of
 from .disturbance import Disturbed
 from .errors import Refusal
 from .files import decode, read_bytes, write_atomic
 from .flight import Flight
-from .git import Git
+from .formats import tasks
 from .project import Project
+from .repo.git import Git
 from .run import Run
 
 _DIFF = ("diff", "--name-only", "--no-renames", "-z", "--relative")

@@ -7,19 +7,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from . import console, tasks
-from .attempts import Attempts
 from .belongings import Belongings
 from .config import Role
 from .files import decode, read_bytes
 from .flight import Flight
-from .history import Event, History
+from .formats import tasks
+from .formats.tasks import TaskList
+from .judge.tally import Tally
 from .limits import Limits, Spending
 from .memory import Memory
-from .ownership import Ownership
 from .project import Project
-from .tally import Tally
-from .tasks import TaskList
+from .records import console
+from .records.attempts import Attempts
+from .records.history import Event, History
+from .repo.ownership import Ownership
 from .text import some
 from .workspace import Changes, Workspace
 

@@ -3,31 +3,19 @@
 import os
 from pathlib import Path
 
-from . import (
-    agents,
-    archive,
-    branches,
-    checks,
-    commits,
-    console,
-    kinds,
-    lock,
-    logbook,
-    planning,
-    progress,
-    recovery,
-    sandbox,
-    specs,
-    steering,
-    watchdog,
-)
+from . import agents, branches, commits, logbook, planning, recovery, steering
 from .errors import Refusal
 from .files import read_text, refuse_conflict_markers
 from .flight import Flight
-from .git import open_operation
-from .history import History
+from .formats import progress, specs
+from .judge import checks
 from .project import PROMPTS, Project
+from .records import console
+from .records.history import History
+from .repo import archive, kinds
+from .repo.git import open_operation
 from .run import Options, Run
+from .system import lock, sandbox, watchdog
 from .text import count, some
 from .workspace import Status
 

@@ -5,14 +5,16 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from . import checks, console, lock, process
 from .agents import Outcome, Reply
 from .errors import Refusal
 from .files import write_atomic
-from .git import program
+from .judge import checks
 from .project import Project
+from .records import console
+from .repo.git import program
 from .run import Run
 from .stops import Stop, Stopped
+from .system import lock, process
 from .text import one_line
 
 LONGEST_NOTE = 2000  # Also the most that one prompt takes; further notes wait for the next.

@@ -3,16 +3,18 @@
 import re
 from collections.abc import Callable
 
-from . import brief, checks, commits, doubts, review, tasks, work
+from . import brief, commits, work
 from .agents import Reply
-from .checks import Result
-from .doubts import Case
 from .errors import Refusal
 from .flight import Flight
-from .review import Opinion
+from .formats import tasks
+from .formats.tasks import Task, TaskList
+from .judge import checks, doubts, review
+from .judge.checks import Result
+from .judge.doubts import Case
+from .judge.review import Opinion
 from .run import Run
 from .stops import Stop, Stopped
-from .tasks import Task, TaskList
 from .text import one_line, some
 from .work import Work
 

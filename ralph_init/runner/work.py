@@ -8,14 +8,17 @@ from collections.abc import Collection, Iterable
 from itertools import islice
 from typing import NamedTuple
 
-from . import disturbance, kinds, logbook, progress, sandbox
-from .attempts import key
+from . import disturbance, logbook
 from .belongings import stamp_of
 from .disturbance import Disturbed
 from .files import MEGABYTE, read_bytes, write_atomic
 from .flight import Flight
+from .formats import progress
+from .formats.tasks import Task
+from .records.attempts import key
+from .repo import kinds
 from .run import Run
-from .tasks import Task
+from .system import sandbox
 from .text import some
 from .workspace import Changes, Status
 

@@ -11,8 +11,8 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from .git import Git, GitError, path_list
 from .project import Project
+from .repo.git import Git, GitError, path_list
 
 Changes = dict[str, str]  # For each path, git's letter: A, M, D or T.
 _PATHS_ON_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")

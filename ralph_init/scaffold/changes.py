@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import write_atomic
-from ralph_init.runner.git import Git, open_operation, path_list
+from ralph_init.runner.repo.git import Git, open_operation, path_list
 
 _AGENT_FILES = (".agents/", ".claude/", "AGENTS.md", "CLAUDE.md", "GEMINI.md")
 

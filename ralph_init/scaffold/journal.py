@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ralph_init.runner.files import write_atomic
-from ralph_init.runner.git import Git
 from ralph_init.runner.project import Project
+from ralph_init.runner.repo.git import Git
 
 from .changes import Change
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ralph_init.runner import config
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import BOM, decode, refuse_conflict_markers
-from ralph_init.runner.git import Git, GitError
+from ralph_init.runner.repo.git import Git, GitError
 
 # The answers that are also settings in ralph.toml, where the user may have changed them since.
 SETTINGS = ("task_file", "checks", "agent", "agent_command", "sandbox")

@@ -7,11 +7,11 @@ from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 
-from ralph_init.runner import specs
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import read_bytes
-from ralph_init.runner.git import Git
+from ralph_init.runner.formats import specs
 from ralph_init.runner.project import TASK_FILES, Project, is_top
+from ralph_init.runner.repo.git import Git
 
 from . import changes, detect, linters, record
 from .questions import Answers, questions

@@ -10,8 +10,8 @@ import click
 
 from ralph_init import topics
 from ralph_init.runner.errors import Refusal
-from ralph_init.runner.git import Git
 from ralph_init.runner.project import Project
+from ralph_init.runner.repo.git import Git
 from ralph_init.runner.text import count, one_line, printable
 from ralph_init.views import terminal
 

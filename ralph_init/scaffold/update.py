@@ -8,11 +8,12 @@ from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
-from ralph_init.runner import config, lock
+from ralph_init.runner import config
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import MEGABYTE, read_bytes, read_text, refuse_conflict_markers
-from ralph_init.runner.git import Git
 from ralph_init.runner.project import PROMPTS, Project
+from ralph_init.runner.repo.git import Git
+from ralph_init.runner.system import lock
 from ralph_init.runner.text import some
 
 from . import changes, journal, linters, merge, record, source

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ralph_init.runner.history import Event
 from ralph_init.runner.project import PROMPTS
+from ralph_init.runner.records.history import Event
 from ralph_init.runner.text import count, some
 
 from .overview import Overview

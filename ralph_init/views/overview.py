@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from ralph_init.runner import history, lock, specs, tasks
 from ralph_init.runner.errors import Refusal
-from ralph_init.runner.history import Event
+from ralph_init.runner.formats import specs, tasks
+from ralph_init.runner.formats.tasks.model import Task
 from ralph_init.runner.project import Project
-from ralph_init.runner.tasks.model import Task
+from ralph_init.runner.records import history
+from ralph_init.runner.records.history import Event
+from ralph_init.runner.system import lock
 
 from . import runs
 from .runs import Iteration, Run, Spend

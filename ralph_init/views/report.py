@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ralph_init.runner.errors import Refusal
-from ralph_init.runner.ownership import Ownership
 from ralph_init.runner.project import Project
+from ralph_init.runner.repo.ownership import Ownership
 from ralph_init.runner.text import count, printable
 
 from . import needs, wording

@@ -7,9 +7,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ralph_init.runner import history
-from ralph_init.runner.history import Event
 from ralph_init.runner.project import Project
+from ralph_init.runner.records import history
+from ralph_init.runner.records.history import Event
 
 _RECENT_BYTES = 200_000
 _ALWAYS_READ = ("run_started", "run_ended", "call", "planned", "set_aside", "resumed")

@@ -7,7 +7,7 @@ from unicodedata import east_asian_width
 
 import click
 
-from ralph_init.runner import progress
+from ralph_init.runner.formats import progress
 from ralph_init.runner.text import count, one_line, printable
 
 from . import needs, wording

@@ -3,7 +3,7 @@
 import re
 import time
 
-from ralph_init.runner.history import Event
+from ralph_init.runner.records.history import Event
 from ralph_init.runner.text import count, duration
 
 from .overview import Overview

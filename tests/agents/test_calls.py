@@ -7,14 +7,15 @@ from datetime import datetime
 
 import pytest
 
-from ralph_init.runner import agents, signals
+from ralph_init.runner import agents
 from ralph_init.runner.agents import Outcome
 from ralph_init.runner.agents.base import Request
 from ralph_init.runner.agents.outcomes import diagnose, reset_time
 from ralph_init.runner.config import AGENT_NAMES, Role
 from ralph_init.runner.errors import Refusal
-from ralph_init.runner.process import Finished
 from ralph_init.runner.project import Project
+from ralph_init.runner.system import signals
+from ralph_init.runner.system.process import Finished
 from tests.agents.standins import STREAMS, call, emit, install, make_project, replay
 from tests.support import require, write
 

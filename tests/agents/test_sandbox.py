@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from ralph_init.runner import sandbox
 from ralph_init.runner.config import Role
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.project import Project
+from ralph_init.runner.system import sandbox
 from tests.agents.standins import call, install, make_project
 from tests.support import git, make_repo, require, write
 

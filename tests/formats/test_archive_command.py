@@ -7,8 +7,8 @@ from datetime import date, timedelta
 import pexpect
 import pytest
 
-from ralph_init.runner import lock
 from ralph_init.runner.project import Project
+from ralph_init.runner.system import lock
 from tests.formats.runs import LOG, TODAY, commit, contents, prd
 from tests.support import git, make_repo, ralph_init, write
 

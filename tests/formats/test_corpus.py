@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ralph_init.runner import progress, tasks
+from ralph_init.runner.formats import progress, tasks
 from tests.support import CORPUS, corpus_table, needs_corpus, ralph_init
 
 pytestmark = needs_corpus

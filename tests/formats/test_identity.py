@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from ralph_init.runner import tasks
+from ralph_init.runner.formats import tasks
 
 
 def follow(before, after, name="PLAN.md"):

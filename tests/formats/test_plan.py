@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from ralph_init.runner import tasks
 from ralph_init.runner.errors import Refusal
+from ralph_init.runner.formats import tasks
 
 
 def plan(text):

@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
-from ralph_init.runner import tasks
 from ralph_init.runner.errors import Refusal
-from ralph_init.runner.tasks.prd import is_branch_name
+from ralph_init.runner.formats import tasks
+from ralph_init.runner.formats.tasks.prd import is_branch_name
 
 
 def prd(document):

@@ -3,7 +3,7 @@ from datetime import datetime
 
 import pytest
 
-from ralph_init.runner import progress
+from ralph_init.runner.formats import progress
 from ralph_init.runner.project import Project
 from tests.support import ralph_init, write
 

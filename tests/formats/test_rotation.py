@@ -2,8 +2,9 @@ import re
 
 import pytest
 
-from ralph_init.runner import archive, progress, tasks
+from ralph_init.runner.formats import progress, tasks
 from ralph_init.runner.project import Project
+from ralph_init.runner.repo import archive
 from tests.formats.runs import LOG, TODAY, commit, contents, prd
 from tests.support import git, make_repo, write
 

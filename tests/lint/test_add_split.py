@@ -8,8 +8,9 @@ import pexpect
 import pytest
 
 from ralph_init.authoring.split import Split
-from ralph_init.runner import lock, tasks
+from ralph_init.runner.formats import tasks
 from ralph_init.runner.project import Project
+from ralph_init.runner.system import lock
 from tests.support import CORPUS, make_repo, needs_corpus, ralph_init, write
 
 SHOP = """\

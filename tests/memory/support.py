@@ -1,6 +1,6 @@
 import json
 
-from ralph_init.runner import progress
+from ralph_init.runner.formats import progress
 from ralph_init.runner.memory import Memory
 from ralph_init.runner.project import Project
 from tests.support import ralph_init, write

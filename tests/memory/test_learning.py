@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from ralph_init.runner import progress
 from ralph_init.runner.brief import MEMORY
+from ralph_init.runner.formats import progress
 from ralph_init.runner.memory import Memory
 from ralph_init.runner.memory.facts import declared
 from ralph_init.runner.project import Project

@@ -1,7 +1,7 @@
 import pytest
 
-from ralph_init.runner import progress
 from ralph_init.runner.brief import MEMORY
+from ralph_init.runner.formats import progress
 from ralph_init.runner.memory import Memory
 from ralph_init.runner.project import Project
 from tests.memory.support import entry, store

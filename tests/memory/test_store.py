@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
-from ralph_init.runner import progress
 from ralph_init.runner.brief import MEMORY
 from ralph_init.runner.errors import Refusal
+from ralph_init.runner.formats import progress
 from ralph_init.runner.memory import Memory
 from ralph_init.runner.memory.table import Table
 from ralph_init.runner.project import Project

@@ -5,8 +5,9 @@ import sys
 import threading
 from socketserver import BaseRequestHandler, TCPServer
 
-from ralph_init.runner import agents, sandbox
+from ralph_init.runner import agents
 from ralph_init.runner.project import Project
+from ralph_init.runner.system import sandbox
 
 PORT = 15432  # Always free: the network is private.
 

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from ralph_init.runner import history
 from ralph_init.runner.project import Project
+from ralph_init.runner.records import history
 from ralph_init.scaffold.create import create
 from tests.installs import build_wheel, install, snapshot
 from tests.real.harness import MODELS, MockModel, each

@@ -8,7 +8,8 @@ import tomllib
 import pytest
 
 from ralph_init import topics
-from ralph_init.runner import config, specs
+from ralph_init.runner import config
+from ralph_init.runner.formats import specs
 from ralph_init.scaffold import bundle, record, source
 from ralph_init.scaffold.create import create
 from ralph_init.scaffold.jinja import environment

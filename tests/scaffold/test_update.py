@@ -7,8 +7,9 @@ import tomllib
 
 import pytest
 
-from ralph_init.runner import config, lock
+from ralph_init.runner import config
 from ralph_init.runner.project import Project
+from ralph_init.runner.system import lock
 from ralph_init.scaffold.create import create
 from ralph_init.scaffold.merge import merge
 from tests.installs import commit_all

@@ -4,9 +4,9 @@ import os
 import time
 from unittest import mock
 
-from ralph_init.runner import specs
-from ralph_init.runner.history import History
+from ralph_init.runner.formats import specs
 from ralph_init.runner.project import Project
+from ralph_init.runner.records.history import History
 from tests.support import make_repo
 
 PLAN = """\

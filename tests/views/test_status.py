@@ -8,8 +8,9 @@ import pexpect
 import pytest
 from rich.cells import cell_len
 
-from ralph_init.runner import history, lock
 from ralph_init.runner.project import Project
+from ralph_init.runner.records import history
+from ralph_init.runner.system import lock
 from tests.support import make_repo, ralph_init, write
 from tests.views import histories
 from tests.views.histories import Recorder, counts

@@ -14,7 +14,7 @@ from ralph_init.runner.project import Project
 from ralph_init.runner.text import head
 
 if TYPE_CHECKING:
-    from ralph_init.runner.tasks.model import Task
+    from ralph_init.runner.formats.tasks.model import Task
 
 _MARKDOWN_PATH = re.compile(r"(?<![\w./-])[\w./-]+\.(?i:md|markdown)\b")
 
@@ -24,7 +24,9 @@ def _read(project: Project, task_file: Document | None) -> tuple[list["Task"], s
     """The tasks, or else why the loop would refuse the file."""
     if task_file is None or not task_file.text.strip():
         return [], ""
-    from ralph_init.runner import tasks  # Slow to import, and many projects have no plan yet.
+    from ralph_init.runner.formats import (
+        tasks,  # Slow to import, and many projects have no plan yet.
+    )
 
     try:
         return list(tasks.load(project).tasks), ""

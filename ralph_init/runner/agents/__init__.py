@@ -6,10 +6,10 @@ import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from .. import process, sandbox, signals
 from ..config import FILE, Role
 from ..errors import Refusal
 from ..project import Project
+from ..system import process, sandbox, signals
 from .amp import Amp
 from .base import Agent, Request
 from .claude import Claude

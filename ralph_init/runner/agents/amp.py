@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from .. import places, sandbox
+from ..system import places, sandbox
 from .base import state_rules
 from .claude import ClaudeStream
 

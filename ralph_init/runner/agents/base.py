@@ -8,11 +8,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-from .. import sandbox
 from ..config import FILE, Role
 from ..files import read_bytes
-from ..process import KEPT_TAIL, Finished
 from ..project import Project
+from ..system import sandbox
+from ..system.process import KEPT_TAIL, Finished
 from ..text import duration, one_line, tail
 from .outcomes import Failure, Outcome, Reply, diagnose
 

@@ -5,8 +5,8 @@ import os
 import re
 from pathlib import Path
 
-from .. import places, sandbox
 from ..files import read_bytes
+from ..system import places, sandbox
 from .base import Agent, Json, Request, defused, imports_agents_md, state_rules, total
 from .outcomes import Failure, Outcome, diagnose
 

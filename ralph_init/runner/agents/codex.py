@@ -5,8 +5,8 @@ import re
 from itertools import pairwise
 from pathlib import Path
 
-from .. import places, sandbox
-from ..process import Finished
+from ..system import places, sandbox
+from ..system.process import Finished
 from .base import Agent, Json, Request, state_rules, total
 from .outcomes import Failure, Outcome, diagnose
 

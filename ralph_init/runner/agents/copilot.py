@@ -4,8 +4,8 @@ import json
 import os
 from contextlib import suppress
 
-from .. import places, sandbox
-from ..process import Finished
+from ..system import places, sandbox
+from ..system.process import Finished
 from .base import Agent, Json, Request, imports_agents_md, state_rules, total
 from .outcomes import Outcome, Reply, diagnose
 

@@ -3,9 +3,9 @@
 import shlex
 import time
 
-from .. import sandbox
 from ..config import FILE
-from ..process import Finished
+from ..system import sandbox
+from ..system.process import Finished
 from ..text import one_line, tail
 from .base import Agent, Request
 from .outcomes import Failure, Outcome

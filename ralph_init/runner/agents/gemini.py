@@ -4,8 +4,8 @@ import os
 import re
 from pathlib import Path
 
-from .. import places, sandbox
-from ..process import KEPT_TAIL, Finished
+from ..system import places, sandbox
+from ..system.process import KEPT_TAIL, Finished
 from .base import Agent, Json, Request, defused, imports_agents_md, state_rules, total
 from .outcomes import Failure, Outcome, diagnose
 

@@ -3,8 +3,8 @@
 import json
 import time
 
-from .. import places, sandbox
-from ..process import Finished
+from ..system import places, sandbox
+from ..system.process import Finished
 from .base import Agent, Json, Request, state_rules, total
 from .outcomes import Failure, Outcome, diagnose
 

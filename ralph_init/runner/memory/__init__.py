@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
-from .. import progress
 from ..errors import Refusal
 from ..files import MEGABYTE
+from ..formats import progress
 from ..project import Project
 from . import recall
 from .guard import LIMIT, GuardedFiles

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from ..kinds import is_test
+from ..repo.kinds import is_test
 from ..text import one_line, printable
 
 MAX_SOURCE = 300_000  # Bytes. A syntax tree takes about a hundred times the room of its source.

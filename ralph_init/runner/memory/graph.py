@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-from ..kinds import installed_root, is_check_config, is_test
+from ..repo.kinds import installed_root, is_check_config, is_test
 from ..text import one_line
 from .facts import Fact, PythonReader, Thing, source_of
 from .insights import MAX_LENGTH

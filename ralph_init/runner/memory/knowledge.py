@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from .. import progress
+from ..formats import progress
 from ..project import Project
 from ..text import one_line
 from .facts import Fact, declared

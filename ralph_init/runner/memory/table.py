@@ -10,9 +10,9 @@ from functools import cached_property
 from itertools import count
 from typing import Any
 
-from .. import jsontext
 from ..errors import Refusal
 from ..files import BOM, decode, refuse_conflict_markers
+from ..formats import jsontext
 
 VERSION = "1.0.0"
 LEDGER = "learnedFrom"  # Digests of what the progress logs have already given to this file.

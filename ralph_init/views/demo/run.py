@@ -8,8 +8,8 @@ import tempfile
 from pathlib import Path
 
 from ralph_init.runner.errors import Refusal
-from ralph_init.runner.git import Git
 from ralph_init.runner.project import Project
+from ralph_init.runner.repo.git import Git
 from ralph_init.scaffold.create import create
 from ralph_init.views import report, report_html
 from ralph_init.views.overview import Overview

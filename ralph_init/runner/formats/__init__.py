@@ -1,0 +1,1 @@
+"""The files that users write: task files, the progress log and specs."""

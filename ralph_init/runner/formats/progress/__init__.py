@@ -1,0 +1,56 @@
+"""progress.txt: Codebase Patterns on top, then entries that are appended and never lost."""
+
+from pathlib import Path
+
+from ...errors import Refusal
+from ...files import MEGABYTE, read_bytes, write_atomic
+from ...project import Project
+from .entries import Entry, format_entry
+from .log import Log
+from .reconcile import keep_history
+from .writing import append, fresh_log, merge, restarted, with_thread
+
+__all__ = [
+    "Entry",
+    "Log",
+    "append",
+    "format_entry",
+    "fresh_log",
+    "keep_history",
+    "load",
+    "merge",
+    "parse",
+    "read",
+    "restarted",
+    "side_logs",
+    "with_thread",
+    "write",
+]
+
+LIMIT = 200 * MEGABYTE
+
+
+def read(path: Path) -> str:
+    """Bytes that are not UTF-8 survive `write`. A missing file is empty."""
+    return read_bytes(path, LIMIT).decode(errors="surrogateescape")
+
+
+def write(path: Path, text: str) -> None:
+    write_atomic(path, text.encode(errors="surrogateescape"))
+
+
+def parse(text: str) -> Log:
+    return Log(text)
+
+
+def side_logs(project: Project) -> list[Path]:
+    """Runs on one spec log here, so that their branches merge."""
+    return sorted((project.root / ".ralph" / "progress").glob("*.txt"))
+
+
+def load(project: Project) -> Log:
+    """The main log with the side logs folded in."""
+    text = read(project.progress_file)
+    if text.startswith(("\udcff\udcfe", "\udcfe\udcff")):  # As PowerShell writes it.
+        raise Refusal(f"{project.relative(project.progress_file)} is UTF-16. Save it as UTF-8.")
+    return Log(merge(text, *map(read, side_logs(project))))

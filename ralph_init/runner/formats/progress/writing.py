@@ -1,0 +1,112 @@
+"""Adds to a log's text. What is there stays byte for byte, and new lines end as its lines do."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from ...files import BOM
+from ...text import one_line
+from .dates import now
+from .entries import RULE, thread_line
+from .log import Log
+
+PATTERNS_HEADING = "## Codebase Patterns\n"
+HEADER_LINE = re.compile(r"#.*\bprogress\b.*|started:.*|<!--.*-->", re.IGNORECASE)
+
+
+def fresh_log(patterns: Iterable[str] = ()) -> str:
+    return _fresh_log(_bullets(patterns))
+
+
+def restarted(text: str) -> str:
+    """A fresh log with the Codebase Patterns of `text`, as they were written."""
+    log = Log(text)
+    bodies = (tidy(log.part(section)).partition("\n")[2] for section in log.pattern_sections)
+    return _fresh_log("".join(body + "\n" for body in bodies if body))
+
+
+def append(text: str, entry: str) -> str:
+    if is_blank(text):
+        text = fresh_log()
+    ending = text[-4:].replace("\r\n", "\n")
+    gap = "" if ending.endswith("\n\n") else "\n" if ending.endswith("\n") else "\n\n"
+    return text + in_style_of(text, gap + entry.rstrip() + "\n")
+
+
+def merge(text: str, *sides: str) -> str:
+    """Folds in the entries and patterns of side logs. What is already there is not added again."""
+    if not sides:
+        return text
+    main = Log(text)
+    known = Counter(tidy(main.part(section)) for section in main.entry_sections)
+    entries: list[str] = []
+    patterns: list[str] = []
+    for side in map(Log, sides):
+        patterns += side.patterns
+        for entry in (tidy(side.part(section)) for section in side.entry_sections):
+            known[entry] -= 1
+            if known[entry] < 0:
+                entries.append(entry)
+    return with_entries(with_patterns(main, patterns), entries)
+
+
+def with_thread(text: str, thread: str) -> str:
+    """Names an Amp thread below the heading of the entry that was appended last."""
+    entries = Log(text).entry_sections
+    if not entries or thread in text[(start := max(entries).start) :]:
+        return text
+    end = start + len(text[start:].splitlines()[0])
+    return text[:end] + in_style_of(text, "\n" + thread_line(thread)) + text[end:]
+
+
+def with_entries(text: str, entries: list[str]) -> str:
+    return append(text, "\n".join(f"{entry}\n---\n" for entry in entries)) if entries else text
+
+
+def with_patterns(log: Log, patterns: Iterable[str]) -> str:
+    """Adds those that the log lacks."""
+    text, known = log.text, set(log.patterns)
+    if not (new := _bullets(p for p in dict.fromkeys(patterns) if p not in known)):
+        return text
+    if is_blank(text):
+        return _fresh_log(new)
+    if log.pattern_sections:
+        section = log.pattern_sections[0]
+        end = section.start + len(log.part(section).rstrip("\r\n"))
+        return text[:end] + in_style_of(text, "\n" + new.removesuffix("\n")) + text[end:]
+    if not log.first_entries:
+        return append(text, f"{PATTERNS_HEADING}{new}\n---")
+    top = log.first_entries[0].start
+    return text[:top] + in_style_of(text, f"{PATTERNS_HEADING}{new}\n---\n\n") + text[top:]
+
+
+def other_lines(log: Log) -> dict[str, None]:
+    """The lines outside entries and patterns, in order."""
+    parts = (tidy(log.part(section)) for section in log.sections if section.kind == "other")
+    lines = (line for part in parts for line in part.split("\n"))
+    return dict.fromkeys(line for line in lines if line and not RULE.match(line))
+
+
+def tidy(part: str) -> str:
+    """Without what editors change by themselves: line ends, trailing space, the closing rule."""
+    lines = [line.rstrip() for line in part.replace("\r\n", "\n").replace("\r", "\n").split("\n")]
+    while lines and (not lines[-1] or RULE.match(lines[-1])):
+        lines.pop()
+    return "\n".join(lines).lstrip(BOM + "\n")
+
+
+def is_blank(text: str) -> bool:
+    return not text[:1000].strip(BOM + " \t\r\n") and not text[1000:].strip()
+
+
+def in_style_of(text: str, addition: str) -> str:
+    crlf = text[: text.find("\n") + 1].endswith("\r\n")
+    return addition.replace("\r\n", "\n").replace("\n", "\r\n") if crlf else addition
+
+
+def _fresh_log(patterns: str) -> str:
+    return f"# Ralph Progress Log\nStarted: {now()}\n---\n\n{PATTERNS_HEADING}{patterns}\n---\n"
+
+
+def _bullets(patterns: Iterable[str]) -> str:
+    return "".join(f"- {one_line(pattern, len(pattern) + 1)}\n" for pattern in patterns)

@@ -1,0 +1,39 @@
+"""The task file: a Markdown plan or a prd.json, behind one model."""
+
+from functools import lru_cache
+
+from ...files import decode, read_bytes, refuse_conflict_markers
+from ...project import Project
+from .identity import Trace, match
+from .model import Step, Task, TaskList
+from .plan import Plan
+from .prd import Prd
+
+__all__ = ["Step", "Task", "TaskList", "dropped_steps", "load", "parse", "spaced"]
+
+
+@lru_cache(maxsize=2)  # An iteration starts from the text that the one before ended with.
+def parse(text: str, name: str) -> TaskList:
+    refuse_conflict_markers(text, name)
+    return Prd(text, name) if name.lower().endswith(".json") else Plan(text, name)
+
+
+def load(project: Project) -> TaskList:
+    """A missing or blank file holds no task."""
+    name = project.config.task_file
+    return parse(decode(read_bytes(project.task_file), name), name)
+
+
+def spaced(task_list: TaskList) -> str:
+    """The text with a blank line between tasks of different specs, so that their ticks merge."""
+    return task_list.spaced() if isinstance(task_list, Plan) else task_list.text
+
+
+def dropped_steps(before: Task, after: Task) -> list[str]:
+    """The titles of the open steps of `before` that `after` no longer has."""
+    old, new = ([Trace(step.title, step.done) for step in task.steps] for task in (before, after))
+    return [
+        step.title
+        for step, place in zip(before.steps, match(old, new), strict=True)
+        if place is None and not step.done
+    ]

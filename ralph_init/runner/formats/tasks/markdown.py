@@ -1,0 +1,214 @@
+"""Finds the checkboxes of a Markdown text, by CommonMark's rules for blocks.
+
+It is more lenient than CommonMark only where a line is plainly meant as a task: a typographic
+bullet, a missing space (`-[ ]`, `- []`), or a numbered box right below a paragraph.
+"""
+
+import re
+from typing import NamedTuple
+
+from ...errors import Refusal
+
+DEEPEST = 100
+TICKS = frozenset("xX✓✔✅☑хХ×")
+BOX = re.compile(
+    rf"\[[ \xa0]?([{''.join(sorted(TICKS))}~/\-!?>*.]?)\ufe0f?[ \xa0]?\]"
+    r"(?=\s+\S|(?<=\[[ xX]\])[\w*`])"
+)
+_OTHER_BULLETS = "•◦▪‣–—"
+_MARKER = re.compile(
+    rf"(?:[-+*]|(\d{{1,9}})[.)]|[{_OTHER_BULLETS}](?=\s*\[))(?:[ \xa0]+|$|(?=\[[ xX]\] ))"
+)
+_RULE = re.compile(r"([-*_])(?: *\1){2,}+ *$")
+_UNDERLINE = re.compile(r"(?:=+|-+) *$")
+_HEADING = re.compile(r"#{1,6}(?= |$)")
+_FENCE = re.compile(r"`{3,}+(?!.*`)|~{3,}")
+_TAGS = (
+    "address|article|aside|base|basefont|blockquote|body|caption|center|col|colgroup|dd|details"
+    "|dialog|dir|div|dl|dt|fieldset|figcaption|figure|footer|form|frame|frameset|h[1-6]|head|header"
+    "|hr|html|iframe|legend|li|link|main|menu|menuitem|nav|noframes|ol|optgroup|option|p|param"
+    "|search|section|summary|table|tbody|td|tfoot|th|thead|title|tr|track|ul"
+)
+_BLANK = r"^ *$"
+_HTML = (  # How a block starts and ends. They are compiled on first use: few plans need them.
+    (r"<!--", r"-->"),
+    (r"(?i)<(pre|script|style|textarea)([ >]|$)", r"(?i)</(pre|script|style|textarea)>"),
+    (r"<\?", r"\?>"),
+    (r"<!\[CDATA\[", r"\]\]>"),
+    (r"<![A-Za-z]", r">"),
+    (rf"(?i)</?({_TAGS})([ >]|/>|$)", _BLANK),
+)
+_LONE_TAG = r"""</?[A-Za-z][\w-]*+( ++[\w:.-]++( *= *("[^"]*"|'[^']*'|[^ "'=<>`]++))?)*+ */?> *$"""
+_STARTERS = frozenset(_OTHER_BULLETS + "-+*0123456789>#`~<=_")
+
+
+class Heading(NamedTuple):
+    level: int
+    line: int
+
+
+class Box:
+    """A list item that starts with a checkbox. Lines count from 0."""
+
+    __slots__ = ("above", "end", "indent", "lead_end", "line", "prose", "steps", "ticked")
+
+    def __init__(self, line: int, ticked: bool, indent: str) -> None:
+        self.line = line
+        self.ticked = ticked
+        self.indent = indent  # What puts another line into the item.
+        self.lead_end = self.end = line + 1  # After its first paragraph, and after all of it.
+        self.above: tuple[int, ...] = ()  # The headings and plain list items that it stands under.
+        self.steps: list[Box] = []
+        self.prose: list[int] = []  # Its further lines, apart from code, comments and boxes.
+
+
+class _Container(NamedTuple):
+    width: int  # How far a list item's content is indented; 0 for a block quote.
+    line: int
+    task: Box | None  # The outermost box that it is, or is in.
+
+
+class Outline:
+    def __init__(self, lines: list[str], name: str) -> None:
+        self.name = name
+        self.tasks: list[Box] = []
+        self.headings: list[int] = []
+        self.prose: list[int] = []  # Lines of text outside tasks.
+        self.has_text = False  # Anything but headings, rules and comments.
+        self._open: list[_Container] = []
+        self._trail: list[Heading] = []
+        self._paragraph: int | None = None  # Where the open paragraph began.
+        self._closer: re.Pattern[str] | None = None  # What ends the open fence or HTML block.
+        self._opened_at = 0
+        self._empty_item = False
+        for number, line in enumerate(lines):
+            self._read(number, line.expandtabs(4) if "\t" in line else line)
+        self.unclosed = self._opened_at if self._closer and self._closer.pattern != _BLANK else None
+
+    def _read(self, number: int, line: str) -> None:
+        containers, length = self._open, len(line)
+        margin, first, depth = 0, length - len(line.lstrip(" \xa0")), 0
+        for width, _, _ in containers:
+            if not width:
+                if not line.startswith(">", first):  # At any indent, as common parsers have it.
+                    break
+                margin, first = _after_quote_mark(line, first)
+            elif first == length:
+                if self._empty_item and depth == len(containers) - 1:
+                    break
+            elif first - margin >= width:
+                margin += width
+            else:
+                break
+            depth += 1
+        self._empty_item = False
+        if self._closer and depth == len(containers):
+            if self._closer.search(line[margin:]):
+                self._closer = None
+        elif first == length:
+            del containers[depth:]
+            self._paragraph = self._closer = None
+        else:
+            self._closer = None
+            self._read_content(number, line, margin, first, depth)
+        if first < length and containers and (task := containers[-1].task):
+            task.end = number + 1
+
+    def _read_content(self, number: int, line: str, margin: int, first: int, depth: int) -> None:
+        containers = self._open
+        while first - margin < 4 and line[first] in _STARTERS:
+            interrupts = self._paragraph is not None and depth == len(containers)
+            if line[first] == ">":
+                self._enter(depth, 0, number)
+                margin, first = _after_quote_mark(line, first)
+            elif self._read_leaf(number, line, first, depth, interrupts):
+                return
+            elif marker := _MARKER.match(line, first):
+                content, mark_end = marker.end(), first + len(marker[0].rstrip())
+                empty = content == len(line)
+                inner = mark_end + 1 if empty or content - mark_end > 4 else content
+                box = BOX.match(line, content) if content - mark_end <= 4 else None
+                if interrupts and not box and (empty or int(marker[1] or 1) != 1):
+                    break
+                if box:
+                    self._enter_box(depth, inner - margin, number, box)
+                    return
+                self._enter(depth, inner - margin, number)
+                self._empty_item = empty
+                margin, first = inner, content
+            else:
+                break
+            depth += 1
+            if first == len(line):
+                return
+        self.has_text = True
+        if self._paragraph is None:  # Or else the line continues it, however it is indented.
+            del containers[depth:]
+            if first - margin >= 4:
+                return
+            self._paragraph = number
+        if containers and (task := containers[-1].task):
+            task.prose.append(number)
+            if self._paragraph == task.line:
+                task.lead_end = number + 1
+        else:
+            self.prose.append(number)
+
+    def _read_leaf(self, number: int, line: str, first: int, depth: int, interrupts: bool) -> bool:
+        """Reads a heading, a rule, or the start of a fence or of HTML, if the line is one."""
+        start = line[first]
+        if start == "#" and (heading := _HEADING.match(line, first)):
+            self._add_heading(len(heading[0]), number, depth)
+        elif interrupts and start in "=-" and _UNDERLINE.match(line, first):
+            assert self._paragraph is not None
+            self._add_heading(1 if start == "=" else 2, self._paragraph, depth)
+        elif start in "`~" and (fence := _FENCE.match(line, first)):
+            self._closer = re.compile(rf"^ {{0,3}}{fence[0]}{start}* *$")
+            self._opened_at, self.has_text = number, True
+        elif start == "<" and (end := _html_end(line[first:], self._paragraph is None)):
+            self._closer = None if re.search(end, line[first:]) else re.compile(end)
+            self._opened_at = number
+            self.has_text |= end != "-->"
+        elif not (start in "-*_" and _RULE.match(line, first)):
+            return False
+        del self._open[depth:]
+        self._paragraph = None
+        return True
+
+    def _add_heading(self, level: int, number: int, depth: int) -> None:
+        if not depth:
+            self._trail = [*(h for h in self._trail if h.level < level), Heading(level, number)]
+            self.headings.append(number)
+
+    def _enter(self, depth: int, width: int, number: int, box: Box | None = None) -> None:
+        if depth >= DEEPEST:
+            raise Refusal(f"{self.name}:{number + 1} is nested over {DEEPEST} deep. Flatten it.")
+        containers = self._open
+        del containers[depth:]
+        task = containers[-1].task if containers else None
+        if box and task:
+            task.steps.append(box)
+        elif box:
+            parents = [parent.line for parent in containers if parent.width]
+            box.above = (*[heading.line for heading in self._trail], *parents)
+            self.tasks.append(box)
+        containers.append(_Container(width, number, task or box))
+        self._paragraph = None
+
+    def _enter_box(self, depth: int, width: int, number: int, box: re.Match[str]) -> None:
+        lead = box.string[: box.start()]
+        indent = re.sub(r"[^>]", " ", lead) if ">" in lead else " " * len(lead)
+        self._enter(depth, width, number, Box(number, box[1] in TICKS, indent))
+        self._paragraph, self.has_text = number, True
+
+
+def _after_quote_mark(line: str, mark: int) -> tuple[int, int]:
+    margin = mark + 1 + line.startswith(" ", mark + 1)
+    return margin, len(line) - len(line[margin:].lstrip(" "))
+
+
+def _html_end(text: str, may_be_any_tag: bool) -> str | None:
+    for start, end in _HTML:
+        if re.match(start, text):
+            return end
+    return _BLANK if may_be_any_tag and re.match(_LONE_TAG, text) else None

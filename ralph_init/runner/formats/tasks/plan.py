@@ -1,0 +1,175 @@
+"""A Markdown plan: each outermost checkbox is a task, and the boxes inside it are its steps."""
+
+import re
+from bisect import bisect
+from functools import cached_property
+from itertools import pairwise
+
+from ...errors import Refusal
+from ...files import BOM
+from ...text import printable
+from .identity import LABEL, Trace
+from .leftovers import first_leftover
+from .markdown import BOX, Box, Outline
+from .mentions import named_specs
+from .model import Step, Task, TaskList, read_reason, written_reason
+
+_LINE_END = re.compile(r"(\r\n|\r|\n)")
+_BLOCKED = re.compile(
+    r"[\W_]*+(?:\d+[.)][\W_]++)?blocked[*_`\] ]*+(?:[:：]|[–—]|- )(?:[*_`]+(?!\S))?(.*)", re.I
+)
+_SPEC_LINE = re.compile(r"[\W_]*+spec(ification)?s?[*_ ]*:", re.I)
+_OPEN_BOX = re.compile(r"[\s>]*+(?:[-+*]|\d+[.)])\s+\[[ ~/]\]\s")
+_MARKUP = re.compile(
+    r"(?P<code>`[^`]++`)|<!--[^<>]*-->|\[(?P<link>[^\[\]]++)\]\([^()\s]*+\)|~~(?P<struck>[^~]++)~~"
+    r"|(?<![\w/*])\*{2,3}(?P<strong>[^\s*][^*]*+)\*{2,3}(?![/*])"
+    r"|(?<![^\s(])(?P<mark>[*_])(?P<slanted>[^\W_][^*_]*+)(?<! )(?P=mark)(?![^\s).,:;])"
+)
+_MAYBE_MARKUP = re.compile(r"[*_~<\[]")
+
+
+class Plan(TaskList):
+    def __init__(self, text: str, name: str) -> None:
+        self.text = text
+        body = text.removeprefix(BOM)
+        self._lines = _LINE_END.split(body)[::2] if "\r" in body else body.split("\n")
+        if "\x1b" in body:  # Colours, pasted from a terminal.
+            self._lines = list(map(printable, self._lines))
+        self._outline = outline = Outline(self._lines, name)
+        self._boxes = {box.line + 1: box for box in outline.tasks}
+        self._loose_lines = frozenset(outline.prose)
+        self._inherited: dict[tuple[int, ...], tuple[str, ...]] = {}
+        self.tasks = [self._task(box, number) for number, box in enumerate(outline.tasks, 1)]
+        if self.tasks and all(task.done for task in self.tasks):
+            self._refuse_hidden_tasks(name)
+            self.leftover_line = first_leftover(self._lines, outline)
+        self.needs_converting = bool(self.leftover_line) if self.tasks else outline.has_text
+
+    def ready(self) -> list[Task]:
+        return [task for task in self.tasks if not task.done and task.blocked is None]
+
+    def describe(self, task: Task) -> str:
+        box = self._boxes[task.line]
+        above = [self._lines[line] for line in box.above if line != box.line]
+        return "\n".join([*above, *self._lines[box.line : box.end]])
+
+    def traces(self) -> list[Trace]:
+        lines = self._lines
+        return [
+            Trace(
+                task.title,
+                task.done,
+                section=tuple([lines[line] for line in box.above]),
+                details=(
+                    task.specs,
+                    *[step.title for step in task.steps],
+                    *[lines[line] for line in box.prose[:1]],
+                ),
+            )
+            for task, box in zip(self.tasks, self._outline.tasks, strict=True)
+        ]
+
+    def with_blocked(self, task: Task, reason: str) -> str:
+        box = self._boxes[task.line]
+        reason = written_reason(reason).replace("<!--", "<! --")
+        if blocks := self._blocks(box):
+            line = next(iter(blocks))
+            lead = re.split("(?i)[*_`[]*blocked", self._lines[line], maxsplit=1)[0]
+            return self._edited({line: [f"{lead}Blocked: {reason}"]})
+        last = box.lead_end - 1
+        return self._edited({last: [self._lines[last], f"{box.indent}Blocked: {reason}"]})
+
+    def with_reopened(self, task: Task) -> str:
+        box = self._boxes[task.line]
+        ticked = [item.line for item in (box, *box.steps) if item.ticked]
+        return self._edited({line: [BOX.sub("[ ]", self._lines[line], count=1)] for line in ticked})
+
+    def spaced(self) -> str:
+        pairs = pairwise(zip(self.tasks, self._outline.tasks, strict=True))
+        return self._edited(
+            {
+                box.line - 1: [self._lines[box.line - 1], box.indent.rstrip()]
+                for (previous, previous_box), (task, box) in pairs
+                if previous_box.end == box.line and previous.specs != task.specs
+            }
+        )
+
+    def _task(self, box: Box, number: int) -> Task:
+        lines = self._lines
+        title = _title(lines[box.line])
+        label = LABEL.match(title)
+        steps = tuple([Step(_title(lines[step.line]), step.ticked) for step in box.steps])
+        done = box.ticked and all(step.done for step in steps)
+        blocks = self._blocks(box)
+        own = [lines[line] for line in range(box.line, box.end) if line not in blocks]
+        return Task(
+            label["label"] if label else str(number),
+            title,
+            done,
+            box.ticked,
+            None if done else next(iter(blocks.values()), None),
+            named_specs("\n".join(own)) or self._specs_above(box.above),
+            steps,
+            box.line + 1,
+        )
+
+    def _blocks(self, box: Box) -> dict[int, str]:
+        """The task's `Blocked:` lines, with their reasons. One may follow it without an indent."""
+        blocks = {}
+        for line in (*box.prose, box.end) if box.end in self._loose_lines else box.prose:
+            if found := _BLOCKED.match(self._lines[line]):
+                text, label = found[1].strip(), found.string[: found.start(1)]
+                for mark in ("**", "__", "*", "_"):  # Emphasis around the whole line.
+                    if text.endswith(mark) and label.lower().endswith(f"{mark}blocked:"):
+                        text = text.removesuffix(mark)
+                if (text or line < box.end) and (reason := read_reason(text)):
+                    blocks[line] = reason
+        return blocks
+
+    def _specs_above(self, above: tuple[int, ...]) -> tuple[str, ...]:
+        if above and above not in self._inherited:
+            nearest = above[-1]
+            named = named_specs(self._lines[nearest]) or self._spec_lines.get(nearest)
+            self._inherited[above] = named or self._specs_above(above[:-1])
+        return self._inherited.get(above, ())
+
+    @cached_property
+    def _spec_lines(self) -> dict[int, tuple[str, ...]]:
+        """By heading, the specs that the first `Spec:` line of its section names."""
+        headings = self._outline.headings
+        return {
+            headings[section - 1]: named_specs(self._lines[line])
+            for line in reversed(self._outline.prose)
+            if _SPEC_LINE.match(self._lines[line]) and (section := bisect(headings, line))
+        }
+
+    def _refuse_hidden_tasks(self, name: str) -> None:
+        opener = self._outline.unclosed
+        if opener is not None and any(_OPEN_BOX.match(line) for line in self._lines[opener:]):
+            raise Refusal(
+                f"{name}:{opener + 1} starts a code fence or comment that never ends, "
+                "which hides the open tasks below it. Close it."
+            )
+
+    def _edited(self, replacements: dict[int, list[str]]) -> str:
+        """Replaces lines, each by one or more, and leaves every other byte as it is."""
+        body = self.text.removeprefix(BOM)
+        pieces = _LINE_END.split(body)
+        for line, new in replacements.items():
+            newline = pieces[min(2 * line + 1, len(pieces) - 2)] if len(pieces) > 1 else "\n"
+            pieces[2 * line] = newline.join(new)
+        return self.text[: len(self.text) - len(body)] + "".join(pieces)
+
+
+def _title(line: str) -> str:
+    source = line.partition("]")[2]
+    text = _without_markup(source) if _MAYBE_MARKUP.search(source) else source
+    return " ".join((text if text.isprintable() else printable(text)).split()) or source.strip()
+
+
+def _without_markup(text: str) -> str:
+    def inner(found: re.Match[str]) -> str:
+        kept = found["link"] or found["struck"] or found["strong"] or found["slanted"] or ""
+        return found["code"] or _without_markup(kept)
+
+    return _MARKUP.sub(inner, text)

@@ -1,0 +1,255 @@
+"""prd.json: stories with a priority, a done flag and, at times, dependencies."""
+
+import json
+import math
+import re
+from collections import defaultdict
+from functools import lru_cache
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+from ...errors import Refusal
+from ...files import BOM
+from ...text import one_line
+from .. import jsontext
+from .identity import Trace
+from .mentions import named_specs
+from .model import NO_REASON, Step, Task, TaskList, read_reason, written_reason
+
+Fields = dict[str, Any]
+
+# Keys are compared in lower case and without separators. The first that is present counts.
+_LISTS = ("userstories", "stories", "tasks", "features", "items")
+_PROJECT_NAMES = ("project", "projectname", "name", "title")
+_IDS = ("id", "storyid", "taskid")
+_TITLES = ("title", "name", "story", "task", "summary", "description", "text")
+_DONE_FLAGS = ("passes", "passed", "complete", "completed", "done", "status")
+_CRITERIA = ("acceptancecriteria", "acceptance", "criteria", "steps")
+_DEPENDENCIES = ("dependson", "dependencies", "blockedby", "deps")
+_DONE = re.compile(r"\W*(true|yes|1|done|completed?|pass(e[ds]|ing)?|finished|closed)\W*", re.I)
+_RANKS = {
+    **dict.fromkeys(("critical", "highest", "urgent", "blocker"), 0),
+    **dict.fromkeys(("high", "must", "musthave"), 1),
+    **dict.fromkeys(("medium", "med", "normal", "should", "shouldhave"), 2),
+    **dict.fromkeys(("low", "could", "couldhave", "nicetohave"), 3),
+    "lowest": 4,
+}
+_NUMBER = re.compile(r"p?(-?\d+(?:\.\d+)?)")
+_BAD_BRANCH = re.compile(  # The rules of `git check-ref-format --branch`.
+    r"[\x00-\x20\x7f~^:?*\[\\\ud800-\udfff]|\.\.|@\{|//|^[-/.]|/\.|\.lock(/|$)|[/.]$|^(HEAD|@)$"
+)
+_LONGEST_BRANCH = 240  # In bytes: git keeps a branch in a file of that name.
+_EXAMPLE = '{"userStories": [{"id": "US-001", "title": "…", "priority": 1, "passes": false}]}'
+
+
+class Prd(TaskList):
+    def __init__(self, text: str, name: str) -> None:
+        self.text, self._name = text, name
+        self.tasks: list[Task] = []
+        self._stories: list[Fields] = []
+        self._starts: list[int] = []
+        self._about: Fields = {}
+        if text.removeprefix(BOM).strip():
+            self._read()
+        self._waits = self._open_dependencies()
+
+    def ready(self) -> list[Task]:
+        ranked = [
+            (_rank(story.get("priority")), place)
+            for place, (task, story) in enumerate(zip(self.tasks, self._stories, strict=True))
+            if not task.done and task.blocked is None and not self._waits.get(place)
+        ]
+        return [self.tasks[place] for _, place in sorted(ranked)]
+
+    def describe(self, task: Task) -> str:
+        story = json.JSONDecoder().raw_decode(self.text, self._starts[self._place(task)])[0]
+        about = (_first(self._about, _PROJECT_NAMES), self._about.get("description"))
+        heading = ": ".join(one_line(part, 300) for part in about if isinstance(part, str) and part)
+        shown = json.dumps(story, indent=1, ensure_ascii=False).encode(errors="replace").decode()
+        return f"# {heading}\n{shown}" if heading else shown
+
+    def traces(self) -> list[Trace]:
+        return [
+            Trace(task.title, task.done, task.id, details=str(story.get("description")))
+            for task, story in zip(self.tasks, self._stories, strict=True)
+        ]
+
+    def with_blocked(self, task: Task, reason: str) -> str:
+        start = self._starts[self._place(task)]
+        key = self._spellings(start).get("blocked", "blocked")
+        return jsontext.with_member(self.text, start, key, written_reason(reason))
+
+    def with_reopened(self, task: Task) -> str:
+        if not task.done:
+            return self.text
+        place = self._place(task)
+        story, start = self._stories[place], self._starts[place]
+        flag = next(key for key in _DONE_FLAGS if story.get(key) is not None)
+        value = "pending" if flag == "status" else False
+        return jsontext.with_member(self.text, start, self._spellings(start)[flag], value)
+
+    def _read(self) -> None:
+        text = self.text
+        document = self._decode()
+        stories, start = document, jsontext.skip(text, int(text.startswith(BOM)))
+        if isinstance(document, dict):
+            self._about = _fields(document)
+            places = {
+                _plain(key): at.value_start for key, at in jsontext.members(text, start).items()
+            }
+            self._read_branch(places)
+            lists = [key for key in _LISTS if isinstance(self._about.get(key), list)]
+            if key := next((key for key in lists if self._about[key]), lists[0] if lists else None):
+                stories, start = self._about[key], places[key]
+        if not isinstance(stories, list):
+            raise self._refusal(start, f"has no list of stories. The format is {_EXAMPLE}")
+        self._starts = [begin for begin, _ in jsontext.elements(text, start)]
+        line, counted = 1, 0
+        for number, (story, start) in enumerate(zip(stories, self._starts, strict=True), 1):
+            if not isinstance(story, dict) or not story:
+                raise self._refusal(start, f"holds something that is no story. Use {_EXAMPLE}")
+            line, counted = line + text.count("\n", counted, start), start
+            self._stories.append(fields := _fields(story))
+            self.tasks.append(_task(fields, number, line))
+
+    def _decode(self) -> object:
+        try:
+            return json.loads(self.text.removeprefix(BOM))
+        except json.JSONDecodeError as error:
+            place, cause = (
+                f"{self._name}:{error.lineno}:{error.colno}",
+                error.msg.removesuffix(" at"),
+            )
+        except (RecursionError, ValueError):
+            place, cause = self._name, "it is nested too deeply, or a number is too long"
+        raise Refusal(
+            f"{place} is not valid JSON: {cause}. Correct it; "
+            "JSON has no comments, no code fences and no comma before a closing bracket."
+        )
+
+    def _read_branch(self, places: dict[str, int]) -> None:
+        key = "branchname" if "branchname" in places else "branch"
+        branch = self._about.get(key)
+        if isinstance(branch, str) and is_branch_name(branch.strip()):
+            self.branch = branch.strip()
+        elif key == "branchname" and branch is not None and str(branch).strip():
+            raise self._refusal(
+                places[key],
+                f"has a branchName that git does not allow: {one_line(json.dumps(branch), 80)}. "
+                'Use letters, digits, "-" and "/", as in "ralph/my-feature".',
+            )
+
+    def _open_dependencies(self) -> dict[int, list[str]]:
+        """The ids that each open story waits for. An id that no story has is taken as met."""
+        waiting = [(place, task) for place, task in enumerate(self.tasks) if not task.done]
+        places = {task.id.casefold(): place for place, task in waiting}
+        waits: dict[int, list[str]] = {}
+        graph: dict[str, list[str]] = defaultdict(list)
+        for place, task in waiting:
+            if named := _items(_first(self._stories[place], _DEPENDENCIES)):
+                ids = (part.strip().casefold() for item in named for part in _id(item).split(","))
+                waits[place] = [other for other in ids if other in places]
+                graph[task.id.casefold()] += waits[place]
+        try:
+            TopologicalSorter(graph).prepare()
+        except CycleError as error:
+            cycle = [places[other] for other in reversed(error.args[1])]
+            chain = one_line(" needs ".join(self.tasks[place].id for place in cycle), 300)
+            problem = f"has a dependency cycle: {chain}. Remove one of these dependencies."
+            raise self._refusal(self._starts[cycle[0]], problem) from None
+        return waits
+
+    def _place(self, task: Task) -> int:
+        """Stories can be equal in every field, as on one line, so the very object comes first."""
+        same = (place for place, other in enumerate(self.tasks) if other is task)
+        place = next(same, None)
+        return self.tasks.index(task) if place is None else place
+
+    def _spellings(self, story_start: int) -> dict[str, str]:
+        return {_plain(key): key for key in jsontext.members(self.text, story_start)}
+
+    def _refusal(self, position: int, problem: str) -> Refusal:
+        line = self.text.count("\n", 0, position) + 1
+        return Refusal(f"{self._name}:{line} {problem}")
+
+
+def is_branch_name(name: str) -> bool:
+    return not _BAD_BRANCH.search(name) and 0 < len(name.encode()) <= _LONGEST_BRANCH
+
+
+def _task(story: Fields, number: int, line: int) -> Task:
+    flag = _first(story, _DONE_FLAGS)
+    done = flag if isinstance(flag, bool) else bool(_DONE.fullmatch(str(flag)))
+    story_id = _id(story) or str(number)
+    criteria = [_criterion(item) for item in _items(_first(story, _CRITERIA))]
+    texts = [
+        str(item) for key, value in story.items() if key != "blocked" for item in _items(value)
+    ]
+    return Task(
+        story_id,
+        _title(story) or story_id,
+        done,
+        done,
+        None if done else _blocked(story),
+        named_specs("\n".join(texts)),
+        tuple([Step(title, done) for title in criteria]),
+        line,
+    )
+
+
+def _blocked(story: Fields) -> str | None:
+    blocked = story.get("blocked")
+    if isinstance(blocked, str):
+        return read_reason(blocked) if blocked.strip() else None
+    if blocked or str(story.get("status")).lower() == "blocked":
+        return (
+            read_reason(str(_first(story, ("blockedreason", "blockerreason")) or "")) or NO_REASON
+        )
+    return None
+
+
+def _rank(priority: object) -> float:
+    """Stories without a priority that can be read come last."""
+    if type(priority) is int or (type(priority) is float and not math.isnan(priority)):
+        return priority
+    word = str(priority).strip().lower()
+    number = _NUMBER.match(word)
+    return float(number[1]) if number else _RANKS.get(_plain(word), math.inf)
+
+
+def _id(value: object) -> str:
+    found = _first(value, _IDS) if isinstance(value, dict) else value
+    return "" if found is None else _line(str(found))
+
+
+def _title(fields: Fields) -> str:
+    text = next((str(fields[key]) for key in _TITLES if fields.get(key)), "")
+    return _line(text.strip().partition("\n")[0])
+
+
+def _criterion(item: object) -> str:
+    return (isinstance(item, dict) and _title(item)) or _line(str(item))
+
+
+def _line(text: str) -> str:
+    return text.strip() if text.isprintable() else one_line(text, len(text) + 1)
+
+
+def _items(value: object) -> list[object]:
+    return value if isinstance(value, list) else [] if value in (None, "") else [value]
+
+
+def _first(fields: Fields, keys: tuple[str, ...]) -> object:
+    for key in keys:
+        if (value := fields.get(key)) is not None:
+            return value
+    return None
+
+
+def _fields(source: Fields) -> Fields:
+    return {_plain(key): value for key, value in source.items()}
+
+
+@lru_cache(maxsize=1000)
+def _plain(key: str) -> str:
+    return re.sub(r"[-_ ]", "", key.lower())

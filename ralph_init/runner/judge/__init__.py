@@ -1,0 +1,1 @@
+"""Decides whether work is kept. Nothing that an agent says counts."""

@@ -1,0 +1,1 @@
+"""What the loop writes down or prints about its runs."""

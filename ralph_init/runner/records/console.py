@@ -1,0 +1,51 @@
+"""What the loop prints. A closed terminal or pipe never stops it."""
+
+import os
+import shutil
+from contextlib import suppress
+
+from ..text import one_line, printable
+
+BOLD, DIM, RED, GREEN, YELLOW = "1", "2", "31", "32", "33"
+
+
+def say(text: str = "", style: str = "", end: str = "\n") -> None:
+    text = printable(text)
+    if style and is_terminal() and not os.environ.get("NO_COLOR"):
+        text = f"\x1b[{style}m{text}\x1b[0m"
+    _write(("\r\x1b[K" if is_terminal() else "") + text + end)
+
+
+def good(text: str) -> None:
+    say(f"  ✓ {text}", GREEN)
+
+
+def bad(text: str) -> None:
+    say(f"  ✗ {text}", RED)
+
+
+def warn(text: str) -> None:
+    say("  ! " + text.replace("\n", "\n    "), YELLOW)
+
+
+def aside(text: str, end: str = "\n") -> None:
+    """One dim line, cut to the terminal's width."""
+    width = shutil.get_terminal_size().columns - 5 if is_terminal() else 200
+    say("    " + one_line(text, max(width, 20)), DIM, end)
+
+
+def passing(text: str) -> None:
+    """A line that the next one overwrites. Only a terminal gets it."""
+    if is_terminal():
+        aside(text, end="")
+
+
+def is_terminal() -> bool:
+    return os.isatty(1) and os.environ.get("TERM") != "dumb"
+
+
+def _write(text: str) -> None:
+    data = text.encode()
+    with suppress(OSError):
+        while data:
+            data = data[os.write(1, data) :]

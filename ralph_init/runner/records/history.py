@@ -1,0 +1,74 @@
+"""The append-only run history: one JSON object a line. Every view of a run reads it.
+
+Each event has `v`, `time` (epoch seconds), `run` (an id) and `event`. The other fields:
+
+run_started      mode, spec, branch, agent, pid, tasks {total, done, open, blocked}
+attempt_started  iteration, mode (build, plan, audit), task, task_id, specs, attempt
+call             iteration, mode (build, plan, review), task, agent, model, outcome, seconds,
+                 tokens_in, tokens_out, cost (each null when not reported), log
+waiting          until (epoch seconds), reason
+attempt_ended    iteration, mode, task, task_id, specs, attempt, seconds, tasks,
+                 result (done, partial, planned, rejected, blocked, interrupted), reason,
+                 commit (or null), files, checks [{command, passed, flaky, seconds, output}],
+                 review (null, or {doubts, approved, text})
+                 A blocked task has a second attempt_ended for its last attempt.
+planned          specs {path: digest}, audit (true after a closing audit)
+set_aside        iteration, task, kind (parked, guarded, saved), ref, paths, command
+resumed          task, ref (parked work that went back into the working tree)
+notice           text (something that a person should read)
+run_ended        stop, exit_code, summary, next (a command), tasks
+"""
+
+import json
+import math
+import re
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from ..errors import Refusal
+from ..project import Project
+
+VERSION = 1
+FILE = "history.jsonl"
+ACTIONS_FILE = "actions.log"  # What the current agent has done so far, a line each.
+Event = dict[str, Any]
+
+
+class History:
+    def __init__(self, project: Project) -> None:
+        self.path = project.state_dir / FILE
+        self.run = time.strftime("%Y%m%d-%H%M%S-") + f"{time.time_ns() // 10**6 % 1000:03}"
+
+    def add(self, event: str, **fields: object) -> Event:
+        record = {"v": VERSION, "time": time.time(), "run": self.run, "event": event, **fields}
+        with self.path.open("ab+") as file:
+            file.seek(max(file.tell() - 1, 0))
+            torn = file.read(1) not in (b"", b"\n")
+            file.write(b"\n" * torn + json.dumps(record).encode() + b"\n")
+        return record
+
+
+def mark(kind: str) -> bytes:
+    """What a line of this kind holds. Text inside an event cannot, as its quotes are escaped."""
+    return f'"event": "{kind}"'.encode()
+
+
+def read(project: Project, *kinds: str, all_from: float = math.inf) -> Iterator[Event]:
+    """The events of the given kinds, and all from a byte on. A line torn by a crash is skipped."""
+    if project.top is None or not (path := project.state_dir / FILE).exists():
+        return
+    wanted, end = re.compile(b"|".join(map(mark, kinds))), 0
+    with path.open("rb", buffering=1 << 20) as file:
+        for line in file:
+            end += len(line)
+            if end <= all_from and not wanted.search(line, 0, 120):
+                continue
+            try:
+                event = json.loads(line.decode())
+            except ValueError:
+                continue
+            if isinstance(event, dict) and event.keys() >= {"v", "time", "run", "event"}:
+                if event["v"] > VERSION:
+                    raise Refusal(f"{path} is from a newer ralph-init. Upgrade ralph-init.")
+                yield event

@@ -1,0 +1,1 @@
+"""Everything that touches git: the workspaces, and the way from there to the branch."""

@@ -1,0 +1,1 @@
+"""Processes, signals, the sandbox and the lock."""
