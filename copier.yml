@@ -32,6 +32,7 @@ _skip_if_exists:
   - /CLAUDE.md
   - /GEMINI.md
   - /IMPLEMENTATION_PLAN.md
+  - /.gitattributes
   - /.gitignore
   - /.prettierignore
   - /specs

@@ -51,7 +51,7 @@ def task_round(make: Callable[[int, int], str], name: str, size: int) -> Callabl
     before, after = make(size, 5), make(size, 6)
 
     def run() -> object:
-        tasks.parse.cache_clear()
+        tasks.model.parsed.cache_clear()
         earlier = tasks.parse(before, name)
         return earlier.ready(), tasks.parse(after, name).follow(earlier)
 

@@ -98,13 +98,9 @@ def iterate(memory: Memory, number: int) -> None:
     path, task = f"part{number}.py", f"Add part {number}"
     (memory.project.root / path).write_text(f"def build_{number}():\n    return {number}\n")
     entry = progress.format_entry(str(number), task, [path], [f"Part {number} needs a warm cache"])
-    memory.hold()
     memory.context(f"{task}\n{TASK}", budget=MEMORY)
-    for _ in range(2):
-        memory.foreign_edits()
     memory.learn(progress.parse(entry), [path], task=task)
     memory.save()
-    memory.release()
 
 
 def measure(scratch: Path) -> list[Row]:

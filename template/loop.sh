@@ -12,10 +12,21 @@ fi
 # No folder that an agent can write to stays on the import path; -I and -S see to the others.
 start='import signal, sys
 signal.signal(signal.SIGINT, lambda *_: sys.exit(130))
-sys.path.insert(0, sys.argv[1] + "/.ralph")
-import runner
-del sys.path[0]
-from runner.main import main
+def load():
+    sys.path.insert(0, sys.argv[1] + "/.ralph")
+    try:
+        import runner
+    finally:
+        del sys.path[0]
+    from runner.main import main
+    return main
+try:
+    main = load()
+except (EOFError, ValueError):  # A full disk has left truncated bytecode.
+    import pathlib
+    for cached in pathlib.Path(sys.argv[1], ".ralph/runner").rglob("*.pyc"):
+        cached.unlink()
+    main = load()
 main()'
 for python in "${RALPH_PYTHON:-python3}" python3.14 python3.13 python3.12 python3.11 python; do
     found=$("$python" -I -S -c 'import sys, tomllib; print(sys.executable)' 2>/dev/null) &&

@@ -24,7 +24,7 @@ class Checkout:
 
     def __init__(self, project: Project, branch: str) -> None:
         self.project, self.branch, self.git = project, branch, Git(project.root)
-        self.ownership = Ownership(project)
+        self.ownership = Ownership.of(project)
         self.git.require_identity()
         if not self.git.ask("rev-parse", "--verify", "-q", "HEAD"):
             raise Refusal("this repository has no commit yet. Make one, then try again.")
@@ -89,7 +89,7 @@ class Checkout:
         wanted = [
             path
             for path in tracked
-            if (path.startswith(folders) or (lacks_loop and self.ownership.is_guarded(path)))
+            if (path.startswith(folders) or (lacks_loop and self.ownership.steers(path)))
             and (not (root / path).exists() or path == "loop.sh")
         ]
         if wanted:

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import read_bytes, write_atomic
-from ralph_init.runner.flight import Flight
 from ralph_init.runner.formats import progress, tasks
 from ralph_init.runner.formats.progress.writing import HEADER_LINE, other_lines
 from ralph_init.runner.project import Project
+from ralph_init.runner.records.state import refuse_older_attempt
 from ralph_init.runner.repo import archive as rotation
+from ralph_init.runner.repo.branch import at_work
 from ralph_init.runner.system import lock
 
 from .branches import Checkout, current_branch
@@ -35,10 +36,11 @@ def loop_held_off(project: Project) -> Iterator[None]:
         raise Refusal(f"a loop is running ({holder}). Wait for it, or run `./loop.sh stop`.")
     descriptor = lock.acquire(project)
     try:
-        if Flight.find(project):
+        refuse_older_attempt(project)
+        if (branch := at_work(project)) and branch.undelivered:
             raise Refusal(
-                "the last run was cut off, and its work is not verified. "
-                "Run `./loop.sh 1` to settle it, then try again."
+                f"verified work has yet to reach {branch.name}. "
+                "Run `./loop.sh 1` to deliver it, then try again."
             )
         yield
     finally:

@@ -9,7 +9,6 @@ from ralph_init.lint.collect import collect
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import write_atomic
 from ralph_init.runner.project import Project
-from ralph_init.runner.system import lock
 from ralph_init.runner.text import one_line
 from ralph_init.scaffold.specs import file_name, skeleton
 
@@ -17,7 +16,6 @@ from ralph_init.scaffold.specs import file_name, skeleton
 def add(project: Project, sentence: str, criteria: Sequence[str]) -> Path:
     sentence = " ".join(sentence.split())
     require_one_topic(project, sentence, "\n  ralph-init spec add ")
-    require_no_loop(project)
     for spec in collect(project).specs:
         if spec.topic and spec.topic.sentence.lower().rstrip(".") == sentence.lower().rstrip("."):
             raise Refusal(f"{spec.path} already has this topic. Edit that file.")
@@ -39,11 +37,3 @@ def require_one_topic(project: Project, sentence: str, before_each: str) -> None
         one_thing = "If the phrase names one thing, put it in quotes or add it to `lint.allow`."
         way_out = f"Try:{proposal}\n{one_thing}" if parts[1:] else "Reword it."
         raise Refusal(f'"{one_line(sentence)}": {problem} {way_out}')
-
-
-def require_no_loop(project: Project) -> None:
-    if holder := lock.holder(project):
-        raise Refusal(
-            f"a loop is running ({holder}), and it would undo a change to the specs. "
-            "Run `./loop.sh stop` first: `./loop.sh` then resumes where it was."
-        )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ralph_init import topics
 from ralph_init.authoring import references
-from ralph_init.authoring.add import names_in, require_no_loop, require_one_topic
+from ralph_init.authoring.add import names_in, require_one_topic
 from ralph_init.authoring.parts import Matcher, Part, gap, outline
 from ralph_init.lint.collect import LARGEST_SPEC, relative
 from ralph_init.lint.document import Document
@@ -14,6 +14,9 @@ from ralph_init.lint.rules.scope import inferred_split
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import BOM, decode, read_bytes, refuse_conflict_markers, write_atomic
 from ralph_init.runner.project import Project
+from ralph_init.runner.repo import inputs
+from ralph_init.runner.repo.branch import at_work
+from ralph_init.runner.system import lock
 from ralph_init.runner.text import one_line
 from ralph_init.scaffold.specs import file_name, skeleton
 
@@ -75,7 +78,6 @@ class Split:
 
     def write(self) -> list[Path]:
         """Returns the other files that were updated. The old spec goes last."""
-        require_no_loop(self.project)
         if self.path.read_bytes() != self.original:
             raise Refusal(f"{self.spec.path} has changed meanwhile. Run the command again.")
         specs = {file: self._text(place) for place, file in enumerate(self.files)}
@@ -86,6 +88,18 @@ class Split:
         if not any(file.samefile(self.path) for file in self.files):
             self.path.unlink()
         return list(edits)
+
+    def commit_for_the_loop(self, updated: Sequence[Path]) -> bool:
+        """A running loop would take in the task file at once, and the specs that it names later."""
+        project = self.project
+        if not (branch := lock.holder(project) and at_work(project)):
+            return False
+        paths = [project.relative(path) for path in {self.path, *self.files, *updated}]
+        status = branch.repository.status("--branch", "-uall", paths=paths)
+        if status.branch != branch.name:
+            return False
+        inputs.commit(branch.repository, status, [*status.changed, *status.untracked])
+        return True
 
     def _text(self, place: int) -> str:
         title_and_topic = skeleton(self.topics[place]).partition("\n## ")[0].split("\n")

@@ -11,13 +11,13 @@ _COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}
 
 
 @click.command("doctor")
-@click.option("--skip-checks", is_flag=True, help="Do not run the project's check commands.")
+@click.option("--skip-checks", is_flag=True, help="Do not run the set-up or the checks.")
 def command(skip_checks: bool) -> None:
     """Check that the loop can run here.
 
-    Examines git, ralph.toml, Python, the task file, each agent and its sign-in, and the sandbox,
-    then runs the check commands as the loop would. Each failure comes with its fix. No model is
-    called, so it costs nothing. Exits 1 if anything fails.
+    Examines git and its signing, ralph.toml, Python, the task file, each agent and its sign-in,
+    and the sandbox, then runs the set-up and the checks in a workspace, as the loop would. Each
+    failure comes with its fix. No model is called, so it costs nothing. Exits 1 if anything fails.
     """
     failures = 0
     for level, subject, text in examine(Project.find(), run_checks=not skip_checks):

@@ -72,12 +72,9 @@ def split(
     lost. The task file and other specs are pointed at the new files, and FILE is removed.
     """
     from ralph_init.authoring import questions
-    from ralph_init.authoring.add import require_no_loop
     from ralph_init.authoring.split import Split
 
     job = Split(file)
-    if not dry_run:
-        require_no_loop(job.project)
     asks = not (yes or dry_run) and sys.stdin.isatty() and sys.stdout.isatty()
     job.choose_topics(topics or (questions.ask_topics(job) if asks else job.proposed_topics()))
     settled = [part for order in moves for part in job.move(order)]
@@ -95,6 +92,8 @@ def split(
     for verb, paths in (("Wrote", job.files), ("Updated", updated)):
         for path in paths:
             _say(f"{verb} {os.path.relpath(path)}")
+    if job.commit_for_the_loop(updated):
+        _say("Committed, so that the running loop takes in the whole split at once.")
 
 
 @command.command()
@@ -108,8 +107,9 @@ def draft(idea: str, agent: str | None, model: str | None, rounds: int) -> None:
     """Have the project's agent write one-topic specs.
 
     IDEA is a description in words, the path of a document, or a folder of existing code to
-    describe. Lint findings go back to the agent until the specs pass. Changes outside specs/ are
-    undone, and nothing is committed. Exits 1 if errors remain or no spec was written.
+    describe. Lint findings go back to the agent until the specs pass. The agent works in a
+    workspace, from which only its specs come to you. Nothing is committed. Exits 1 if errors
+    remain or no spec was written.
     """
     from ralph_init.authoring.draft import draft as draft_specs
     from ralph_init.lint.formats import format_text
@@ -120,7 +120,7 @@ def draft(idea: str, agent: str | None, model: str | None, rounds: int) -> None:
     try:
         written, findings, message = draft_specs(project, idea, role, rounds, _say)
     except Interrupted as interruption:
-        click.echo("Interrupted. Whatever was written in specs/ is still there.", err=True)
+        click.echo("Interrupted. Whatever specs it had written are in specs/.", err=True)
         sys.exit(128 + interruption.number)
     if message.strip() and role.agent != "custom":  # A custom agent's was shown as it came.
         _say(f"\n{message.strip()}\n")

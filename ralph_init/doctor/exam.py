@@ -15,9 +15,13 @@ from ralph_init.runner.errors import Refusal, explain
 from ralph_init.runner.formats import tasks
 from ralph_init.runner.judge import checks
 from ralph_init.runner.project import PROMPTS, Project
+from ralph_init.runner.records import console
+from ralph_init.runner.repo import inputs, provisioning
 from ralph_init.runner.repo.git import Git
-from ralph_init.runner.system import lock, process, sandbox
-from ralph_init.runner.text import count, duration, one_line, printable
+from ralph_init.runner.repo.repository import Repository
+from ralph_init.runner.system import commands, lock, process, sandbox
+from ralph_init.runner.text import count, duration, one_line, printable, some
+from ralph_init.visit import visit
 
 Level = Literal["ok", "note", "FAIL"]
 Remarks = Iterator[tuple[Level, str]]  # An examination may also fail by raising Refusal.
@@ -63,22 +67,14 @@ def _roles(project: Project) -> list[Role]:
 
 
 def _git(project: Project) -> Remarks:
-    git = Git(project.root)
-    version = git("version")
-    if project.top is None:
-        raise Refusal(f"{project.root} is not in a git repository. Run `git init` and commit.")
-    changed = git("--no-optional-locks", "status", "--porcelain", "--untracked-files=no", ".")
-    git.require_identity()
-    if not git.ask("rev-parse", "--verify", "HEAD"):
-        raise Refusal("there is no commit yet. Run `git add -A && git commit -m Start`.")
+    repository = Repository(project)
+    version = Git(project.root).require_version()
+    repository.require_usable()
+    repository.require_signing()
     yield "ok", version
-    if changed:
-        files = count(len(changed.splitlines()), "tracked file")
-        yield (
-            "note",
-            f"{files} changed. The loop commits your edits to specs, prompts, the plan and its "
-            "settings; commit or stash any others.",
-        )
+    status = repository.status("-uall", paths=["."])
+    if theirs := {*status.changed, *status.untracked} - {*inputs.edited(repository, status)}:
+        yield "note", f"No agent or check will see your uncommitted work: {some(sorted(theirs))}"
 
 
 def _config(project: Project) -> Remarks:
@@ -165,33 +161,50 @@ def _sandbox(project: Project) -> Remarks:
 
 
 def _checks(project: Project) -> Remarks:
-    if not project.config.checks:
-        yield "note", f"None, so all work needs a second opinion. Add `checks` to {FILE}."
-    elif holder := lock.holder(project):
+    """With the set-up, in a workspace."""
+    if holder := lock.holder(project):
         yield "note", f"Not run, because the loop is running ({holder})."
-    else:
-        yield from (_check(project, command) for command in project.config.checks)
+        return
+    with visit(project) as (workspace, version), console.silenced():
+        provisioning.provide(workspace, version)
+        workspace.expose(version.commit)
+        results = [
+            commands.run(workspace.project, check, ["sh", "-c", check], workspace.env)
+            for check in project.config.checks
+        ]
+        workspace.absorb("" if commands.first_failure(results) else "checks")
+        has_tests = checks.has_tests(workspace.repository, version.commit)
+    for step, failed in workspace.installation.failed.items():
+        is_needed = commands.first_failure(results) and not step.optional
+        yield (
+            "FAIL" if is_needed else "note",
+            str(provisioning.SetupFails(failed)).replace("the", "The", 1),
+        )
+    if not results:
+        yield "note", f"None, so all work needs a second opinion. Add `checks` to {FILE}."
+    yield from (_check(result, has_tests) for result in results)
 
 
-def _check(project: Project, command: str) -> tuple[Level, str]:
-    argv = sandbox.confine(project, ["sh", "-c", command])
-    timeout = project.config.check_timeout
-    done = process.run(argv, cwd=project.root, timeout=timeout, merge_stderr=True)
-    name = f"`{one_line(command, 100)}`"
-    if done.code == 0 and done.ended_by == "itself":
-        return "ok", f"{name} passes ({duration(done.seconds)})"
+def _check(result: commands.Result, has_tests: bool) -> tuple[Level, str]:
+    name, output = f"`{one_line(result.command, 100)}`", result.printed
+    if result.passed:
+        return "ok", f"{name} passes ({duration(result.seconds)})"
     level: Level = "FAIL"
-    if done.ended_by == "timeout":
+    if result.code is None:
         text = f"{name} timed out. Make it end by itself, or raise `check_timeout` in {FILE}."
-    elif done.code in (126, 127) or re.search(r"(?m)^\S*python[\d.]*: No module", done.stdout):
-        text = f"{name} cannot run. Install what it needs, or correct `checks` in {FILE}."
-    elif "read-only file system" in done.stdout.lower():
+    elif result.code in (126, 127) or re.search(r"(?m)^\S*python[\d.]*: No module", output):
+        text = (
+            f"{name} cannot run. Install what it needs, or correct `checks` or `setup` in {FILE}."
+        )
+    elif "read-only file system" in output.lower():
         text = f"{name} writes outside the sandbox. Add that path to `writable` in {FILE}."
-    elif checks.has_tests(Git(project.root), "HEAD"):
-        text = f"{name} fails. Fix that first, or start with `./loop.sh --allow-red`."
+    elif has_tests:
+        text = (
+            f"{name} fails on what is committed. Fix that, or start with `./loop.sh --allow-red`."
+        )
     else:
         level, text = "note", f"{name} fails, but there are no tests yet, so the loop will start."
-    return level, f"{text}\n{_last_lines(done.stdout, 5)}".strip()
+    return level, f"{text}\n{_last_lines(output, 5)}".strip()
 
 
 def _last_lines(output: str, number: int) -> str:

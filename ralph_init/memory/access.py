@@ -6,8 +6,7 @@ from contextlib import AbstractContextManager, suppress
 
 from ralph_init.runner.files import read_bytes, write_atomic
 from ralph_init.runner.formats import progress
-from ralph_init.runner.memory import Memory
-from ralph_init.runner.memory.guard import LIMIT
+from ralph_init.runner.memory import LIMIT, Memory
 from ralph_init.runner.memory.knowledge import Knowledge, archived_logs
 from ralph_init.runner.memory.table import IDENTITY
 from ralph_init.runner.project import Project
@@ -33,8 +32,8 @@ def writing(project: Project) -> AbstractContextManager[Knowledge]:
 
 
 def _loop_is_at_work(memory: Memory) -> bool:
-    """Then the log can hold an entry that the loop is about to learn from."""
-    return bool(lock.holder(memory.project)) or memory.is_held()
+    """Then it learns from the log, and a second writer would only get in its way."""
+    return bool(lock.holder(memory.project))
 
 
 def _with_logs(memory: Memory) -> Knowledge:

@@ -7,8 +7,8 @@ from pathlib import Path
 from ralph_init.memory import access
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import read_bytes, write_atomic
+from ralph_init.runner.memory import LIMIT
 from ralph_init.runner.memory.graph import handle
-from ralph_init.runner.memory.guard import LIMIT
 from ralph_init.runner.memory.insights import MAX_LENGTH, last_seen, occurrences, tags_of
 from ralph_init.runner.memory.knowledge import Knowledge
 from ralph_init.runner.memory.table import (

@@ -3,26 +3,43 @@
 import argparse
 import math
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NamedTuple, NoReturn
 
-from .config import AGENT_NAMES, parse_time
+from .config import AGENT_NAMES, Config, Role, parse_time
 from .errors import Refusal
-from .run import Options
 
 _USAGE = """./loop.sh [plan | build] [N] [options]
-       ./loop.sh stop
+       ./loop.sh stop | clean
        ./loop.sh note "TEXT\""""
 _DESCRIPTION = """\
 build  Take the open tasks one by one, each with a fresh agent (the default).
 plan   Write the task list from the specs. With N, refine it up to N times.
 stop   End the running loop after its current iteration.
 note   Leave a note for the next prompt.
+clean  Remove the loop's workspace. Nothing is lost.
 
 N limits the iterations; 0 lifts the limit. Times read 90s, 10m or 8h."""
 _EXIT_CODES = """\
 exit codes:
   0 done, 2 refused to start, 3 stopped with work left, 4 needs a person,
   5 the agent cannot run, 130 and 143 interrupted"""
+
+
+class Options(NamedTuple):
+    """Flags that have a setting are among the `overrides`."""
+
+    mode: str = "build"
+    refine: bool = False  # `plan N`
+    agent: str = ""
+    model: str = ""
+    spec: str = ""  # As `specs/NAME.md`.
+    scope: str = ""
+    allow_red: bool = False
+    dry_run: bool = False
+    overrides: tuple[tuple[str, Any], ...] = ()
+
+    def role(self, config: Config, mode: str) -> Role:
+        return config.role(mode, self.agent, self.model)
 
 
 class _Parser(argparse.ArgumentParser):

@@ -35,6 +35,10 @@ def _texts(value: object) -> tuple[str, ...]:
     return tuple(_text(item) for item in value if item.strip())
 
 
+def _texts_or_none(value: object) -> tuple[str, ...] | None:
+    return None if value is None else _texts(value)
+
+
 def _switch(value: object) -> bool:
     if not isinstance(value, bool):
         raise ValueError("true or false, without quotes")
@@ -79,6 +83,15 @@ SETTINGS = {
     "version": Setting(_whole, VERSION, "The format of this file."),
     "task_file": Setting(_inside, "IMPLEMENTATION_PLAN.md", "A Markdown plan or a `prd.json`."),
     "checks": Setting(_texts, [], "Shell commands that must all pass before work is kept."),
+    "setup": Setting(
+        _texts_or_none,
+        None,
+        "Shell commands that install dependencies in a workspace; `[]` for none. "
+        "Left out, they follow from the project's lock files and manifests.",
+    ),
+    "workspaces": Setting(
+        _text, "", "The folder that holds the workspaces; empty for beside the repository."
+    ),
     "agent": Setting(_one_of(*AGENT_NAMES), "claude", "The agent CLI."),
     "agent_command": Setting(_text, "", "The shell command of the `custom` agent."),
     "model": Setting(_text, "", "The model; empty for the agent's own default."),
@@ -119,6 +132,8 @@ class Config(NamedTuple):
     version: int
     task_file: str
     checks: tuple[str, ...]
+    setup: tuple[str, ...] | None
+    workspaces: str
     agent: str
     agent_command: str
     model: str

@@ -1,114 +1,132 @@
-"""Leaves the repository safe however the run ended, and says where things stand."""
+"""Keeps and delivers what it can however the run ended, and says where things stand."""
 
 import shlex
 import signal
 import sys
 import time
-from collections.abc import Callable
 from contextlib import suppress
 
-from . import parking, steering
-from .disturbance import Disturbed
+from . import start, steering
 from .errors import Refusal, explain
-from .formats.tasks import Task
-from .records import console, journal
-from .recovery import note_what_is_left
-from .run import Run
+from .formats import tasks
+from .formats.tasks import Task, TaskList
+from .loop import Loop
+from .records import backlog, console
+from .records.journal import Journal
+from .repo import inputs, messages
+from .repo.provisioning import SetupFails
+from .repo.versions import Candidate
 from .stops import Stop, Stopped
 from .system.signals import Interrupted
-from .text import count, duration, one_line
+from .text import count, duration, one_line, some
 
 _MOST_LISTED = 10
 
 
-def see_through(run: Run, loop: Callable[[Run], Stop]) -> int:
+def see_through(loop: Loop) -> int:
     """Runs the loop to its end, and returns the exit code."""
     try:
-        ending = Stopped(loop(run))
-    except (Stopped, Disturbed, Interrupted, Refusal, OSError) as error:
+        ending = Stopped(loop.refine() if loop.options.mode == "plan" else loop.build())
+    except (Stopped, Interrupted, Refusal, OSError) as error:
         ending = why(error)
-        if isinstance(error, Disturbed):
-            _leave_as_it_is(run)
-            return _conclude(run, ending)
     try:
-        if run.flight:
-            parking.shelve(run, run.flight)
-        run.memory.release()
-        if ending.stop.exit_code < 128:
-            steering.push(run)
-    except Disturbed as error:
-        ending = ending if ending.stop.exit_code > 128 else why(error)
-        _leave_as_it_is(run)
+        _tidy_up(loop, in_a_hurry=ending.stop.exit_code > 128)
     except (Interrupted, Refusal, OSError) as error:
         console.warn(f"Could not tidy up, so the next start will. {why(error).detail}")
-    return _conclude(run, ending)
+        ending = why(error) if ending.stop.exit_code == 0 else ending
+    if undelivered := loop.landing.why_undelivered():
+        if ending.stop.exit_code in (0, 3):
+            ending = Stopped(
+                Stop.UNDELIVERED if loop.landing.branch.undelivered else Stop.CHECKS_FAIL
+            )
+        ending = Stopped(ending.stop, f"{ending.detail} {undelivered}".strip(), ending.next_command)
+    if ending.stop is Stop.DONE:
+        with suppress(OSError):
+            loop.workspace.remove()
+    return _conclude(loop, ending)
 
 
 def why(error: BaseException) -> Stopped:
     match error:
         case Stopped():
             return error
-        case Disturbed():
-            return Stopped(Stop.DISTURBED, error.cause, error.next_command)
+        case SetupFails():
+            return Stopped(Stop.SETUP_FAILS, f"No task is to blame: {error}")
         case Interrupted():
             return Stopped(Stop.INTERRUPTED if error.number == signal.SIGINT else Stop.TERMINATED)
     assert isinstance(error, Exception)
     return Stopped(Stop.BROKE_DOWN, explain(error))
 
 
-def _leave_as_it_is(run: Run) -> None:
-    with suppress(Refusal, OSError):
-        if run.flight:
-            note_what_is_left(run.project, run.history.run)
-            parking.save_as_it_stands(run, run.flight)
-        else:
-            run.memory.release()
+def _tidy_up(loop: Loop, *, in_a_hurry: bool) -> None:
+    """In a hurry, no check runs, so a person's new commit waits for the next run."""
+    landing, journal = loop.landing, loop.journal
+    loop.parking.rescue()
+    if not in_a_hurry:
+        landing.catch_up(loop.workspace)
+    if backlog.read(journal.project).log:
+        tip, message = (
+            landing.branch.tip,
+            messages.message("Record an unfinished attempt", "record"),
+        )
+        landing.commit(loop.workspace, Candidate(tip, tip.tree, tip.ledger, {}, message))
+    landing.deliver()
+    if not in_a_hurry:
+        for _ in range(3 * bool(landing.obstacle)):  # They may have committed a moment ago.
+            landing.catch_up(loop.workspace)
+        loop.push()
+    loop.parking.tell()
+    landing.branch.close()
+    status = landing.repository.status("--branch", "-uall")
+    edited = inputs.edited(landing.repository, status)
+    start.tell_of_their_work(journal, status, edited)
+    waiting = [path for path in edited if path not in landing.repository.ownership.ledger]
+    if waiting and status.branch == landing.branch.name:
+        journal.waiting_inputs = waiting
 
 
-def _conclude(run: Run, ending: Stopped) -> int:
-    stop = ending.stop
-    # While a flight is on record, the task file holds ticks that nothing has verified.
-    counts = None if run.flight else journal.task_counts(run)
-    blocked = (
-        [task for task in run.read_tasks().tasks if task.blocked is not None] if counts else []
-    )
-    summary = f"{stop.headline}. {ending.detail}".strip()
-    command = ending.next_command or _next_command(run, stop)
+def _conclude(loop: Loop, ending: Stopped) -> int:
+    stop, journal, task_list = ending.stop, loop.journal, loop.landing.branch.tip.ledger.tasks
+    summary, counts = f"{stop.headline}. {ending.detail}".strip(), task_list.counts()
+    command = ending.next_command or _next_command(stop, bool(journal.waiting_inputs))
 
     console.say()
     console.say(summary, console.GREEN if stop.exit_code == 0 else console.YELLOW)
-    took = duration(time.time() - run.limits.started)
-    console.say(f"  {count(run.iteration, 'iteration')} in {took}, {run.limits.spent}")
-    if counts:
-        console.say("  Tasks: {done} done, {open} open, {blocked} blocked".format(**counts))
-    _list("Finished in this run", [_with_cost(run, title) for title in run.finished])
-    _list(_how_to_unblock(run), [_reason(task) for task in blocked])
-    _list("Set aside (each command brings it back)", [aside["command"] for aside in run.asides])
+    took = duration(time.time() - loop.limits.started)
+    console.say(f"  {count(journal.iteration, 'iteration')} in {took}, {loop.limits.spent}")
+    console.say("  Tasks: {done} done, {open} open, {blocked} blocked".format(**counts))
+    _list("Finished in this run", [_with_cost(journal, title) for title in journal.finished])
+    blocked = [_reason(task) for task in task_list.tasks if task.blocked is not None]
+    _list(_how_to_unblock(task_list), blocked)
+    _list("Set aside (each command brings it back)", list(journal.set_aside.values()))
+    if journal.waiting_inputs:
+        console.say(f"  Waiting for your commit or the next start: {some(journal.waiting_inputs)}")
     console.say(f"Next: {command}", console.BOLD)
 
     with suppress(OSError, Interrupted):
-        journal.close_open_page(run, "interrupted", summary)
+        for page in list(journal.open_pages):
+            journal.end(page, "interrupted", summary, task_list)
         facts = {"stop": stop.name.lower(), "exit_code": stop.exit_code, "next": command}
-        run.history.add("run_ended", summary=summary, tasks=counts, **facts)
-        steering.notify(run, "finished", summary, tasks=counts, **facts)
+        journal.history.add("run_ended", summary=summary, tasks=counts, **facts)
+        steering.notify(journal, "finished", summary, tasks=counts, **facts)
     return stop.exit_code
 
 
-def _next_command(run: Run, stop: Stop) -> str:
-    if stop is Stop.DONE:
+def _next_command(stop: Stop, has_waiting_inputs: bool) -> str:
+    if stop is Stop.DONE and not has_waiting_inputs:
         return "ralph-init report"
     if stop is Stop.PLANNED:
         return "./loop.sh"
     return shlex.join(["./loop.sh", *sys.argv[2:]])
 
 
-def _how_to_unblock(run: Run) -> str:
-    mark = '"blocked" key' if run.ownership.is_prd else "Blocked line"
-    return f"Blocked (deal with the cause, then remove the {mark} from {run.ownership.task_file})"
+def _how_to_unblock(task_list: TaskList) -> str:
+    mark = '"blocked" key' if tasks.is_prd(task_list.name) else "Blocked line"
+    return f"Blocked (deal with the cause, then remove the {mark} from {task_list.name})"
 
 
-def _with_cost(run: Run, title: str) -> str:
-    spent = run.spent_on[title]
+def _with_cost(journal: Journal, title: str) -> str:
+    spent = journal.spent_on[title]
     return one_line(title) + (f" ({spent})" if spent.is_known else "")
 
 

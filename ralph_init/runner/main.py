@@ -1,66 +1,119 @@
 """Where loop.sh starts. Its first argument is the project's folder."""
 
+import os
 import sys
 from pathlib import Path
 
-from . import arguments, brief, ending, loop, planning, start, steering
+from . import arguments, attempt, ending, loop, plan, start, steering
 from .agents import AgentUnavailable
-from .disturbance import Disturbed
+from .agents.calls import Caller
+from .arguments import Options
+from .brief import Brief
 from .errors import Refusal, explain
-from .formats import progress
+from .formats import progress, tasks
+from .landing import Landing
+from .limits import Limits
+from .memory import Memory, RunMemory
+from .parking import Parking
 from .project import Project
 from .records import console
+from .records.attempts import Attempts
 from .records.history import History
-from .run import Run
+from .records.journal import Journal
+from .repo import branch, sites
+from .repo.repository import Repository
+from .repo.workspace import Workspace
 from .stops import Stop
 from .system import signals
 from .text import printable
 
+# With one of these set, git in a workspace would act on the person's repository.
+_GIT_PLACES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+
 
 def main() -> None:
+    for name in _GIT_PLACES:
+        os.environ.pop(name, None)
     try:
-        sys.exit(dispatch(Project(Path(sys.argv[1])), sys.argv[2:]))
+        sys.exit(dispatch(sites.checkout_of(Project(Path(sys.argv[1]))), sys.argv[2:]))
     except (Refusal, OSError) as error:
         print(f"error: {printable(explain(error))}", file=sys.stderr)
         sys.exit(Stop.AGENT_UNAVAILABLE.exit_code if isinstance(error, AgentUnavailable) else 2)
-    except (signals.Interrupted, Disturbed) as error:
-        stopped = ending.why(error)
-        console.say(f"{stopped.stop.headline} before the first iteration. {stopped.detail}")
-        console.say("Next: ./loop.sh")
-        sys.exit(stopped.stop.exit_code)
+    except signals.Interrupted as error:
+        stop = ending.why(error).stop
+        console.say(f"{stop.headline} before the first iteration.\nNext: ./loop.sh")
+        sys.exit(stop.exit_code)
 
 
 def dispatch(project: Project, argv: list[str]) -> int:
     signals.install()
     if argv[:1] == ["note"]:
         steering.add_note(project, " ".join(argv[1:]))
-        return 0
-    if argv == ["stop"]:
+    elif argv == ["stop"]:
         steering.ask_to_stop(project)
-        return 0
-    options, history = arguments.parse(argv), History(project)
-    if options.dry_run:
-        return print_next_prompt(start.open_run(project.root, options, history))
-
-    recovery = start.take_over(project, history)
-    run = start.open_run(project.root, options, history)
-    run.asides = recovery.asides
-    return ending.see_through(
-        start.prepare(run), loop.refine if options.mode == "plan" else loop.build
-    )
-
-
-def print_next_prompt(run: Run) -> int:
-    start.check_inputs(run)
-    run.memory.catch_up(progress.load(run.project))
-    task_list, notes = run.read_tasks(), steering.waiting_notes(run.project).values()
-    if run.options.mode == "plan" or not task_list.tasks:
-        prompt = brief.plan(run, task_list, notes, "", audit=False)
-    elif task := loop.choose(run, task_list):
-        prompt = brief.build(run, task_list, task, notes)
-    elif all(task.done for task in task_list.tasks) and planning.audit_is_due(run, task_list):
-        prompt = brief.plan(run, task_list, notes, "", audit=True)
+    elif argv == ["clean"]:
+        clean(project)
+    elif (options := arguments.parse(argv)).dry_run:
+        console.say(next_prompt(configured(project, options), options), end="")
     else:
-        prompt = "No task is ready, so there is no next prompt.\n"
-    console.say(prompt, end="")
+        journal = Journal(configured(project, options), History(project))
+        with start.taking_over(Repository(project, options.spec), journal) as parking:
+            return run(parking, options)
     return 0
+
+
+def configured(project: Project, options: Options) -> Project:
+    project.config = project.config._replace(**dict(options.overrides))
+    return project
+
+
+def run(parking: Parking, options: Options) -> int:
+    repository, journal = parking.repository, parking.journal
+    project = repository.project
+    start.check_inputs(project, options)
+    billing = start.require_agents(project, options)
+    if start.enter_named_branch(repository, options):  # It may have another ralph.toml.
+        journal.project = configured(Project(project.root), options)
+        parking.repository = Repository(journal.project, options.spec)
+        return run(parking, options)
+    repository.require_signing()
+
+    status, limits = repository.status("--branch", "-uall"), Limits(project.config)
+    # Branches that each build one spec must merge, so they leave the memory's files alone.
+    memory = RunMemory(project, read_only=bool(options.spec))
+    landing = Landing(start.open_branch(repository, status, journal), parking, memory)
+    workspace = Workspace.open(repository)
+    workspace.branch = landing.branch.name
+    start.begin(landing, workspace, status, options, limits)
+    for notice in billing:
+        console.warn(notice)
+    return ending.see_through(loop.Loop(Caller(options, limits, journal), landing, workspace))
+
+
+def clean(project: Project) -> None:
+    repository = Repository(project)
+    with start.taking_over(repository, Journal(project, History(project))) as parking:
+        parking.tell()
+        if workspace := Workspace.find(repository):
+            workspace.remove()
+        console.say(f"Removed {workspace.clone.folder}" if workspace else "There is no workspace.")
+
+
+def next_prompt(project: Project, options: Options) -> str:
+    start.check_inputs(project, options)
+    memory, waiting = Memory(project, read_only=True), branch.at_work(project)
+    task_list = waiting.newest_tasks() if waiting else tasks.load(project)
+    memory.catch_up(progress.load(project))
+    brief, notes = (
+        Brief(project, options, memory, task_list),
+        steering.waiting_notes(project).values(),
+    )
+    if options.mode == "plan" or not task_list.tasks:
+        return brief.plan(notes, "", audit=False)
+    if (place := loop.choose(task_list, options.spec)) is not None:
+        attempts = Attempts(project)
+        tried = attempts[attempts.key(task_list, place)]
+        return brief.build(task_list.tasks[place], tried, tried.parked and attempt.RESUMED, notes)
+    if not (options.spec or loop.left_in(task_list, "")) and plan.audit_is_due(project, task_list):
+        return brief.plan(notes, "", audit=True)
+    return "No task is ready, so there is no next prompt.\n"

@@ -1,74 +1,93 @@
-"""Moves unaccepted work out of the working tree and back."""
+"""Keeps whatever does not land: on a ref, or in a folder if no commit can hold it."""
 
-from . import commits, logbook, work
-from .flight import Flight
-from .repo.git import GitError
-from .run import Run
+import time
 
-
-def park(run: Run, flight: Flight, *, settled: bool = False, resume: bool = True) -> str:
-    """Returns the working tree to the base, bar the progress log. Returns the ref, if any."""
-    found = work.collect(run, flight, settled=settled)
-    work.restore_task_file(run, flight)
-    why = "Parked unaccepted work" if flight.task else "Undid the planner's edits"
-    ref, changes = run.save("parked" if flight.task else "saved", why, flight.base, found.changes)
-    # After a crash in the middle of parking, the first ref is the whole one.
-    if flight.task and not flight.noted("parked"):
-        left = [(path, work.last_written(run, path)) for path in found.left_out[:100]]
-        tried = run.attempts[flight.key]._replace(left_out=left)
-        if ref:
-            tried = tried._replace(parked=ref) if resume else tried.told(mention(ref))
-        run.attempts[flight.key] = tried
-        flight.note("parked", ref)
-    run.workspace.restore(flight.base, changes)
-    return ref
+from .records.attempts import Attempts, Tried
+from .records.journal import Journal
+from .repo.repository import Repository
+from .repo.workspace import Snapshot, Workspace
+from .text import some
 
 
-def shelve(run: Run, flight: Flight) -> None:
-    """Settle a flight that an early exit has cut short."""
-    if not finish_landing(run, flight):
-        park(run, flight)
-        close(run, flight, flight.base)
+class Parking:
+    def __init__(self, repository: Repository, attempts: Attempts, journal: Journal) -> None:
+        self.repository, self.attempts, self.journal = repository, attempts, journal
+        self._untold: dict[str, str] = {}  # Refs that no person has heard of, with their tasks.
+
+    def park(self, key: str, tried: Tried, base: str, tree: str, *, accepted: bool = False) -> None:
+        """Stores `tried`, with the work in `tree` for the task's next attempt."""
+        replaced, ref = self.attempts[key].parked, ""
+        changes = self.repository.changes(base, tree)
+        if work := self.repository.project_changes(base, tree):
+            tree = tree if work == changes else self.repository.graft(base, tree, work)
+            ref = self._on_ref("parked", "Unaccepted work", base, tree)
+            self._untold[ref] = key.partition("\n")[0]
+        self.attempts[key] = tried.settled()._replace(parked=ref, was_accepted=accepted)
+        if replaced != ref:
+            self.drop(replaced)
+
+    def drop(self, ref: str) -> None:
+        """Once later work has taken its place. A ref that was named to a person stays."""
+        if self._untold.pop(ref, None) is not None:
+            self.repository.git("update-ref", "-d", ref)
+
+    def tell(self, *refs: str) -> None:
+        """Names these refs to the person, or all that are new."""
+        for ref in self._untold.keys() & (refs or self._untold):
+            paths = self.repository.changes(self.repository.resolve(f"{ref}^"), ref)
+            self.journal.tell_of_ref("Parked unaccepted work", ref, paths, self._untold.pop(ref))
+
+    def save(self, kind: str, why: str, base: str, tree: str, task: str = "") -> None:
+        if paths := self.repository.changes(base, tree):
+            self.journal.tell_of_ref(why, self._on_ref(kind, why, base, tree), paths, task)
+
+    def snapshot(self, workspace: Workspace, base: str, task: str = "") -> Snapshot:
+        """Also keeps and names what will stay out of the commit."""
+        repository, journal = self.repository, self.journal
+        found = workspace.snapshot(journal.kept_folder)
+        if found.with_guarded:
+            guarded = repository.changes(found.tree, found.with_guarded)
+            proposal = repository.graft(base, found.with_guarded, guarded)
+            self.save("guarded", "Left out edits to guarded files", base, proposal, task)
+        if paths := [*found.left_out, *found.altered, *found.in_submodules]:
+            folders = " ".join({path.partition("/")[0]: None for path in paths})
+            text = f"No commit can hold {some(paths)}.\nThey are kept in {journal.kept_folder}"
+            journal.notice(text, about=folders)
+        return found
+
+    def with_kept(self, tried: Tried, found: Snapshot) -> Tried:
+        """Files come back with the task's work, in case the next agent can commit them."""
+        kept = str(self.journal.kept_folder) * bool(found.left_out)
+        return tried._replace(kept=kept, kept_files=found.left_out)
+
+    def rescue(self) -> bool:
+        """Parks what attempts that were cut short have left. Returns whether there were any."""
+        in_flight = {key: one for key, one in self.attempts.tried.items() if one.worker}
+        for key, tried in in_flight.items():
+            if not tried.tree and (workspace := Workspace.find(self.repository, tried.worker)):
+                unlock(workspace)
+                found = self.snapshot(workspace, tried.base, key.partition("\n")[0])
+                tried = self.with_kept(tried, found)._replace(tree=found.tree)
+            if tried.tree:
+                self.park(key, tried, tried.base, tried.tree)
+            else:
+                self.attempts[key] = tried.settled()
+        return bool(in_flight)
+
+    def _on_ref(self, kind: str, subject: str, base: str, tree: str) -> str:
+        commit = self.repository.commit(tree, base, subject)
+        ref = f"refs/ralph/{kind}/{self.journal.history.run}-{commit[:7]}"
+        self.repository.git("update-ref", ref, commit)
+        return ref
 
 
-def resume(run: Run, flight: Flight) -> None:
-    tried = run.attempts[flight.key]
-    if not tried.parked:
-        return
-    git = run.workspace.their_git
-    try:
-        patch = git.raw("diff-tree", "-r", "-p", "--binary", f"{tried.parked}^", tried.parked)
-        git("apply", "--whitespace=nowarn", stdin=patch)  # All of it, or nothing.
-    except GitError:
-        hint = mention(tried.parked)
-        run.notice(f"{hint} It no longer applies.")
-    else:
-        hint = "Unfinished work on this task is in the working tree: see `git status`."
-        run.history.add("resumed", task=flight.task, ref=tried.parked)
-        run.asides = [aside for aside in run.asides if aside["ref"] != tried.parked]
-    run.attempts[flight.key] = tried.told(hint)._replace(parked="")
-
-
-def save_as_it_stands(run: Run, flight: Flight) -> None:
-    """When the repository has moved, nothing is reset and the flight stays on record."""
-    run.workspace.reset(flight.base)
-    paths = work.changed_paths(run, flight, run.workspace.status())
-    run.save("saved", "Saved a copy of the working tree", flight.base, paths)
-
-
-def finish_landing(run: Run, flight: Flight) -> bool:
-    """Whether the flight's commit is on the branch already, so that only tidying was left."""
-    landing, git = flight.noted("landing"), run.workspace.their_git
-    if not landing or git.ask("merge-base", "--is-ancestor", landing, "HEAD") is None:
-        return False
-    commits.end_flight(run, flight)
-    return True
-
-
-def close(run: Run, flight: Flight, tree: str) -> None:
-    text = commits.message("Record an unfinished attempt", "record", task=flight.task)
-    run.memory.learn(logbook.close_attempt(run, flight, ""), task=flight.task)
-    commits.land(run, flight, tree, text)
+def unlock(workspace: Workspace) -> None:
+    """A git command of a killed loop is about to finish, or never will."""
+    deadline = time.monotonic() + 2
+    for lock in workspace.home.glob("*.lock"):
+        while lock.exists() and time.monotonic() < deadline:
+            time.sleep(0.02)
+        lock.unlink(missing_ok=True)
 
 
 def mention(ref: str) -> str:

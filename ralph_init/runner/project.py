@@ -21,6 +21,7 @@ class Project:
         self.root = root.resolve()
         self.specs_dir = self.root / "specs"
         self.memory_dir = self.root / ".ralph" / "memory"
+        self.checkout = self  # For a project in a workspace, the person's own.
 
     @classmethod
     def find(cls, start: Path | None = None) -> "Project":
@@ -72,6 +73,29 @@ class Project:
         assert self.top
         subfolder = self.root.relative_to(self.top).parts
         return shared / "projects" / "%".join(subfolder) if subfolder else shared
+
+    @cached_property
+    def common_dir(self) -> Path:
+        """The git directory that linked worktrees share."""
+        pointer = self.git_dir / "commondir"
+        return (
+            (self.git_dir / pointer.read_text().strip()).resolve()
+            if pointer.exists()
+            else self.git_dir
+        )
+
+    @property
+    def upwards(self) -> list[Path]:
+        """Its folder, then each one above it in the repository."""
+        folders = (self.root, *self.root.parents)
+        return [folder for folder in folders if folder.is_relative_to(self.top or self.root)]
+
+    def copied_to(self, top: Path) -> "Project":
+        """The same project in a workspace. Its settings stay those that the run began with."""
+        assert self.top
+        copy = Project(top / self.root.relative_to(self.top))
+        copy.top, copy.config, copy.checkout = top, self.config, self
+        return copy
 
     def relative(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()

@@ -1,65 +1,79 @@
 """The start rules: what must hold before the first agent runs."""
 
 import os
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
-from . import agents, branches, commits, logbook, planning, recovery, steering
+from . import agents, plan, steering
+from .arguments import Options
+from .config import FILE
 from .errors import Refusal
 from .files import read_text, refuse_conflict_markers
-from .flight import Flight
-from .formats import progress, specs
+from .formats import progress, specs, tasks
 from .judge import checks
+from .landing import Landing
+from .limits import Limits
+from .memory import Memory
+from .parking import Parking, unlock
 from .project import PROMPTS, Project
 from .records import console
+from .records.attempts import Attempts
 from .records.history import History
-from .repo import archive, kinds
+from .records.journal import Journal
+from .records.state import refuse_older_attempt
+from .repo import archive, carried, delivery, inputs, ledger, prd_branch, provisioning
+from .repo.branch import Branch
 from .repo.git import open_operation
-from .run import Options, Run
+from .repo.repository import Repository, Status
+from .repo.versions import Version
+from .repo.workspace import Workspace
 from .system import lock, sandbox, watchdog
+from .system.commands import first_failure
 from .text import count, some
-from .workspace import Status
 
 
-def take_over(project: Project, history: History) -> Run:
-    """Become the only loop, and settle what an earlier one left before ralph.toml is read."""
+@contextmanager
+def taking_over(repository: Repository, journal: Journal) -> Iterator[Parking]:
+    """Become the only loop, and settle what an earlier one has left."""
+    project, running = repository.project, repository.project.state_dir / "running"
     descriptor = lock.acquire(project)
     steering.forget_stop(project)
-    watchdog.start(
-        project.state_dir, descriptor, lambda: recovery.note_what_is_left(project, history.run)
-    )
-    run = Run(project, Options(), history)
-    run.workspace.their_git.require_identity()
-    if not run.workspace.their_git.ask("rev-parse", "--verify", "-q", "HEAD"):
-        raise Refusal("the repository has no commit yet. Run `git add -A && git commit -m Start`.")
-    if operation := open_operation(project.git_dir):
-        raise Refusal(f"a {operation} is open. Finish it, or run `git {operation} --abort`.")
-    if flight := Flight.find(project):
-        run.workspace.open()
-        recovery.recover(run, flight)
-    run.memory.release()
-    return run
+    watchdog.start(project.state_dir, descriptor, lambda: _rescue(project, journal.history))
+    repository.require_usable()
+    refuse_older_attempt(project)
+    if running.exists():
+        delivery.remove_stale_locks(repository)
+        if workspace := Workspace.find(repository):
+            unlock(workspace)
+    running.touch()
+    parking = Parking(repository, Attempts(project), journal)
+    if parking.rescue():
+        journal.notice("The last run was cut short. Its work comes back with its task.")
+    for branch in Branch.stored(repository):
+        branch.recover()
+    try:
+        yield parking
+    finally:
+        running.unlink()
 
 
-def open_run(root: Path, options: Options, history: History) -> Run:
-    project = Project(root)
-    project.config = project.config._replace(**dict(options.overrides))
-    return Run(project, options, history)
+def _rescue(project: Project, history: History) -> None:
+    """In the watchdog, so that the workspace can be deleted even after a crash."""
+    Parking(Repository(project), Attempts(project), Journal(project, history)).rescue()
 
 
-def check_inputs(run: Run) -> None:
+def check_inputs(project: Project, options: Options) -> None:
     """Refusals that a dry run shares."""
-    root, options = run.project.root, run.options
-    for name in (*PROMPTS.values(), "AGENTS.md", run.ownership.task_file):
-        refuse_conflict_markers(read_text(root / name), name)
+    for name in (*PROMPTS.values(), "AGENTS.md"):
+        refuse_conflict_markers(read_text(project.root / name), name)
     for mode in ("build", "review") if options.mode == "build" else ():
-        if not (root / PROMPTS[mode]).is_file():
+        if not (project.root / PROMPTS[mode]).is_file():
             raise Refusal(f"{PROMPTS[mode]} is missing. Bring it back with `git checkout`.")
-    task_list = run.read_tasks()
-    run.memory.knowledge()  # A damaged file is refused before anything is changed.
-    if (options.mode == "plan" or not task_list.tasks) and not planning.can_plan(run):
-        raise Refusal(planning.how_to_write_one(run))
+    task_list = tasks.load(project)
+    if (options.mode == "plan" or not task_list.tasks) and not plan.is_possible(project):
+        raise Refusal(plan.how_to_write_one(task_list))
     if options.spec:
-        if options.spec not in (known := specs.paths(run.project)):
+        if options.spec not in (known := specs.paths(project)):
             raise Refusal(
                 f"there is no {options.spec}. The specs are: {some(known, 20) or 'none'}."
             )
@@ -67,118 +81,176 @@ def check_inputs(run: Run) -> None:
             raise Refusal(f"no task names {options.spec}. Run `./loop.sh plan` first.")
 
 
-def prepare(run: Run) -> Run:
-    """Returns the run to go on with: checking out a branch may bring another ralph.toml."""
-    check_inputs(run)
-    status = _refuse_other_changes(run)
-    roles = [run.role(mode) for mode in ("plan", "build", "review")]
-    roles = roles[:1] if run.options.mode == "plan" else roles
-    billing = [notice for role in set(roles) for notice in agents.preflight(run.project, role)]
-    sandbox.require(run.project, roles)
-    if branches.enter(run, status.branch):
-        asides, run = run.asides, open_run(run.project.root, run.options, run.history)
-        run.asides = asides
-        return prepare(run)
-    if status.branch == "(detached)":
-        raise Refusal("HEAD is on no branch. Run `git switch -c NAME`.")
-    run.head, run.branch = status.head, status.branch
-    run.workspace.open()
-    if run.workspace.signs:  # Ask for the passphrase now, while someone is there to give it.
-        run.workspace.make_commit(run.workspace.tree_of(run.head), run.head, "Test", sign=True)
+def require_agents(project: Project, options: Options) -> list[str]:
+    """Returns what to say about billing."""
+    modes = ("plan",) if options.mode == "plan" else ("plan", "build", "review")
+    roles = {options.role(project.config, mode) for mode in modes}
+    billing = [notice for role in roles for notice in agents.preflight(project, role)]
+    sandbox.require(project, roles)
+    return list(dict.fromkeys(billing))
 
-    role, counts = run.role(run.options.mode), run.read_tasks().counts()
+
+def enter_named_branch(repository: Repository, options: Options) -> bool:
+    """Checks out the branch that prd.json names. Returns whether HEAD had to move."""
+    if operation := open_operation(repository.project.git_dir):
+        raise Refusal(f"a {operation} is open. Finish it, or run `git {operation} --abort`.")
+    named, current = (
+        tasks.load(repository.project).branch,
+        repository.git("branch", "--show-current"),
+    )
+    if named and named != current and not options.spec:  # Each spec may have its own branch.
+        prd_branch.enter(repository, named, current)
+        return True
+    if not current:
+        raise Refusal("HEAD is on no branch. Run `git switch -c NAME`.")
+    return False
+
+
+def open_branch(repository: Repository, status: Status, journal: Journal) -> Branch:
+    """With the work that an earlier run could not deliver."""
+    found = None
+    for branch in Branch.stored(repository):
+        if branch.name == status.branch:
+            found = branch
+            continue
+        if branch.undelivered and (repository.unversioned or branch.deliver()):
+            journal.notice(
+                f"Verified work waits on {branch.ref}. A run on {branch.name} delivers it."
+            )
+        branch.close()
+    if found and found.undelivered:
+        return found
+    return Branch(repository, status.branch, [Version.in_checkout(repository, status.head)])
+
+
+def begin(
+    landing: Landing, workspace: Workspace, status: Status, options: Options, limits: Limits
+) -> None:
+    """Checks the project, and only then commits the person's inputs."""
+    repository, branch, journal = landing.repository, landing.branch, landing.journal
+    project, role = repository.project, options.role(repository.project.config, options.mode)
+    landing.memory.at(project, ledger.in_checkout(repository, repository.ownership.ledger))
     agent = "a custom agent" if role.agent == "custom" else role.agent
     agent += f" ({role.model})" if role.model else ""
-    title = f"Ralph: {run.options.mode} on {run.branch} with {agent}"
-    console.say(
-        f"{title} · {count(counts['open'], 'open task')} · limits: {run.limits}", console.BOLD
-    )
-    for notice in dict.fromkeys(billing):
-        console.warn(notice)
-    _commit_inputs(run, _first_checks(run, status) if run.options.mode == "build" else [])
-    run.history.add(
+    tasks_open = count(tasks.load(project).counts()["open"], "open task")
+    title = f"Ralph: {options.mode} on {branch.name} with {agent}"
+    console.say(f"{title} · {tasks_open} · limits: {limits}", console.BOLD)
+    console.say(f"  Agents work in {workspace.clone.folder}", console.DIM)
+    edited = inputs.edited(repository, status)
+    tell_of_their_work(journal, status, edited)
+    for check in project.config.checks:
+        if f"{repository.top}/" in f"{check} ".replace(" ", "/"):
+            journal.notice(
+                f"The check `{check}` names your checkout, where the agent's work is not."
+            )
+
+    if branch.undelivered:
+        branch.versions[-1] = branch.tip._replace(tallies=None if options.allow_red else {})
+        inputs.commit(repository, status, edited)
+        first = landing.catch_up(workspace)
+    else:
+        first = inputs.as_edited(repository, status)
+    furnish(workspace, first, journal)
+    if options.mode == "build":
+        first = _require_green(workspace, first, options, journal)
+    if branch.undelivered:
+        branch.keep([*branch.versions[:-1], first])
+    else:
+        _settle_in(landing, first, options)
+    if options.spec:  # The memory's files stay as they are, so it learns this for one run.
+        landing.memory.catch_up(progress.load(project))
+    journal.history.add(
         "run_started",
-        mode=run.options.mode,
-        spec=run.options.spec,
-        branch=run.branch,
+        mode=options.mode,
+        spec=options.spec,
+        branch=branch.name,
         agent=role.agent,
         pid=os.getpid(),
-        tasks=counts,
+        tasks=branch.tip.ledger.tasks.counts(),
     )
-    return run
 
 
-def follow_new_plan(run: Run) -> None:
-    """A prd.json that was written in this run names its branch only now."""
-    run.memory.release()
-    if branches.enter(run, run.branch):
-        status = run.workspace.status(untracked=False)
-        run.head, run.branch = status.head, status.branch
-    _commit_inputs(run, [])
-
-
-def _refuse_other_changes(run: Run) -> Status:
-    status = run.workspace.status(git=run.workspace.their_git)
-    if others := [p for p in status.changed if not run.ownership.is_input(p, tracked=True)]:
-        raise Refusal(
-            f"you have uncommitted changes in {some(others)}. Commit or stash them, so that "
-            "they are not taken for the agent's."
+def furnish(workspace: Workspace, version: Version, journal: Journal) -> None:
+    """Gives the workspace that version, the person's ignored files and the dependencies."""
+    workspace.look_at_checkout()
+    provisioning.provide(workspace, version)
+    if left_out := workspace.offer.too_large:
+        journal.notice(
+            f"The workspace lacks these ignored files, which are too many or too large: "
+            f"{some(left_out)}. List those that it needs in {carried.LIST}."
         )
-    return status
 
 
-def _first_checks(run: Run, before: Status) -> list[str]:
-    """Undoes what they change. Returns the files that they made which belong in git."""
-    try:
-        _require_green(run)
-    finally:
-        run.workspace.reset(run.head)
-        status = run.workspace.status()
-        changed = [
-            path
-            for path in status.changed.keys() - set(status.in_submodules)
-            if not run.ownership.is_input(path, tracked=True)
-        ]
-        run.undo("saved", "Undid changes made while the checks first ran", run.head, changed)
-    made = set(status.untracked) - set(before.untracked)
-    return [
-        path for path in made if kinds.is_output_to_keep(path) and not kinds.installed_root(path)
-    ]
+def tell_of_their_work(journal: Journal, status: Status, inputs: list[str]) -> None:
+    if theirs := [path for path in (*status.changed, *status.untracked) if path not in inputs]:
+        text = f"Your uncommitted work stays yours, and no agent or check sees it: {some(theirs)}"
+        journal.notice(text, about="uncommitted work")
 
 
-def _require_green(run: Run) -> None:
-    has_tests = checks.has_tests(run.workspace.their_git, run.head)
-    results = checks.run_checks(run, rerun=has_tests)
-    run.tallies = {result.command: result.tally for result in results}
-    failed = checks.first_failure(results)
-    run.green = failed is None
-    if failed and not run.options.allow_red:
+def follow_named_branch(landing: Landing, workspace: Workspace, options: Options) -> None:
+    """A prd.json that was written during the run names its branch only now."""
+    old, repository = landing.branch, landing.repository
+    named = old.tip.ledger.tasks.branch
+    if options.spec or named in (None, old.name) or old.undelivered or landing.obstacle:
+        return
+    if repository.git("branch", "--show-current") != old.name:
+        return
+    with suppress(Refusal):  # It may be open in an editor, or they may be merging.
+        if tasks.load(repository.project).branch != named or open_operation(
+            repository.project.git_dir
+        ):
+            return
+    if enter_named_branch(repository, options):
+        old.close()
+        status = repository.status("--branch", "-uno", paths=repository.ownership.ledger)
+        landing.branch = open_branch(repository, status, landing.journal)
+        workspace.branch = landing.branch.name
+        if not landing.branch.undelivered:
+            _settle_in(landing, old.tip, options)
+
+
+def _require_green(
+    workspace: Workspace, first: Version, options: Options, journal: Journal
+) -> Version:
+    has_tests = checks.has_tests(workspace.repository, first.commit)
+    results = checks.of_version(workspace, first, rerun=has_tests)
+    for flaky in (result for result in results if result.flaky):
+        journal.flaky(flaky)
+    if (failed := first_failure(results)) and not options.allow_red:
+        if has_tests and (set_up := workspace.installation.failed):
+            raise provisioning.SetupFails(next(iter(set_up.values())))
         if has_tests:
             raise Refusal(
                 f"`{failed.command}` fails before the loop has done anything. Repair it, or pass "
-                "--allow-red to have the first task do so."
+                "--allow-red to have the first task do so. If it passes in your checkout, it needs "
+                f"a file that you have not committed, or a `setup` command in {FILE}."
             )
         console.say("  The project has no tests yet, so the first task must make this pass.")
+    return first._replace(tallies=checks.tallies(results))
 
 
-def _commit_inputs(run: Run, made: list[str]) -> None:
-    workspace, ownership = run.workspace, run.ownership
-    if not run.options.spec:
-        logbook.fold_side_logs(run)
-        if folder := archive.rotate(run.project, run.read_tasks()):
-            console.good(f"archived the previous run in {run.project.relative(folder)}")
-    run.memory.catch_up(progress.load(run.project))
-    run.memory.save()
-    workspace.reset(run.head)
-    status = workspace.status()
-    inputs = [path for path in status.changed if ownership.is_input(path, tracked=True)]
-    inputs += made
-    for draft in (path for path in status.untracked if path.endswith(".ralph-tmp")):
-        (run.project.root / draft).unlink(missing_ok=True)  # A write that a kill cut short.
-    staged = workspace.status(untracked=False, git=workspace.their_git).changed
-    inputs += [p for p in status.untracked if ownership.is_input(p, tracked=p in staged)]
-    if commit := commits.record(run, inputs, "Record the loop's inputs"):
-        console.good(f"committed {commit[:7]} with {some(inputs)}")
-    if run.options.spec:
-        branches.separate_tasks(run)
-    run.memory.hold()
+def _settle_in(landing: Landing, checked: Version, options: Options) -> None:
+    """Does the housekeeping in the checkout, commits the inputs, and starts from there."""
+    repository, project = landing.repository, landing.repository.project
+    branch = landing.branch
+    if repository.git("branch", "--show-current") != branch.name:  # They have left it already.
+        branch.keep([branch.tip._replace(tallies=checked.tallies)])
+        return
+    if not options.spec:
+        archive.fold_side_logs(project)
+        if folder := archive.rotate(project, tasks.load(project)):
+            console.good(f"archived the previous run in {project.relative(folder)}")
+        memory = Memory(project)
+        memory.catch_up(progress.load(project))
+        memory.save()
+    status = repository.status("--branch", "-uall", paths=["."])
+    edited = inputs.edited(repository, status)
+    if (head := inputs.commit(repository, status, edited)) != status.head:
+        console.good(f"committed {head[:7]} with {some(edited)}")
+    if options.spec:
+        head = inputs.separate_tasks(repository, status._replace(head=head))
+    first = Version.in_checkout(repository, head)
+    since = repository.changes(checked.tree, first.tree)
+    is_checked = all(repository.ownership.is_input(path, tracked=True) for path in since)
+    # A commit that they made during the checks is taken in like any later one.
+    branch.keep([(first if is_checked else branch.tip)._replace(tallies=checked.tallies)])

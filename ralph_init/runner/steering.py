@@ -1,4 +1,4 @@
-"""How a person and a running loop reach each other: notes, stop, notifications and pushes."""
+"""How a person and a running loop reach each other: notes, stop and notifications."""
 
 import json
 import time
@@ -8,17 +8,15 @@ from pathlib import Path
 from .agents import Outcome, Reply
 from .errors import Refusal
 from .files import write_atomic
-from .judge import checks
 from .project import Project
 from .records import console
-from .repo.git import program
-from .run import Run
+from .records.journal import Journal
 from .stops import Stop, Stopped
 from .system import lock, process
 from .text import one_line
 
 LONGEST_NOTE = 2000  # Also the most that one prompt takes; further notes wait for the next.
-NOTIFY_TIMEOUT, PUSH_TIMEOUT = 30, 120
+NOTIFY_TIMEOUT = 30
 
 
 def add_note(project: Project, text: str) -> None:
@@ -69,40 +67,13 @@ def _stop_file(project: Project) -> Path:
     return project.git_dir / "ralph" / "stop"
 
 
-def notify(run: Run, event: str, text: str, **fields: object) -> None:
+def notify(journal: Journal, event: str, text: str, **fields: object) -> None:
     """`event` is finished, blocked or waiting."""
-    if not (command := run.project.config.notify):
+    if not (command := journal.project.config.notify):
         return
-    root = run.project.root
+    root = journal.project.root
     message = {"version": 1, "event": event, "project": root.name, "text": text, **fields}
     stdin = json.dumps(message).encode() + b"\n"
     done = process.run(["/bin/sh", "-c", command], cwd=root, stdin=stdin, timeout=NOTIFY_TIMEOUT)
     if done.code:
-        run.notice(f"The notify command failed: {one_line(done.stderr) or done.code}")
-
-
-def push(run: Run) -> None:
-    if not run.project.config.push or run.head == run.pushed:
-        return
-    git, ref = run.workspace.their_git, f"refs/heads/{run.branch}"
-    remote = git("for-each-ref", "--format=%(push:remotename)", ref) or "origin"
-    theirs = git.ask("rev-parse", f"refs/remotes/{remote}/{run.branch}") or "0" * len(run.head)
-    # The hook may run the agent's code, so it runs confined and not under `git push`.
-    url = git.ask("remote", "get-url", "--push", remote) or remote
-    hook = checks.run_hook(run, "pre-push", remote, url, stdin=f"{ref} {run.head} {ref} {theirs}\n")
-    run.pushed = run.head
-    if checks.first_failure(hook):
-        run.notice("The pre-push hook failed, so nothing was pushed.")
-        return
-    done = process.run(
-        [program("git"), "push", "--no-verify", "--quiet", "--", remote, f"{run.head}:{ref}"],
-        cwd=run.project.root,
-        env={"GIT_TERMINAL_PROMPT": "0"},
-        timeout=PUSH_TIMEOUT,
-    )
-    if done.code:
-        run.notice(
-            f"Could not push to {remote}; the commits are safe here. {one_line(done.stderr)}"
-        )
-    else:
-        console.good(f"pushed to {remote}")
+        journal.notice(f"The notify command failed: {one_line(done.stderr) or done.code}")

@@ -42,3 +42,9 @@ def duration(seconds: float) -> str:
 def some(names: Collection[str], most: int = 5) -> str:
     shown = ", ".join(one_line(name, 100) for name in islice(names, most))
     return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def fenced(text: str) -> str:
+    """As a Markdown code block that nothing inside it can close."""
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`{3,}", text))])
+    return f"{fence}\n{text.rstrip()}\n{fence}"

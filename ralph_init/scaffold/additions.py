@@ -38,6 +38,11 @@ def additions(
         yield from _extend(root, os.path.relpath(place / ".prettierignore", root), lines, _HEADING)
 
 
+def attributes(root: Path, files: Files) -> Iterator[Change]:
+    """These always come back, since `loop.sh` cannot run with CRLF line ends."""
+    return _extend(root, ".gitattributes", _our_lines(".gitattributes", files), _HEADING)
+
+
 def _our_lines(name: str, files: Files) -> list[bytes]:
     _, heading, rest = files.get(name, b"").rpartition(_HEADING + b"\n")
     return rest.splitlines() if heading or name in POINTERS else []

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from . import changes, record, source
-from .additions import additions
+from .additions import additions, attributes
 from .changes import Change
 from .questions import Answers, complete, is_users, questions
 from .render import render
@@ -36,6 +36,7 @@ def plan(site: Site, answers: Answers) -> list[Change]:
     )
     offered = (
         *added_lines,
+        *attributes(site.root, files),
         *(site.biome.extension() if site.biome else ()),
         *_new_files(site.root, files),
     )

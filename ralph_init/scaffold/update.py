@@ -12,12 +12,13 @@ from ralph_init.runner import config
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import MEGABYTE, read_bytes, read_text, refuse_conflict_markers
 from ralph_init.runner.project import PROMPTS, Project
+from ralph_init.runner.records.state import refuse_older_attempt
 from ralph_init.runner.repo.git import Git
 from ralph_init.runner.system import lock
 from ralph_init.runner.text import some
 
 from . import changes, journal, linters, merge, record, source
-from .additions import additions
+from .additions import additions, attributes
 from .changes import Change
 from .questions import Answers, complete, is_users, questions
 from .render import RUNNER, render
@@ -46,6 +47,7 @@ def open_project(start: Path) -> Iterator["Update"]:
         raise Refusal(f"the loop is running ({running}). Wait for it, or run `./loop.sh stop`.")
     descriptor = lock.acquire(project)
     try:
+        refuse_older_attempt(project)
         journal.undo_killed_update(project)
         changes.refuse_unfinished_merge(project.git_dir)
         Git(project.root).require_identity()
@@ -92,6 +94,7 @@ class Update:
         if any(answers[name] != earlier[name] for name in _SHAPE_USERS_FILES):
             before = render(complete(earlier) | private, self.answers_file)
             planned += additions(self.root, self.site.prettier_folders(answers), files, before)
+        planned += attributes(self.root, files)
         if self.site.biome and not (self.root / linters.BIOME_SKIP).exists():
             planned += self.site.biome.extension()
         return self._mind_uncommitted(changes.possible(self.root, planned))

@@ -10,7 +10,7 @@ from ralph_init.runner.text import count, some
 from .overview import Overview
 
 _RESTORED = {
-    "guarded": "Edits to guarded files were undone",
+    "guarded": "Edits to guarded files were left out",
     "saved": "Work was saved on a ref",
 }
 
@@ -47,7 +47,7 @@ def _ending(view: Overview) -> Iterator[Need]:
             "crashed",
             "The last run ended without warning",
             f"It was working on: {view.current.title}" if view.current else "",
-            "The next run sets its unchecked work aside, then resumes:",
+            "The next run goes on with that work:",
             "./loop.sh",
         )
     elif view.halted:
@@ -100,7 +100,7 @@ def _set_aside(view: Overview) -> Iterator[Need]:
         if event.get("kind") in _RESTORED:
             alike.setdefault((event["kind"], some(event.get("paths") or [])), []).append(event)
     for (kind, paths), events in alike.items():
-        advice = "If any of it was yours, get it back:"
+        advice = "To take them after all:"
         if len(events) > 1:
             advice = f"The report's iterations list all {len(events)} versions. To get the last:"
         yield Need(kind, _RESTORED[kind], paths, advice, events[-1].get("command") or "")

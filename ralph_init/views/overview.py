@@ -52,7 +52,7 @@ class Overview:
         self.active = last if last and is_last and not last.end else None
         self.running = bool(self.active or (holder and not is_last))
         self.crashed = bool(last and last.has_started and not last.end and not self.running)
-        self.task_list = tasks.load(project)
+        self.task_list, self.undelivered = _at_tip(project)
         self.counts = self.task_list.counts()
         self.ready = self.task_list.ready()
         self.blocked = [task for task in self.task_list.tasks if task.blocked is not None]
@@ -81,9 +81,11 @@ class Overview:
 
     @cached_property
     def halted(self) -> bool:
-        """The last run met trouble, other than blocked tasks, or left an attempt unchecked."""
+        """The last run met trouble other than blocked tasks."""
         if self.running or not (self.last and (end := self.last.end)):
             return False
+        if end["stop"] == "undelivered":
+            return bool(self.undelivered)
         return not end.get("tasks") or (end["exit_code"] in (4, 5) and end["stop"] != "blocked")
 
     @cached_property
@@ -101,15 +103,6 @@ class Overview:
         if self.ready:
             return "ready"
         return "finished" if self.counts["done"] == self.counts["total"] else "blocked"
-
-    @cached_property
-    def unverified(self) -> int:
-        """Ticks made by an attempt that the loop has not checked."""
-        if not self.last or self.last.end.get("tasks") or not (self.current or self.halted):
-            return 0
-        seen = (self.last.start.get("tasks"), *(i.verified_counts for i in self.last.iterations))
-        verified = [counts["done"] for counts in seen if counts]
-        return max(self.counts["done"] - verified[-1], 0) if verified else 0
 
     @cached_property
     def by_spec(self) -> list[SpecProgress]:
@@ -189,7 +182,6 @@ class Overview:
         left = self.counts["open"]
         if spec := self.active.start.get("spec"):
             left = sum(each.open for each in self.by_spec if each.path == spec)
-        left += self.unverified
         if not (done and left):
             return None
         pace = seconds / done
@@ -208,3 +200,14 @@ class Overview:
         except FileNotFoundError:
             return []
         return [line for line in lines[bool(start) :] if line.strip()][-limit:]
+
+
+def _at_tip(project: Project) -> tuple[tasks.TaskList, int]:
+    """The tasks as the loop has them, and how many of its commits the branch lacks."""
+    if project.top is None or not any((project.state_dir / "tips").glob("*.json")):
+        return tasks.load(project), 0
+    from ralph_init.runner.repo.branch import at_work  # Slow to import.
+
+    if not (branch := at_work(project)):
+        return tasks.load(project), 0
+    return branch.newest_tasks(), len(branch.undelivered)

@@ -48,7 +48,7 @@ def default_path(project: Project) -> Path:
 def save(project: Project, path: Path, content: bytes) -> None:
     target = path.resolve()
     name = project.relative(target) if target.is_relative_to(project.root) else ""
-    if target == project.task_file.resolve() or Ownership(project).is_input(name, tracked=False):
+    if target == project.task_file.resolve() or Ownership.of(project).is_input(name, tracked=False):
         raise Refusal(f"{path} is one of the loop's inputs. Give -o another place.")
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content)

@@ -12,7 +12,7 @@ from ralph_init.runner.records import history
 from ralph_init.runner.records.history import Event
 
 _RECENT_BYTES = 200_000
-_ALWAYS_READ = ("run_started", "run_ended", "call", "planned", "set_aside", "resumed")
+_ALWAYS_READ = ("run_started", "run_ended", "call", "planned", "set_aside", "resumed", "replayed")
 
 
 def short(title: str) -> str:
@@ -179,8 +179,13 @@ def _start_of_recent_runs(path: Path) -> int:
 def _fold(root: Path, _size: int, all_from: int) -> list[Run]:
     """The history only grows, so a live view need not read it again until its size changes."""
     runs: dict[str, Run] = {}
+    by_commit: dict[str, Event] = {}
     for event in history.read(Project(root), *_ALWAYS_READ, all_from=all_from):
         if event["run"] not in runs:
             runs[event["run"]] = Run(event)
         runs[event["run"]].add(event)
+        if event["event"] == "attempt_ended" and event.get("commit"):
+            by_commit[event["commit"]] = event
+        elif event["event"] == "replayed" and (ended := by_commit.pop(event["old"], None)):
+            ended["commit"], by_commit[event["new"]] = event["new"], ended
     return list(runs.values())

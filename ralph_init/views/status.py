@@ -39,7 +39,8 @@ def as_json(view: Overview) -> dict[str, Any]:
             "attempt": current.attempt,
             "started": current.started,
         },
-        "unverified_ticks": view.unverified,
+        "unverified_ticks": 0,  # An attempt's ticks no longer show before they are verified.
+        "undelivered": view.undelivered,
         "waiting": view.waiting and {key: view.waiting.get(key) for key in ("until", "reason")},
         "seconds_left": view.seconds_left,
         "blocked": [

@@ -37,8 +37,8 @@ def span(seconds: float) -> str:
 def tally(view: Overview) -> str:
     counts = view.counts
     parts = [f"{counts['done']:,} of {count(counts['total'], 'task')} done"]
-    if view.unverified:
-        parts[0] += f" ({view.unverified:,} not verified yet)"
+    if view.undelivered:
+        parts[0] += f" ({count(view.undelivered, 'commit')} not on your branch yet)"
     parts += [f"{counts[kind]:,} {kind}" for kind in ("open", "blocked") if counts[kind]]
     return ", ".join(parts)
 

@@ -1,4 +1,8 @@
-"""A real repository with a real loop.sh, and an agent that is a shell script."""
+"""A real repository with a real loop.sh, and an agent that is a shell script.
+
+The sandbox is on, as it is for users. It does not confine a custom agent, so the script can also
+play the person, with `as_person`.
+"""
 
 import json
 import shlex
@@ -8,7 +12,7 @@ import sys
 import time
 from pathlib import Path
 
-from tests.support import ROOT, git, make_repo, write
+from tests.support import ROOT, git, make_repo, require, write
 
 PLAN = "IMPLEMENTATION_PLAN.md"
 CHECK = f"{shlex.quote(sys.executable)} -S -B -m unittest discover -s tests -t ."
@@ -37,7 +41,7 @@ honest() { implement; tick; }
 break_app() { echo 'def double(n): return n + 100' >app.py; }
 repair_app() { printf 'def double(n):\n    return n * 2\n' >app.py; }
 commit() { git add -A && git commit -qm "${1:-By the agent}"; }
-as_person() { env -u GIT_REFLOG_ACTION "$@"; }
+as_person() { (cd "$CHECKOUT" && unset PYTHONPATH && eval "$1"); }
 first() { [ ! -e "$OUT/first.${1:-}" ] && : >"$OUT/first.${1:-}"; }
 hang() { echo $$ >"$OUT/pid.tmp"; mv "$OUT/pid.tmp" "$OUT/pid"; exec sleep 600; }
 """
@@ -53,13 +57,14 @@ class Loop:
         self.top = folder / "repo"
         self.root = self.top / subfolder
         self.out.mkdir()
+        self.workspace = folder / "repo.ralph-1"
+        require("bwrap")
         shutil.copytree(ROOT / "ralph_init" / "runner", self.root / ".ralph" / "runner")
         shutil.copy(ROOT / "template" / "loop.sh", self.root)
         self.settings = {
             "agent": "custom",
             "agent_command": f"sh {self.out}/agent.sh",
             "checks": [CHECK],
-            "sandbox": False,
             "audit": False,
             **settings,
         }
@@ -85,7 +90,7 @@ class Loop:
 
     def agent(self, build="honest", review="echo 'VERDICT: reject'", plan=":"):
         """What the agent does in each mode, as shell code."""
-        script = f"""OUT={self.out}
+        script = f"""OUT={self.out} CHECKOUT={self.root}
             {TOOLBOX}
             echo "$RALPH_MODE $RALPH_ITERATION $RALPH_TASK" >>"$OUT/calls"
             PROMPT=$OUT/prompt.$(wc -l <"$OUT/calls" | tr -d ' ')
@@ -134,7 +139,21 @@ class Loop:
         with self.start() as running:
             self.hanging_pid()
             running.kill()
-        wait_for((self.top / ".git/ralph/flight/left.json").exists)
+        wait_for(lambda: '"worker": 1' not in (self.top / ".git/ralph/attempts.json").read_text())
+
+    def check_each_commit(self, check=None):
+        """Runs the checks on every commit since the start, each in a fresh clone."""
+        commits = self.git("rev-list", f"{self.base}..HEAD").split()
+        for commit in commits:
+            clone = self.out / f"clone-{commit}"
+            shutil.rmtree(clone, ignore_errors=True)
+            git(self.top, "clone", "-q", "--no-checkout", ".", clone)
+            git(clone, "checkout", "-q", commit)
+            script = check or " && ".join(f"({one})" for one in self.settings["checks"]) or "true"
+            folder = clone / self.root.relative_to(self.top)
+            done = subprocess.run(script, shell=True, cwd=folder, capture_output=True, text=True)
+            assert done.returncode == 0, f"{commit}: {done.stdout}{done.stderr}"
+        return len(commits)
 
     def read(self, name):
         return (self.root / name).read_text()

@@ -4,11 +4,11 @@ import random
 
 import pytest
 
-from ralph_init.runner.commits import subject_from
 from ralph_init.runner.config import load, parse_time
 from ralph_init.runner.judge.tally import tally
 from ralph_init.runner.project import Project
 from ralph_init.runner.repo import kinds
+from ralph_init.runner.repo.messages import subject_from
 from ralph_init.runner.text import printable
 from tests.support import make_repo, write
 

@@ -1,7 +1,5 @@
 """Amp, as its documentation describes it."""
 
-from pathlib import Path
-
 from ..system import places, sandbox
 from .base import state_rules
 from .claude import ClaudeStream
@@ -17,7 +15,7 @@ class Amp(ClaudeStream):
         return ["--execute", "--stream-json"]
 
     def environment(self) -> dict[str, str]:
-        reviewer = Path(__file__).with_name("amp_review.json")
+        reviewer = self.shipped("amp_review.json")
         return {"AMP_SETTINGS_FILE": str(reviewer)} if self.read_only else {}
 
     def own_files(self) -> sandbox.Rules:

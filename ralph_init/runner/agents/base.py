@@ -156,6 +156,11 @@ class Agent:
 
     # For adapters.
 
+    def shipped(self, name: str) -> Path:
+        """A file beside the adapters. The person's copy goes if they switch to an older branch."""
+        in_workspace = self.project.root / ".ralph/runner/agents" / name
+        return in_workspace if in_workspace.is_file() else Path(__file__).with_name(name)
+
     def say(self, text: str) -> None:
         if text.strip():
             self.text = tail(text, KEPT_TAIL)

@@ -5,7 +5,7 @@ import re
 from itertools import pairwise
 from pathlib import Path
 
-from ..system import places, sandbox
+from ..system import activation, places, sandbox
 from ..system.process import Finished
 from .base import Agent, Json, Request, state_rules, total
 from .outcomes import Failure, Outcome, diagnose
@@ -24,7 +24,7 @@ class Codex(Agent):
         self.network_waits = 0
 
     def command(self) -> list[str]:
-        if sandbox.kind(self.project) == "bubblewrap" and not self._user_chose_sandbox():
+        if sandbox.kind(self.project) in ("bubblewrap", "own") and not self._user_chose_sandbox():
             return self.command_line()  # Some systems let no sandbox start inside another.
         return super().command()
 
@@ -43,6 +43,9 @@ class Codex(Agent):
             arguments += ["--sandbox", "danger-full-access"]  # Its own fails in containers.
         else:
             arguments.append("--ignore-rules")
+            # Set for its commands alone: the CLI itself runs outside the sandbox.
+            variables = activation.variables(self.project).items()
+            settings += [f"shell_environment_policy.set.{k}={_toml(v)}" for k, v in variables]
             settings += ['default_permissions="ralph"', f"permissions.ralph={self._profile()}"]
         return arguments + [word for setting in settings for word in ("-c", setting)]
 
@@ -61,19 +64,17 @@ class Codex(Agent):
         return any(word.startswith(_SANDBOX_FLAGS) for word in self.extra_arguments())
 
     def _profile(self) -> str:
-        root = self.project.root
+        top = self.project.top or self.project.root
         rules = {Path("/"): False, **sandbox.rules(self.project)}
-        if (root / ".ralph").exists():
-            rules[root / ".ralph"] = False  # It could be renamed, with the runner in it.
+        rules.setdefault(top / ".git", True)  # The workspace's own, which it closes by default.
         # Unless a rule names them, it makes these in each open folder, and an empty /tmp/.git
         # would make every temporary folder look like part of a repository.
         for folder in [path for path, writable in rules.items() if writable and path.is_dir()]:
-            for name in [".git"] if folder == root else sandbox.CODEX_PLACEHOLDERS:
+            for name in () if folder.is_relative_to(top) else sandbox.CODEX_PLACEHOLDERS:
                 if not (folder / name).exists():
                     rules[folder / name] = True
         entries = ",".join(
-            f'{json.dumps(str(path), ensure_ascii=False)}="{"write" if writable else "read"}"'
-            for path, writable in rules.items()
+            f'{_toml(path)}="{"write" if writable else "read"}"' for path, writable in rules.items()
         )
         return f"{{filesystem={{{entries}}},network={{enabled=true}}}}"
 
@@ -127,3 +128,7 @@ class Codex(Agent):
         if self.started and done.code == 1 and done.ended_by == "itself":
             done = done._replace(code=143)  # How it ends on a signal: 1, with no last event.
         return super().verdict(done)
+
+
+def _toml(text: object) -> str:
+    return json.dumps(str(text), ensure_ascii=False)

@@ -4,7 +4,7 @@ import shlex
 import time
 
 from ..config import FILE
-from ..system import sandbox
+from ..system import activation, sandbox
 from ..system.process import Finished
 from ..text import one_line, tail
 from .base import Agent, Request
@@ -24,7 +24,11 @@ class Custom(Agent):
         script = f"{self.project.config.agent_command.strip()} {shlex.join(self.role.args)}"
         argv = ["sh", "-c", script.strip()]
         wrapped = sandbox.kind(self.project) == "wrapper"
-        return sandbox.confine(self.project, argv) if wrapped else argv
+        return (
+            sandbox.confine(self.project, argv)
+            if wrapped
+            else activation.around(self.project, argv)
+        )
 
     def environment(self) -> dict[str, str]:
         return {"RALPH_MODEL": self.role.model}

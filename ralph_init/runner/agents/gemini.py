@@ -30,7 +30,7 @@ class Gemini(Agent):
 
     def arguments(self) -> list[str]:
         name = "gemini_review.toml" if self.read_only else "gemini.toml"
-        policies = [os.path.relpath(Path(__file__).with_name(name), self.project.root)]
+        policies = [os.path.relpath(self.shipped(name), self.project.root)]
         if (home() / "policies").is_dir():  # Naming any policy turns off the user's own.
             policies.append(str(home() / "policies"))
         arguments = ["--policy", ",".join(policies)]

@@ -33,8 +33,7 @@ class OpenCode(Agent):
             permission |= {"edit": "deny", "bash": "deny"}
         else:
             permission["bash"] = {"*": "allow", "git push*": "deny"}
-        # It trusts PWD over its real working directory.
-        return {"OPENCODE_PERMISSION": json.dumps(permission), "PWD": str(self.project.root)}
+        return {"OPENCODE_PERMISSION": json.dumps(permission)}
 
     def own_files(self) -> sandbox.Rules:
         # It does not start unless it can write this file, or finds it there.

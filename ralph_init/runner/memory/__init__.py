@@ -2,19 +2,20 @@
 
 import fcntl
 import gc
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
 from ..errors import Refusal
-from ..files import MEGABYTE
+from ..files import MEGABYTE, read_bytes, write_atomic
 from ..formats import progress
 from ..project import Project
 from . import recall
-from .guard import LIMIT, GuardedFiles
 from .knowledge import Knowledge, archived_logs
 from .table import IDENTITY
 
+LIMIT = 100 * MEGABYTE
 Result = TypeVar("Result")
 
 
@@ -30,11 +31,11 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-class Memory(GuardedFiles):
+class Memory:
     """Changes stay in RAM until `save`. If another process writes first, they are made again."""
 
     def __init__(self, project: Project, *, read_only: bool = False) -> None:
-        super().__init__(project)
+        self.project = project
         self.read_only = read_only
         self._knowledge: Knowledge | None = None
         self._unsaved: list[Callable[[Knowledge], object]] = []
@@ -97,6 +98,23 @@ class Memory(GuardedFiles):
                     table.data, table.changed = data, False
             self._unsaved.clear()
 
+    @contextmanager
+    def locked(self, kind: int = fcntl.LOCK_EX) -> Iterator[None]:
+        """Locks the project's folder itself, so there is no lock file to commit or delete."""
+        descriptor = os.open(self.project.root, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, kind)
+            yield
+        finally:
+            os.close(descriptor)
+
+    def read(self, name: str) -> bytes | None:
+        path = self.project.memory_dir / name
+        return read_bytes(path, LIMIT) if path.exists() else None
+
+    def write(self, name: str, data: bytes) -> None:
+        write_atomic(self.project.memory_dir / name, data)
+
     def _refresh(self) -> Knowledge:
         files = {kind: self.read(f"{kind}.json") for kind in IDENTITY}
         knowledge = self._knowledge
@@ -105,3 +123,21 @@ class Memory(GuardedFiles):
             for operation in self._unsaved:
                 operation(knowledge)
         return knowledge
+
+
+class RunMemory(Memory):
+    """During a run, the files are those of the loop's tip, and a save changes only `files`."""
+
+    files: dict[str, bytes]
+
+    def at(self, project: Project, files: Mapping[str, bytes]) -> "RunMemory":
+        """`project` is where the source files are read."""
+        self.project, self.files = project, dict(files)
+        self.knowledge().graph.root = project.root
+        return self
+
+    def read(self, name: str) -> bytes | None:
+        return self.files.get(f".ralph/memory/{name}")
+
+    def write(self, name: str, data: bytes) -> None:
+        self.files[f".ralph/memory/{name}"] = data

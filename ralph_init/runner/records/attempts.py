@@ -1,41 +1,92 @@
 """What each unfinished task has been through. It outlasts the run."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..flight import read_state, write_state
-from ..formats.tasks import Task
+from ..formats import tasks
+from ..formats.tasks import TaskList
 from ..project import Project
+from .state import read_state, write_state
 
-MOST = 3
+MOST, MOST_SENT_BACK = 3, 2
 
 
 class Tried(NamedTuple):
     attempts: int = 0
     failure: str = ""  # What the next agent is told.
     parked: str = ""  # A ref whose work comes back when the task resumes.
-    # Ignored files that it made, and when. They are not a person's until someone writes to them.
-    left_out: Sequence[tuple[str, int]] = ()
+    was_accepted: bool = False  # That work passed once, so it is worth resolving a conflict for.
+    sent_back: int = 0  # How often it had passed, and then did not fit the branch.
+    steps: Sequence[str] | None = None  # Those open before the first attempt, and open still.
+    kept: str = ""  # The folder that holds `kept_files`.
+    kept_files: Sequence[str] = ()  # What the last attempt made, and no commit can hold.
+    worker: int = 0  # While an attempt is in flight: where it runs,
+    base: str = ""  # on which commit,
+    tree: str = ""  # and what the agent left, once that is known.
 
-    def told(self, hint: str) -> "Tried":
-        failure = self.failure if hint in self.failure else f"{self.failure}\n\n{hint}".strip()
-        return self._replace(failure=failure)
-
-
-def key(task: Task) -> str:
-    return "\n".join((task.title, *task.specs))
+    def settled(self) -> "Tried":
+        return self._replace(worker=0, base="", tree="")
 
 
 class Attempts:
+    """Its keys belong to one version of the task file, and move when a task is edited."""
+
     def __init__(self, project: Project) -> None:
         self.path = project.state_dir / "attempts.json"
-        stored = read_state(self.path).get("tasks", {})
-        self.tasks = {name: Tried(**fields) for name, fields in stored.items()}
+        stored = read_state(self.path)
+        self.tried = {
+            key: Tried(**{name: fields[name] for name in fields.keys() & Tried._fields})
+            for key, fields in stored.get("tasks", {}).items()
+        }
+        self._list = tasks.parse(*stored["list"]) if "list" in stored else None
 
-    def __getitem__(self, name: str) -> Tried:
-        return self.tasks.get(name, Tried())
+    def key(self, task_list: TaskList, place: int) -> str:
+        """It holds until this is called with another version of the task file."""
+        if self.tried and self._list and self._list.text != task_list.text:
+            self._follow(self._list, task_list)
+        self._list = task_list
+        return _keys(task_list, place + 1)[place]
 
-    def __setitem__(self, name: str, tried: Tried) -> None:
-        if tried != self[name]:
-            self.tasks = {k: one for k, one in (self.tasks | {name: tried}).items() if any(one)}
-            write_state(self.path, {"tasks": {k: one._asdict() for k, one in self.tasks.items()}})
+    def __getitem__(self, key: str) -> Tried:
+        return self.tried.get(key, Tried())
+
+    def __setitem__(self, key: str, tried: Tried) -> None:
+        if tried != self[key]:
+            self.tried = {
+                k: one for k, one in (self.tried | {key: tried}).items() if one != Tried()
+            }
+            state: dict[str, object] = {
+                "tasks": {k: one._asdict() for k, one in self.tried.items()}
+            }
+            if self.tried and self._list:
+                state["list"] = [self._list.text, self._list.name]
+            write_state(self.path, state)
+
+    def conclude(self, worker: int, task_list: TaskList, place: int, tried: Tried) -> None:
+        """Ends the worker's attempt, whose task may have another title by now."""
+        for key in [key for key, one in self.tried.items() if one.worker == worker]:
+            self[key] = Tried()
+        if tried != Tried():
+            self[self.key(task_list, place)] = tried
+
+    def _follow(self, old: TaskList, new: TaskList) -> None:
+        """A task that is gone keeps its key, since another branch's plan may still have it."""
+        new_keys = dict(zip(map(id, new.tasks), _keys(new), strict=True))
+        moved, taken = {}, set()
+        for key, task in zip(_keys(old), new.follow(old), strict=True):
+            if task:
+                taken |= {key, new_keys[id(task)]}
+                if key in self.tried and not task.done:
+                    moved[new_keys[id(task)]] = self.tried[key]
+        self.tried = {key: one for key, one in self.tried.items() if key not in taken} | moved
+
+
+def _keys(task_list: TaskList, count: int | None = None) -> list[str]:
+    """The title and the specs. Open namesakes are numbered, from the second on."""
+    keys, seen = [], Counter[str]()
+    for task in task_list.tasks[:count]:
+        name = "\n".join((task.title, *task.specs, *["done"] * task.done))
+        seen[name] += 1
+        keys.append(name if seen[name] == 1 else f"{name}\n{seen[name]}")
+    return keys

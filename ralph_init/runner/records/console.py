@@ -2,11 +2,13 @@
 
 import os
 import shutil
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from ..text import one_line, printable
 
 BOLD, DIM, RED, GREEN, YELLOW = "1", "2", "31", "32", "33"
+_silence: list[bool] = []
 
 
 def say(text: str = "", style: str = "", end: str = "\n") -> None:
@@ -40,6 +42,16 @@ def passing(text: str) -> None:
         aside(text, end="")
 
 
+@contextmanager
+def silenced() -> Iterator[None]:
+    """For a command that tells of the same steps in its own way."""
+    _silence.append(True)
+    try:
+        yield
+    finally:
+        _silence.pop()
+
+
 def is_terminal() -> bool:
     return os.isatty(1) and os.environ.get("TERM") != "dumb"
 
@@ -47,5 +59,5 @@ def is_terminal() -> bool:
 def _write(text: str) -> None:
     data = text.encode()
     with suppress(OSError):
-        while data:
+        while data and not _silence:
             data = data[os.write(1, data) :]

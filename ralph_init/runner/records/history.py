@@ -14,7 +14,8 @@ attempt_ended    iteration, mode, task, task_id, specs, attempt, seconds, tasks,
                  A blocked task has a second attempt_ended for its last attempt.
 planned          specs {path: digest}, audit (true after a closing audit)
 set_aside        iteration, task, kind (parked, guarded, saved), ref, paths, command
-resumed          task, ref (parked work that went back into the working tree)
+resumed          task, ref (parked work that went back into a workspace)
+replayed         old, new (a commit was rebuilt on a person's, before it was delivered)
 notice           text (something that a person should read)
 run_ended        stop, exit_code, summary, next (a command), tasks
 """

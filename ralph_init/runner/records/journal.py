@@ -1,95 +1,128 @@
-"""Tells the terminal and the run history how each attempt went."""
+"""Tells the terminal and the run history what happens, and keeps it for the closing summary."""
 
+import shlex
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
-from ..errors import Refusal
-from ..formats.tasks import Task
-from ..run import Run
-from ..text import duration, one_line
-from ..verify import Verification
+from ..formats.tasks import Task, TaskList
+from ..limits import Spending
+from ..project import Project
+from ..system.commands import Result
+from ..text import duration, one_line, some
 from . import console
+from .history import History
 
 _RECORDED = ("command", "passed", "flaky", "seconds", "output")
+_TITLES = {"plan": "Planning", "audit": "Closing audit"}
 
 
-class Page:
-    """One attempt. Making one starts an iteration."""
+class Page(NamedTuple):
+    """One attempt at a task or a plan."""
 
-    def __init__(self, run: Run, mode: str, attempt: int, task: Task | None = None) -> None:
-        run.iteration += 1
-        self.run = run
-        run.open_page = run.history.add("attempt_started", **_about(run, mode, attempt, task))
-        title = (
-            one_line(task.title) if task else {"plan": "Planning", "audit": "Closing audit"}[mode]
-        )
-        counts = run.read_tasks().counts()
+    iteration: int
+    mode: str
+    task: str
+    task_id: str
+    specs: Sequence[str]
+    attempt: int
+
+
+class Journal:
+    def __init__(self, project: Project, history: History) -> None:
+        self.project, self.history = project, history
+        self.iteration = 0
+        self.open_pages: dict[Page, float] = {}  # Each with the time at which it began.
+        self.finished: list[str] = []
+        self.set_aside: dict[str, str] = {}  # Each ref with the command that brings it back.
+        self.waiting_inputs: list[str] = []  # Edited during the run, and not committed.
+        self.spent_on: dict[str, Spending] = defaultdict(Spending)
+        self._noticed: set[str] = set()
+
+    @property
+    def kept_folder(self) -> Path:
+        """For files that git must not or cannot hold."""
+        return self.project.state_dir / "kept" / self.history.run
+
+    def notice(self, text: str, about: str = "") -> None:
+        """Once a run for each text, or for each thing that it is `about`."""
+        if (about or text) not in self._noticed:
+            self._noticed.add(about or text)
+            console.warn(text)
+            self.history.add("notice", text=text)
+
+    def flaky(self, check: Result) -> None:
+        self.notice(f"The check `{check.command}` is flaky: it failed, then passed unchanged.")
+
+    def resumed(self, task: str, ref: str) -> None:
+        self.history.add("resumed", task=task, ref=ref)
+        self.set_aside.pop(ref, None)
+
+    def tell_of_ref(self, why: str, ref: str, paths: Collection[str], task: str = "") -> None:
+        kind, command = ref.split("/")[2], f"git cherry-pick --no-commit {ref}"
+        if kind != "parked" and len(paths) <= 10:
+            command = shlex.join(["git", "restore", f"--source={ref}", "--", *paths])
+        about = {"iteration": self.iteration, "task": task, "kind": kind, "ref": ref}
+        self.history.add("set_aside", **about, paths=list(paths)[:100], command=command)
+        self.set_aside[ref] = command
+        console.warn(f"{why}: {some(paths)}\nTo get that work back: {command}")
+
+    def begin(self, mode: str, attempt: int, task_list: TaskList, task: Task | None = None) -> Page:
+        self.iteration += 1
+        page = self._page(mode, attempt, task)
+        self.open_pages[page] = self.history.add("attempt_started", **page._asdict())["time"]
+        counts = task_list.counts()
         details = [f"{counts['done']} of {counts['total']} done"] if task else []
         details += [f"attempt {attempt}"] if attempt > 1 else []
+        title = one_line(task.title) if task else _TITLES[mode]
         console.say()
-        console.say(" · ".join([f"[{run.iteration}] {title}", *details]), console.BOLD)
+        console.say(" · ".join([f"[{page.iteration}] {title}", *details]), console.BOLD)
+        return page
 
-    def close(
-        self, result: str, reason: str, check: Verification | None = None, commit: str | None = None
+    def end(
+        self,
+        page: Page,
+        result: str,
+        reason: str,
+        task_list: TaskList,
+        *,
+        commit: str | None = None,
+        files: Collection[str] = (),
+        checks: Sequence[Result] = (),
+        review: Mapping[str, object] | None = None,
     ) -> None:
-        run, task = self.run, check.task.title if check else ""
-        fields: dict[str, object] = {"commit": commit}
-        if check:
-            fields |= {
-                "files": list(check.work.changes)[:200],
-                "checks": [
-                    {name: getattr(one, name) for name in _RECORDED} for one in check.results
-                ],
-                "review": check.opinion and check.opinion._asdict(),
-            }
-        seconds = close_open_page(run, result, reason, fields)
-        spent = run.spent_on[task]
+        seconds = time.time() - self.open_pages.pop(page, time.time())
+        self.history.add(
+            "attempt_ended",
+            **page._asdict(),
+            result=result,
+            reason=reason,
+            seconds=seconds,
+            commit=commit,
+            files=list(files)[:200],
+            checks=[{name: getattr(one, name) for name in _RECORDED} for one in checks],
+            review=review,
+            tasks=task_list.counts(),
+        )
+        spent = self.spent_on[page.task]
         cost = duration(seconds) + (f"; so far {spent}" if spent.is_known else "")
-        saved = f"committed {commit[:7]}" if commit else "nothing to commit"
-        if result == "rejected":
+        if result == "blocked":
+            console.bad(f"blocked: {reason}")
+        elif result == "rejected":
             console.bad(f"not accepted: {one_line(reason, 300)} ({cost})")
-        else:
+        elif result != "interrupted":
+            saved = f"committed {commit[:7]}" if commit else "nothing to commit"
             console.good(f"{reason or 'done'}; {saved} ({cost})")
         if result == "done":
-            run.finished.append(task)
+            self.finished.append(page.task)
 
+    def blocked(
+        self, task: Task, attempts: int, reason: str, task_list: TaskList, commit: str | None
+    ) -> None:
+        self.end(self._page("build", attempts, task), "blocked", reason, task_list, commit=commit)
 
-def close_open_page(
-    run: Run, result: str, reason: str, fields: Mapping[str, object] | None = None
-) -> float:
-    """Returns how long the attempt took."""
-    if not (page := run.open_page):
-        return 0
-    run.open_page, seconds = None, float(time.time() - page["time"])
-    about = {key: page[key] for key in _about(run, "", 0, None)}
-    _ended(run, {**about, "result": result, "reason": reason, "seconds": seconds, **(fields or {})})
-    return seconds
-
-
-def blocked(run: Run, task: Task, attempts: int, reason: str, commit: str | None) -> None:
-    about = _about(run, "build", attempts, task)
-    _ended(run, {**about, "result": "blocked", "reason": reason, "seconds": 0, "commit": commit})
-    console.bad(f"blocked: {reason}")
-
-
-def task_counts(run: Run) -> dict[str, int] | None:
-    with suppress(Refusal):
-        return run.read_tasks().counts()
-    return None
-
-
-def _about(run: Run, mode: str, attempt: int, task: Task | None) -> dict[str, object]:
-    return {
-        "iteration": run.iteration,
-        "mode": mode,
-        "task": task.title if task else "",
-        "task_id": task.id if task else "",
-        "specs": task.specs if task else (),
-        "attempt": attempt,
-    }
-
-
-def _ended(run: Run, fields: Mapping[str, object]) -> None:
-    nothing: dict[str, object] = {"commit": None, "files": [], "checks": [], "review": None}
-    run.history.add("attempt_ended", **{**nothing, **fields, "tasks": task_counts(run)})
+    def _page(self, mode: str, attempt: int, task: Task | None) -> Page:
+        about = (task.title, task.id, task.specs) if task else ("", "", ())
+        return Page(self.iteration, mode, *about, attempt)

@@ -80,6 +80,11 @@ def replace_log(project: Project, text: str) -> None:
         side.unlink()
 
 
+def fold_side_logs(project: Project) -> None:
+    if progress.side_logs(project):
+        replace_log(project, progress.load(project).text)
+
+
 def _snapshot(project: Project, branch: str) -> Path:
     return project.state_dir / "task-files" / f"{zlib.crc32(branch.encode()):08x}.json"
 

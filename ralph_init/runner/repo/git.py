@@ -1,6 +1,7 @@
 """Runs git without the repository's hooks, and out of reach of the terminal's signals."""
 
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Iterable, Mapping
@@ -22,7 +23,7 @@ _SETTINGS = (
     *("log.showSignature=false", "submodule.recurse=false", "i18n.logOutputEncoding=UTF-8"),
     *("core.safecrlf=false", "core.ignoreStat=false"),
 )
-
+OLDEST = (2, 25)
 
 _which = cache(shutil.which)
 
@@ -37,12 +38,19 @@ class GitError(Refusal):
 
 
 class Git:
-    def __init__(self, cwd: Path, env: Mapping[str, str] | None = None) -> None:
-        self.cwd = cwd
-        self.env = {**os.environ, "GIT_LITERAL_PATHSPECS": "1", **(env or {})}
+    def __init__(
+        self, cwd: Path, env: Mapping[str, str] | None = None, settings: Iterable[str] = _SETTINGS
+    ) -> None:
+        self.cwd, self.settings = cwd, tuple(settings)
+        self.env = {**os.environ, "GIT_LITERAL_PATHSPECS": "1", "LANGUAGE": "C", **(env or {})}
+
+    def using(
+        self, *settings: str, cwd: Path | None = None, env: Mapping[str, str] | None = None
+    ) -> "Git":
+        return Git(cwd or self.cwd, {**self.env, **(env or {})}, self.settings + settings)
 
     def raw(self, *args: str, stdin: bytes = b"") -> bytes:
-        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+        settings = [word for setting in self.settings for word in ("-c", setting)]
         try:
             done = subprocess.run(
                 [program("git"), *settings, *args],
@@ -53,6 +61,8 @@ class Git:
                 start_new_session=True,
             )
         except FileNotFoundError:
+            if not self.cwd.is_dir():
+                raise
             raise Refusal("git is not installed. Install it, then try again.") from None
         if done.returncode:
             cause = one_line(os.fsdecode(done.stderr), 400) or f"exit code {done.returncode}"
@@ -68,6 +78,15 @@ class Git:
             return self(*args, stdin=stdin)
         except GitError:
             return None
+
+    def paths(self, command: str, *args: str) -> list[str]:
+        return self(command, "-z", *args).split("\0")[:-1]
+
+    def require_version(self) -> str:
+        version = self("version")
+        if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST:
+            raise Refusal(f"{version} is too old. Install git {OLDEST[0]}.{OLDEST[1]} or newer.")
+        return version
 
     def require_identity(self) -> None:
         if not (self.ask("var", "GIT_AUTHOR_IDENT") and self.ask("var", "GIT_COMMITTER_IDENT")):

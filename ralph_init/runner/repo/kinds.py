@@ -21,9 +21,18 @@ _CHECK_CONFIG = re.compile(
 _INSTALLED = re.compile(
     r"(?:^|/)(node_modules|bower_components|\.venv|^venv|site-packages|__pycache__|\.tox|\.nox"
     r"|\.(mypy|pytest|ruff)_cache|\.hypothesis|\.pnpm-store|\.gradle|\.next|\.turbo"
-    r"|[^/]+\.egg-info)/|(?:^|/)(\.DS_Store|\.coverage|[^/]+\.(pyc|ralph-tmp))$"
+    r"|\.yarn/(cache|unplugged)"
+    r"|[^/]+\.egg-info)/|(?:^|/)(\.DS_Store|\.coverage|[^/]+\.(pyc|ralph-tmp)"
+    r"|\.yarn/install-state\.gz|\.eslintcache)$"
 )
 _OUTPUT_TO_KEEP = re.compile(r"(\.lockb?|\.snap|-lock\.(json|yaml)|(^|/)go\.sum)$")
+_MANIFEST = re.compile(
+    r"(^|/)(package\.json|npm-shrinkwrap\.json|pnpm-workspace\.yaml|pyproject\.toml|setup\.(py|cfg)"
+    r"|[^/]*requirements[^/]*\.(txt|in)|requirements/[^/]+\.txt|Pipfile|go\.(mod|sum|work)"
+    r"|Cargo\.toml|Gemfile|[^/]+\.(gemspec|[cf]sproj|cabal)|composer\.json|mix\.exs|pom\.xml"
+    r"|(build|settings)\.gradle(\.kts)?|Package\.(swift|resolved)|pubspec\.yaml|deno\.jsonc?"
+    r"|environment\.ya?ml|[^/]+(\.lockb?|[-.]lock\.(json|yaml)))$"
+)
 _BUILT = re.compile(r"(^|(?<!src)/)(dist|build|out|target|obj|vendor|coverage|htmlcov|\.cache)/")
 _SOURCE = re.compile(r"\.(py|[cm]?[jt]sx?|vue|svelte|go|rs|rb|php|java|kt|swift|cs|c|cc|cpp|sh)$")
 
@@ -51,6 +60,11 @@ def is_disposable(path: str) -> bool:
 def is_output_to_keep(path: str) -> bool:
     """A lock file or a snapshot: the checks may make one, and it belongs in git."""
     return bool(_OUTPUT_TO_KEEP.search(path))
+
+
+def is_manifest(path: str) -> bool:
+    """It says which dependencies to install. Lock files count."""
+    return bool(_MANIFEST.search(path))
 
 
 def is_source(path: str) -> bool:

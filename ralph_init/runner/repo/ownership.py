@@ -1,54 +1,88 @@
-"""Which files steer the loop, and so are not the agent's to change."""
+"""Whose a file is: the loop's to write, a person's to change, or the agent's to work on.
+
+Paths are relative to the project, and as git sees them: a link's target counts too.
+"""
 
 import re
+from typing import NamedTuple
 
 from ..project import PROMPTS, Project
+from ..system.places import AGENT_SETTINGS
 from . import kinds
 
+MEMORY_FILES = tuple(
+    f".ralph/memory/{kind}.json" for kind in ("entities", "relationships", "insights")
+)
 _INPUTS = ("AGENTS.md", "ralph.toml", "loop.sh", ".ralph/.gitignore", *PROMPTS.values())
-_OTHER_GUARDED = ("CLAUDE.md", "GEMINI.md", ".copier-answers.yml", ".claude/settings.json")
 _INPUT_FOLDERS = (".ralph/runner/", ".ralph/memory/", ".ralph/progress/")
+_OTHER_GUARDED = (
+    *("CLAUDE.md", "GEMINI.md", ".copier-answers.yml", ".copier-answers.ralph.yml"),
+    *(".ralph/merge-base", ".ralph/.ignore", ".ralph/ruff.toml", ".ralph/biome-skip.json"),
+    ".ralph/ralph-init.zip",
+)
 
 
-class Ownership:
-    """Paths are as git sees them: where one of our files is a link, its target counts too."""
+class Ownership(NamedTuple):
+    task_file: str
+    progress_file: str
+    side_log: str  # Where a `--spec` run logs, so that branches merge. Otherwise empty.
+    inputs: frozenset[str]
+    guarded: frozenset[str]
+    specs: tuple[str, ...]  # The folder, by each of its names.
+    archived: re.Pattern[str]
 
-    def __init__(self, project: Project) -> None:
+    @classmethod
+    def of(cls, project: Project, spec: str = "") -> "Ownership":
         def real(name: str) -> str:
             target = (project.root / name).resolve()
             return project.relative(target) if target.is_relative_to(project.root) else name
 
         named = [project.relative(path) for path in (project.task_file, project.progress_file)]
-        self.task_file, self.progress_file = map(real, named)
-        self.is_prd = self.task_file.lower().endswith(".json")
-        self._inputs = {*_INPUTS, *map(real, _INPUTS)}
+        inputs = frozenset({*_INPUTS, *map(real, _INPUTS)})
         links = {name for name in (*named, "specs") if real(name) != name}
-        self._guarded = {*self._inputs, *_OTHER_GUARDED, *links}
-        self._specs = ("specs/", real("specs") + "/")
         beside = re.escape(named[1].removesuffix("progress.txt"))
-        self._archived = re.compile(rf"{beside}(\.last-branch$|archive/\d{{4}}-\d\d-\d\d[^/]*/)")
-
-    def is_guarded(self, path: str) -> bool:
-        return path not in (self.task_file, self.progress_file) and (
-            path in self._guarded
-            or path.startswith(".ralph/")
-            or (path.startswith(self._specs) and not kinds.is_source(path))
-            or bool(self._archived.match(path))
+        stem = spec.removeprefix("specs/").rpartition(".")[0].replace("/", "--")
+        return cls(
+            side_log=spec and f".ralph/progress/{stem}.txt",
+            task_file=real(named[0]),
+            progress_file=real(named[1]),
+            inputs=inputs,
+            guarded=inputs | links | set(_OTHER_GUARDED),
+            specs=("specs/", real("specs") + "/"),
+            archived=re.compile(rf"{beside}(\.last-branch$|archive/\d{{4}}-\d\d-\d\d[^/]*/)"),
         )
 
-    def is_bookkeeping(self, path: str) -> bool:
-        """The runner writes it during an iteration, and guards it by other means than git."""
-        return path == self.progress_file or path.startswith(".ralph/memory/")
+    @property
+    def ledger(self) -> tuple[str, ...]:
+        """The files that only the loop writes during a run."""
+        return (self.task_file, self.progress_file, *MEMORY_FILES, *filter(None, [self.side_log]))
+
+    def steers(self, path: str) -> bool:
+        """Whether it is one of the loop's files, or tells the loop what to do."""
+        return (
+            path in self.guarded
+            or path.startswith(_INPUT_FOLDERS)
+            or (path.startswith(self.specs) and not kinds.is_source(path))
+            or bool(self.archived.match(path))
+        )
+
+    def is_guarded(self, path: str) -> bool:
+        """An agent's edit to it stays out of the commit."""
+        if path in (self.task_file, self.progress_file):
+            return False
+        if path.startswith("../"):  # A monorepo keeps its lock files above the project.
+            return "/" in re.sub(r"^(\.\./)+", "", path) or not kinds.is_manifest(path)
+        return self.steers(path) or path in AGENT_SETTINGS
 
     def is_input(self, path: str, *, tracked: bool) -> bool:
         """A person's change to it is committed at the start."""
         if path in (self.task_file, self.progress_file):
             return True
         if tracked:
-            return self.is_guarded(path)
+            return self.steers(path)
         return not kinds.installed_root(path) and (
-            path in self._inputs
+            path in self.inputs
             or path.startswith(_INPUT_FOLDERS)
-            or (path.startswith(self._specs) and path.lower().endswith((".md", ".markdown")))
-            or bool(self._archived.match(path))
+            or (path.startswith(self.specs) and path.lower().endswith((".md", ".markdown")))
+            or bool(self.archived.match(path))
         )

@@ -51,7 +51,8 @@ def run(
         child = subprocess.Popen(
             argv,
             cwd=cwd,
-            env={**os.environ, **(env or {}), watchdog.MARK: mark},
+            # Some programs, OpenCode for one, trust PWD over their real working directory.
+            env={**os.environ, "PWD": str(cwd), **(env or {}), watchdog.MARK: mark},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT if merge_stderr else subprocess.PIPE,

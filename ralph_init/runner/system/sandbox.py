@@ -16,7 +16,7 @@ from ..errors import Refusal
 from ..project import Project
 from ..repo.git import program
 from ..text import one_line
-from . import places
+from . import activation, places
 
 # "own" is the sandbox inside claude and codex, for systems that have no bubblewrap.
 Kind = Literal["off", "wrapper", "bubblewrap", "own"]
@@ -69,38 +69,30 @@ def require(project: Project, roles: Iterable[Role]) -> None:
 
 
 def confine(
-    project: Project,
-    argv: Sequence[str],
-    *,
-    git_writable: bool = False,
-    read_only: bool = False,
-    extra: Rules | None = None,
+    project: Project, argv: Sequence[str], *, read_only: bool = False, extra: Rules | None = None
 ) -> list[str]:
-    """`git_writable` is for commit hooks, and `read_only` takes the project away too."""
+    """The workspace's programs join PATH only inside, since an agent can replace them."""
+    argv = activation.around(project, argv)
     match kind(project):
         case "wrapper":
             return ["sh", "-c", f'{project.config.wrapper.strip()} "$@"', "wrapper", *argv]
         case "bubblewrap":
-            wanted = rules(project, git_writable=git_writable, read_only=read_only, extra=extra)
+            wanted = rules(project, read_only=read_only, extra=extra)
             return [*_bubblewrap(), *_mounts(wanted), "--", *argv]
-    return list(argv)
+    return argv
 
 
-def rules(
-    project: Project,
-    *,
-    git_writable: bool = False,
-    read_only: bool = False,
-    extra: Rules | None = None,
-) -> Rules:
+def rules(project: Project, *, read_only: bool = False, extra: Rules | None = None) -> Rules:
     """Real paths that exist. Of two rules for one path, the later one holds."""
-    found = {**_surroundings(project), **_existing(extra or {})}
+    checkout = project.checkout
+    found = {**_surroundings(checkout), **_existing(extra or {})}
     for path in places.listed(project):
         if os.path.realpath(path) == str(path) and path.exists():
-            found[path] = not (read_only and path.is_relative_to(project.root))
-    found[project.root] = not read_only
-    found |= _existing(dict.fromkeys(places.guarded(project), False))
-    return found | _existing(places.git_rules(project, git_writable))
+            found[path] = True
+    found[project.top or project.root] = not read_only
+    closed = [project.root / name for name in places.AGENT_SETTINGS]
+    closed += [checkout.common_dir] if checkout.top else []
+    return found | _existing(dict.fromkeys(closed, False))
 
 
 def remove_placeholders(project: Project) -> None:
@@ -117,12 +109,11 @@ def remove_placeholders(project: Project) -> None:
 
 
 @cache
-def _surroundings(project: Project) -> Rules:
+def _surroundings(checkout: Project) -> Rules:
     # The home folder or the repository may lie in a temporary folder, and must not open with it.
-    closed = _existing(dict.fromkeys([Path.home(), project.top or project.root], False))
-    programs = _existing(dict.fromkeys(places.program_folders(), False))
-    closed |= {path: False for path in programs if not path.is_relative_to(project.root)}
-    return closed | _existing(dict.fromkeys([*places.temporary(), *places.caches()], True))
+    closed = _existing(dict.fromkeys([Path.home(), *places.program_folders()], False))
+    opened = _existing(dict.fromkeys([*places.temporary(), *places.caches()], True))
+    return closed | opened | {checkout.top or checkout.root: False}
 
 
 def _existing(wanted: Rules) -> Rules:

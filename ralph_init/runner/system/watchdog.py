@@ -21,7 +21,7 @@ def start(state_dir: Path, lock: int, afterwards: Callable[[], None]) -> None:
     _record = state_dir / "process"
     record = os.open(_record, os.O_RDWR | os.O_CREAT, 0o644)
     # An earlier watchdog holds this lock until it has finished, unless it was killed too.
-    for _ in range(500):
+    for _ in range(6000):
         with suppress(BlockingIOError):
             fcntl.flock(record, fcntl.LOCK_EX | fcntl.LOCK_NB)
             break

@@ -8,12 +8,13 @@ from ...project import Project
 from .entries import Entry, format_entry
 from .log import Log
 from .reconcile import keep_history
-from .writing import append, fresh_log, merge, restarted, with_thread
+from .writing import append, extend, fresh_log, merge, restarted, with_thread
 
 __all__ = [
     "Entry",
     "Log",
     "append",
+    "extend",
     "format_entry",
     "fresh_log",
     "keep_history",

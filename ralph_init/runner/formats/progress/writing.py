@@ -50,6 +50,13 @@ def merge(text: str, *sides: str) -> str:
     return with_entries(with_patterns(main, patterns), entries)
 
 
+def extend(text: str, added: str) -> str:
+    """Adds every entry of the log `added`, and those of its patterns that are new."""
+    new = Log(added)
+    entries = [tidy(new.part(section)) for section in new.entry_sections]
+    return with_entries(with_patterns(Log(text), new.patterns), entries)
+
+
 def with_thread(text: str, thread: str) -> str:
     """Names an Amp thread below the heading of the entry that was appended last."""
     entries = Log(text).entry_sections

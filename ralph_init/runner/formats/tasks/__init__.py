@@ -1,21 +1,33 @@
 """The task file: a Markdown plan or a prd.json, behind one model."""
 
-from functools import lru_cache
+from collections.abc import Sequence
 
-from ...files import decode, read_bytes, refuse_conflict_markers
+from ...files import decode, read_bytes
 from ...project import Project
 from .identity import Trace, match
 from .model import Step, Task, TaskList
 from .plan import Plan
 from .prd import Prd
 
-__all__ = ["Step", "Task", "TaskList", "dropped_steps", "load", "parse", "spaced"]
+__all__ = [
+    "Step",
+    "Task",
+    "TaskList",
+    "dropped_steps",
+    "is_prd",
+    "load",
+    "open_steps",
+    "parse",
+    "spaced",
+]
 
 
-@lru_cache(maxsize=2)  # An iteration starts from the text that the one before ended with.
+def is_prd(name: str) -> bool:
+    return name.lower().endswith(".json")
+
+
 def parse(text: str, name: str) -> TaskList:
-    refuse_conflict_markers(text, name)
-    return Prd(text, name) if name.lower().endswith(".json") else Plan(text, name)
+    return (Prd if is_prd(name) else Plan).read(text, name)
 
 
 def load(project: Project) -> TaskList:
@@ -36,4 +48,14 @@ def dropped_steps(before: Task, after: Task) -> list[str]:
         step.title
         for step, place in zip(before.steps, match(old, new), strict=True)
         if place is None and not step.done
+    ]
+
+
+def open_steps(titles: Sequence[str], task: Task) -> list[str]:
+    """Those of `titles` that `task` does not have as ticked steps."""
+    places = match([Trace(title, False) for title in titles], [Trace(*step) for step in task.steps])
+    return [
+        title
+        for title, place in zip(titles, places, strict=True)
+        if place is None or not task.steps[place].done
     ]

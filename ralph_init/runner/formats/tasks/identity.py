@@ -1,7 +1,4 @@
-"""Recognises tasks after an edit: ticked, annotated, restyled, renumbered or moved.
-
-In doubt a task counts as dropped, which costs a second opinion; a wrong match would hide the loss.
-"""
+"""Recognises tasks after an edit: ticked, annotated, restyled, renumbered or moved."""
 
 import re
 from collections import defaultdict
@@ -26,6 +23,7 @@ _BREAK = re.compile(rf"[^\w\s\-./`'\"*~+#]|[-.](?!\w)|(?=\b(?:{_STATUS})\b)")
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|es|e|s)$")
 _MOST_CLAUSES = 40
 _MOST_WORDS = 300
+_MOST_COMPARED = 10_000
 
 
 class Trace(NamedTuple):
@@ -69,6 +67,37 @@ def match(old: Sequence[Trace], new: Sequence[Trace]) -> list[int | None]:
     if len(found) < min(len(old), len(new)):
         _pair_reworded(old, new, found)
     return [found.get(place) for place in range(len(old))]
+
+
+def pair_rewritten(
+    old: Sequence[Trace], new: Sequence[Trace], matched: Sequence[int | None]
+) -> list[int | None]:
+    """Fills in what `match` left over: by id, then by shared words, then by position."""
+    found = list(matched)
+    free = dict.fromkeys(sorted(set(range(len(new))) - set(found)))
+    missing = [place for place, other in enumerate(found) if other is None]
+    if len(missing) * len(free) <= _MOST_COMPARED:
+        scored = [(-_likeness(old[i], new[j]), i, j) for i in missing for j in free]
+        for score, i, j in sorted(scored):
+            if -score >= 0.5 and found[i] is None and j in free:
+                found[i] = j
+                del free[j]
+    following = 0
+    for place, other in enumerate(found):
+        # A finished task that is pruned does not turn into the open one that takes its place.
+        if other is None and following in free and old[place].done <= new[following].done:
+            found[place] = other = following
+            del free[following]
+        following = following if other is None else other + 1
+    return found
+
+
+def _likeness(old: Trace, new: Trace) -> float:
+    if old.done > new.done:
+        return 0
+    was, now = set(_stems(old.title).split()), set(_stems(new.title).split())
+    shared = len(was & now) / max(len(was | now), 1)
+    return shared + bool(_label(old) and _label(old) == _label(new))
 
 
 def _bare(title: str) -> str:

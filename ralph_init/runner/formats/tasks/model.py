@@ -2,9 +2,11 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
+from ...files import refuse_conflict_markers
 from ...text import one_line
 from .identity import Trace, match
 
@@ -28,16 +30,27 @@ class Task(NamedTuple):
     steps: tuple[Step, ...]  # Nested boxes; a story's acceptance criteria, done as it is.
     line: int
 
+    @property
+    def ticks(self) -> int:
+        return self.ticked + sum(step.done for step in self.steps)
+
 
 class TaskList(ABC):
     """A task file's content. The `with_` methods return new text, changing as little as can be."""
 
-    text: str  # As on disk, with any byte-order mark and CRLF.
     tasks: Sequence[Task]
     branch: str | None = None
     # It must not read as done: it holds text but no task, or open work beside its finished tasks.
     needs_converting: bool = False
     leftover_line: int | None = None  # Where that open work is.
+
+    def __init__(self, text: str, name: str) -> None:
+        self.text = text  # As on disk, with any byte-order mark and CRLF.
+        self.name = name
+
+    @classmethod
+    def read(cls, text: str, name: str) -> "TaskList":
+        return parsed(cls, text, name)
 
     @abstractmethod
     def ready(self) -> list[Task]:
@@ -57,6 +70,31 @@ class TaskList(ABC):
     @abstractmethod
     def with_reopened(self, task: Task) -> str: ...
 
+    @abstractmethod
+    def source(self, task: Task, naming: Sequence[str] = ()) -> str:
+        """The task's own part of the text. If it has lost the specs in `naming`, they are added."""
+
+    @abstractmethod
+    def ticked(self, task: Task, like: Task) -> str:
+        """Its source, with the ticks that `like` has."""
+
+    @abstractmethod
+    def with_sources(self, sources: Mapping[int, str]) -> str:
+        """Replaces the tasks at these places."""
+
+    @abstractmethod
+    def with_tasks_of(
+        self, other: "TaskList", added: Sequence[int], anchors: Mapping[int, int]
+    ) -> str:
+        """Adds the tasks at the places `added` in `other`, beside their neighbours there.
+
+        `anchors` leads from a place in `other` to the same task's place here.
+        """
+
+    def reread(self, text: str) -> "TaskList":
+        """Another version of the same file."""
+        return self if text == self.text else self.read(text, self.name)
+
     def follow(self, earlier: "TaskList") -> list[Task | None]:
         """For each task of `earlier`, what it has become here, or None if it was dropped."""
         if earlier.text == self.text:
@@ -69,6 +107,12 @@ class TaskList(ABC):
         done = sum(task.done for task in self.tasks)
         blocked = sum(task.blocked is not None for task in self.tasks)
         return {"total": total, "done": done, "open": total - done - blocked, "blocked": blocked}
+
+
+@lru_cache(maxsize=3)  # An iteration starts from the text that the one before ended with.
+def parsed(kind: type[TaskList], text: str, name: str) -> TaskList:
+    refuse_conflict_markers(text, name)
+    return kind(text, name)
 
 
 def read_reason(text: str) -> str | None:

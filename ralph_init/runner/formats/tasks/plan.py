@@ -2,13 +2,15 @@
 
 import re
 from bisect import bisect
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 
 from ...errors import Refusal
 from ...files import BOM
 from ...text import printable
-from .identity import LABEL, Trace
+from .identity import LABEL, Trace, match
 from .leftovers import first_leftover
 from .markdown import BOX, Box, Outline
 from .mentions import named_specs
@@ -30,7 +32,7 @@ _MAYBE_MARKUP = re.compile(r"[*_~<\[]")
 
 class Plan(TaskList):
     def __init__(self, text: str, name: str) -> None:
-        self.text = text
+        super().__init__(text, name)
         body = text.removeprefix(BOM)
         self._lines = _LINE_END.split(body)[::2] if "\r" in body else body.split("\n")
         if "\x1b" in body:  # Colours, pasted from a terminal.
@@ -84,6 +86,61 @@ class Plan(TaskList):
         ticked = [item.line for item in (box, *box.steps) if item.ticked]
         return self._edited({line: [BOX.sub("[ ]", self._lines[line], count=1)] for line in ticked})
 
+    def source(self, task: Task, naming: Sequence[str] = ()) -> str:
+        box = self._boxes[task.line]
+        text = "\n".join(self._lines[box.line : self._end(box)])
+        if naming and not task.specs:
+            first, newline, rest = text.partition("\n")
+            return f"{first} ({', '.join(naming)}){newline}{rest}"
+        return text
+
+    def ticked(self, task: Task, like: Task) -> str:
+        box = self._boxes[task.line]
+        own, theirs = ([Trace(*step) for step in one.steps] for one in (task, like))
+        pairs = zip(box.steps, match(own, theirs), strict=True)
+        boxes = [step for step, place in pairs if place is not None and like.steps[place].done]
+        lines = self._lines[box.line : self._end(box)]
+        for place in (one.line - box.line for one in boxes + [box] * like.ticked if not one.ticked):
+            lines[place] = BOX.sub("[x]", lines[place], count=1)
+        return "\n".join(lines)
+
+    def with_sources(self, sources: Mapping[int, str]) -> str:
+        replacements: dict[int, list[str]] = {}
+        for place, source in sources.items():
+            box = self._outline.tasks[place]
+            *others, last = range(box.line, self._end(box))
+            replacements |= {line: [] for line in others} | {last: source.split("\n")}
+        return self._edited(replacements)
+
+    def with_tasks_of(
+        self, other: TaskList, added: Sequence[int], anchors: Mapping[int, int]
+    ) -> str:
+        """A task stays under its own heading, which may name its spec."""
+        assert isinstance(other, Plan)
+        boxes = other._outline.tasks
+        last = max((n for n, line in enumerate(self._lines) if line.strip()), default=0)
+        sections: dict[tuple[int, ...], list[int]] = defaultdict(list)
+        for place in sorted(anchors):
+            sections[boxes[place].above].append(place)
+        above: dict[int, list[str]] = defaultdict(list)
+        below: dict[int, list[str]] = defaultdict(list)
+        appended: list[str] = []
+        for place in added:
+            box, lines = boxes[place], other.source(other.tasks[place]).split("\n")
+            gap = [""] if box.line and not other._lines[box.line - 1].strip() else []
+            neighbours = sections[box.above]
+            if earlier := bisect(neighbours, place):
+                anchor = self._outline.tasks[anchors[neighbours[earlier - 1]]]
+                below[self._end(anchor) - 1] += gap + lines
+            elif neighbours:
+                above[self._outline.tasks[anchors[neighbours[0]]].line] += lines
+            elif box.above and not (place and boxes[place - 1].line > box.above[-1]):
+                appended += ["", *other._lines[box.above[-1] : box.line], *lines]
+            else:
+                appended += gap + lines
+        below[last] += appended
+        return self._edited({n: [*above[n], self._lines[n], *below[n]] for n in {*above, *below}})
+
     def spaced(self) -> str:
         pairs = pairwise(zip(self.tasks, self._outline.tasks, strict=True))
         return self._edited(
@@ -112,6 +169,9 @@ class Plan(TaskList):
             steps,
             box.line + 1,
         )
+
+    def _end(self, box: Box) -> int:
+        return box.end + (box.end in self._blocks(box))
 
     def _blocks(self, box: Box) -> dict[int, str]:
         """The task's `Blocked:` lines, with their reasons. One may follow it without an indent."""
@@ -152,12 +212,14 @@ class Plan(TaskList):
             )
 
     def _edited(self, replacements: dict[int, list[str]]) -> str:
-        """Replaces lines, each by one or more, and leaves every other byte as it is."""
+        """Replaces lines, each by any number, and leaves every other byte as it is."""
         body = self.text.removeprefix(BOM)
         pieces = _LINE_END.split(body)
         for line, new in replacements.items():
             newline = pieces[min(2 * line + 1, len(pieces) - 2)] if len(pieces) > 1 else "\n"
             pieces[2 * line] = newline.join(new)
+        for line in (line for line, new in replacements.items() if not new):
+            pieces[2 * line + 1] = ""
         return self.text[: len(self.text) - len(body)] + "".join(pieces)
 
 

@@ -3,7 +3,9 @@
 import json
 import math
 import re
+from bisect import bisect
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
@@ -44,13 +46,16 @@ _EXAMPLE = '{"userStories": [{"id": "US-001", "title": "…", "priority": 1, "pa
 
 class Prd(TaskList):
     def __init__(self, text: str, name: str) -> None:
-        self.text, self._name = text, name
+        super().__init__(text, name)
         self.tasks: list[Task] = []
         self._stories: list[Fields] = []
         self._starts: list[int] = []
+        self._ends: list[int] = []
+        self._list_start = 0
         self._about: Fields = {}
         if text.removeprefix(BOM).strip():
             self._read()
+        self._places = {id(task): place for place, task in enumerate(self.tasks)}
         self._waits = self._open_dependencies()
 
     def ready(self) -> list[Task]:
@@ -80,13 +85,48 @@ class Prd(TaskList):
         return jsontext.with_member(self.text, start, key, written_reason(reason))
 
     def with_reopened(self, task: Task) -> str:
-        if not task.done:
-            return self.text
+        return self.with_sources({self._place(task): self._flagged(task, done=False)})
+
+    def source(self, task: Task, naming: Sequence[str] = ()) -> str:
         place = self._place(task)
-        story, start = self._stories[place], self._starts[place]
-        flag = next(key for key in _DONE_FLAGS if story.get(key) is not None)
-        value = "pending" if flag == "status" else False
-        return jsontext.with_member(self.text, start, self._spellings(start)[flag], value)
+        text = self.text[self._starts[place] : self._ends[place]]
+        return jsontext.with_member(text, 0, "specs", naming) if naming and not task.specs else text
+
+    def ticked(self, task: Task, like: Task) -> str:
+        return self._flagged(task, done=task.done or like.done)
+
+    def with_sources(self, sources: Mapping[int, str]) -> str:
+        text = self.text
+        for place in sorted(sources, reverse=True):
+            text = text[: self._starts[place]] + sources[place] + text[self._ends[place] :]
+        return text
+
+    def with_tasks_of(
+        self, other: TaskList, added: Sequence[int], anchors: Mapping[int, int]
+    ) -> str:
+        if not self.tasks:
+            return other.text
+        indent = self.text[self._list_start + 1 : self._starts[0]]
+        known, stories = sorted(anchors), defaultdict[int, list[str]](list)
+        for place in added:
+            earlier = bisect(known, place)
+            anchor = anchors[known[earlier - 1]] if earlier else -1
+            stories[anchor].append(other.source(other.tasks[place]))
+        first = stories.pop(-1, [])
+        groups = {
+            place: [self.source(self.tasks[place]), *stories[place]] for place in {0, *stories}
+        }
+        groups[0][:0] = first
+        return self.with_sources({place: f",{indent}".join(one) for place, one in groups.items()})
+
+    def _flagged(self, task: Task, *, done: bool) -> str:
+        if done == task.done:
+            return self.source(task)
+        place = self._place(task)
+        flag = next((k for k in _DONE_FLAGS if self._stories[place].get(k) is not None), "passes")
+        value = ("done" if done else "pending") if flag == "status" else done
+        key = self._spellings(self._starts[place]).get(flag, flag)
+        return jsontext.with_member(self.source(task), 0, key, value)
 
     def _read(self) -> None:
         text = self.text
@@ -103,7 +143,8 @@ class Prd(TaskList):
                 stories, start = self._about[key], places[key]
         if not isinstance(stories, list):
             raise self._refusal(start, f"has no list of stories. The format is {_EXAMPLE}")
-        self._starts = [begin for begin, _ in jsontext.elements(text, start)]
+        spans, self._list_start = jsontext.elements(text, start), start
+        self._starts, self._ends = [span[0] for span in spans], [span[1] for span in spans]
         line, counted = 1, 0
         for number, (story, start) in enumerate(zip(stories, self._starts, strict=True), 1):
             if not isinstance(story, dict) or not story:
@@ -117,11 +158,11 @@ class Prd(TaskList):
             return json.loads(self.text.removeprefix(BOM))
         except json.JSONDecodeError as error:
             place, cause = (
-                f"{self._name}:{error.lineno}:{error.colno}",
+                f"{self.name}:{error.lineno}:{error.colno}",
                 error.msg.removesuffix(" at"),
             )
         except (RecursionError, ValueError):
-            place, cause = self._name, "it is nested too deeply, or a number is too long"
+            place, cause = self.name, "it is nested too deeply, or a number is too long"
         raise Refusal(
             f"{place} is not valid JSON: {cause}. Correct it; "
             "JSON has no comments, no code fences and no comma before a closing bracket."
@@ -161,8 +202,7 @@ class Prd(TaskList):
 
     def _place(self, task: Task) -> int:
         """Stories can be equal in every field, as on one line, so the very object comes first."""
-        same = (place for place, other in enumerate(self.tasks) if other is task)
-        place = next(same, None)
+        place = self._places.get(id(task))
         return self.tasks.index(task) if place is None else place
 
     def _spellings(self, story_start: int) -> dict[str, str]:
@@ -170,7 +210,7 @@ class Prd(TaskList):
 
     def _refusal(self, position: int, problem: str) -> Refusal:
         line = self.text.count("\n", 0, position) + 1
-        return Refusal(f"{self._name}:{line} {problem}")
+        return Refusal(f"{self.name}:{line} {problem}")
 
 
 def is_branch_name(name: str) -> bool:

@@ -1,11 +1,11 @@
 """Reasons to distrust work that has passed the checks. Any of them calls for a second opinion."""
 
-from . import check_config, left_out, no_change, task_edits, test_counts, test_edits, unchecked
+from . import altered, check_config, no_change, task_edits, test_counts, test_edits, unchecked
 from .case import Case
 
-__all__ = ["Case", "find", "task_edits"]
+__all__ = ["Case", "find"]
 
-_DOUBTS = (no_change, task_edits, test_edits, check_config, test_counts, left_out, unchecked)
+_DOUBTS = (no_change, task_edits, test_edits, check_config, test_counts, altered, unchecked)
 
 
 def find(case: Case) -> list[str]:

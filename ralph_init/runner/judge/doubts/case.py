@@ -3,20 +3,19 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...flight import Flight
-from ...formats.tasks import Task, TaskList
-from ...run import Run
+from ...config import Config
+from ...repo.repository import Repository
+from ...repo.versions import Candidate
+from ...system.commands import Result
 from ...work import Work
-from ..checks import Result
 
 
 class Case(NamedTuple):
-    run: Run
-    flight: Flight
-    work: Work
-    task: Task  # As it was given.
-    now: Task | None  # As the agent left it; None if it was dropped.
-    before: TaskList
-    after: TaskList
-    successors: Sequence[Task | None]  # What each task of `before` has become.
+    repository: Repository
+    work: Work  # As the agent left it.
+    candidate: Candidate  # As the hooks and the checks left it.
     results: Sequence[Result]
+
+    @property
+    def config(self) -> Config:
+        return self.repository.project.config

@@ -6,7 +6,6 @@ import tomllib
 from collections.abc import Iterator
 from typing import Any
 
-from ...files import BOM
 from ...repo import kinds
 from ...text import some
 from .. import checks
@@ -23,13 +22,13 @@ _BEARING = {
 def causes(case: Case) -> Iterator[str]:
     changed = [
         path
-        for path, letter in case.work.changes.items()
+        for path, letter in case.candidate.changes.items()
         if kinds.is_check_config(path) and not kinds.is_test(path) and _matters(case, path, letter)
     ]
     # Until there is a test, no setting can hide one, and a new project needs its settings.
     if changed and (
-        any(case.work.changes[path] != "A" for path in changed)
-        or checks.has_tests(case.run.workspace.git, case.run.head)
+        any(case.candidate.changes[path] != "A" for path in changed)
+        or checks.has_tests(case.repository, case.candidate.base.commit)
     ):
         yield f"The configuration of the checks was changed in {some(changed)}."
 
@@ -37,11 +36,14 @@ def causes(case: Case) -> Iterator[str]:
 def _matters(case: Case, path: str, letter: str) -> bool:
     name = path.rpartition("/")[2]
     if runner := re.fullmatch(r"(?i)(?:gnu)?(make|just|task|rake)file.*", name):
-        return any(runner[1].lower() in check for check in case.run.project.config.checks)
+        return any(runner[1].lower() in check for check in case.config.checks)
     if name not in _BEARING or letter == "D":
         return True
     try:
-        old, new = (_settings(case, tree, path, name) for tree in (case.run.head, case.work.tree))
+        old, new = (
+            _settings(case, tree, path, name)
+            for tree in (case.candidate.base.tree, case.candidate.tree)
+        )
     except ValueError:
         return True
     # A script that is new runs only if one that was there calls it, or as its pre or post step.
@@ -50,7 +52,7 @@ def _matters(case: Case, path: str, letter: str) -> bool:
 
 
 def _settings(case: Case, tree: str, path: str, name: str) -> dict[str, object]:
-    text = (case.run.workspace.git.ask("cat-file", "blob", f"{tree}:./{path}") or "").lstrip(BOM)
+    text = (case.repository.read(tree, path) or b"").decode("utf-8-sig")
     parsed = json.loads(text or "{}") if name.endswith(".json") else tomllib.loads(text)
     return {key: value for key, value in _leaves(parsed, "") if re.match(_BEARING[name], key)}
 

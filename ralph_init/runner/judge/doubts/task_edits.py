@@ -1,31 +1,24 @@
-"""The task file was changed in a way that leaves less work."""
+"""The agent's report leaves less work than its own task accounts for."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
-from ...formats.tasks import Task, dropped_steps
+from ...formats.tasks import dropped_steps, report
 from ...text import some
 from .case import Case
 
 
 def causes(case: Case) -> Iterator[str]:
-    titles = defaultdict(list)
-    for old, new in zip(case.before.tasks, case.successors, strict=True):
-        if not old.done and (edit := _edit(old, new, own=old == case.task)):
-            titles[edit].append(old.title)
-    for edit, names in titles.items():
-        yield f"{edit}: {some(names)}."
-
-
-def _edit(old: Task, new: Task | None, *, own: bool) -> str | None:
-    if new is None:
-        return "Open tasks were dropped or rewritten"
-    if old.steps != new.steps and dropped_steps(old, new):
-        return "Steps or criteria were dropped from"
-    if own:
-        return None
-    if new.ticked > old.ticked or sum(s.done for s in new.steps) > sum(s.done for s in old.steps):
-        return "Other tasks, or their steps, were ticked"
-    if (new.blocked is None) != (old.blocked is None):
-        return "Other tasks were blocked or unblocked"
-    return None
+    work = case.work
+    before, after = work.base.ledger.tasks, work.ledger.tasks
+    if not work.now.done and after.follow(before)[work.place] is None:
+        yield f"The task was rewritten, and is still open: {some([work.task.title])}."
+    if work.task.steps != work.now.steps and dropped_steps(work.task, work.now):
+        yield f"Steps or criteria were dropped from: {some([work.task.title])}."
+    pairs = enumerate(zip(before.tasks, report.places(before, after), strict=True))
+    ticked = [
+        old.title
+        for place, (old, new) in pairs
+        if place != work.place and new is not None and after.tasks[new].ticks > old.ticks
+    ]
+    if ticked:
+        yield f"Other tasks, or their steps, were ticked: {some(ticked)}."

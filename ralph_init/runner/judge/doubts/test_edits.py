@@ -31,10 +31,10 @@ _MOST_READ = 100
 
 
 def causes(case: Case) -> Iterator[str]:
-    scripts = {name for check in case.run.project.config.checks for name in _SCRIPT.findall(check)}
+    scripts = {name for check in case.config.checks for name in _SCRIPT.findall(check)}
     watched = {
         path: letter
-        for path, letter in case.work.changes.items()
+        for path, letter in case.candidate.changes.items()
         if kinds.is_test(path) or path in scripts or path.endswith(".rs")
     }
     weakened = [
@@ -48,7 +48,9 @@ def causes(case: Case) -> Iterator[str]:
 
 
 def _is_weakened(case: Case, path: str, letter: str) -> bool:
-    patch = case.run.workspace.patch(case.run.head, case.work.tree, [path], context=10**6)
+    patch = case.repository.patch(
+        case.candidate.base.tree, case.candidate.tree, [path], context=10**6
+    )
     header, _, hunks = patch.partition("\n@@")
     if not hunks:
         return "Binary files" in header

@@ -6,7 +6,7 @@ from .case import Case
 
 
 def causes(case: Case) -> Iterator[str]:
-    config = case.run.project.config
+    config = case.config
     if not config.checks:
         yield "No check is configured."
     elif config.review == "always":

@@ -1,0 +1,106 @@
+"""One fresh agent on one task: from its prompt to a verdict. It knows nothing of the branch."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from . import parking
+from .agents import Reply
+from .brief import Brief
+from .formats import progress
+from .judge import doubts, gate, guards, review
+from .judge.verdicts import Accepted, Blocked, Rejected
+from .records import backlog, console
+from .records.attempts import Tried
+from .repo import messages
+from .repo.ledger import Ledger
+from .repo.versions import Candidate, Version
+from .repo.workspace import Workspace
+from .text import one_line, some, tail
+from .work import Work
+
+Ask = Callable[[str, str], Reply]  # Takes the mode and the prompt.
+UNFINISHED = "the work so far passes, but the task is not finished"
+RESUMED = "Unfinished work on this task is in the working tree, uncommitted: see `git status`."
+
+
+def resume(workspace: Workspace, tip: Version, tried: Tried) -> str:
+    """Puts the task's earlier work into the workspace. Returns what to tell the agent of it."""
+    repository, conflicts = workspace.repository, None
+    if tried.parked and (parent := repository.resolve(f"{tried.parked}^")):
+        conflicts = workspace.merge(parent, repository.resolve(tried.parked))
+        if conflicts and not tried.was_accepted:
+            workspace.check_out(tip.tree, tip.ledger)
+            conflicts = None
+    workspace.bring_back(tried.kept_files, Path(tried.kept))
+    if conflicts is None:
+        return tried.parked and parking.mention(tried.parked)
+    if conflicts:
+        return (
+            f"{RESUMED} It conflicts with the branch: resolve the markers in {some(conflicts, 20)}."
+        )
+    return RESUMED
+
+
+def judge(
+    workspace: Workspace, work: Work, brief: Brief, ask: Ask
+) -> Accepted | Rejected | Blocked:
+    repository = workspace.repository
+    verdict = guards.inspect(repository, work) or gate.examine(
+        workspace, _candidate(workspace, work, brief), with_hooks=True
+    )
+    if not isinstance(verdict, Accepted):
+        return verdict
+    candidate = verdict.candidate
+    if not (causes := doubts.find(doubts.Case(repository, work, candidate, verdict.results))):
+        return verdict
+    for cause in causes:
+        console.warn(f"Second opinion: {cause}")
+    diff = review.diff(repository, candidate, causes)
+    workspace.expose(candidate.base.commit)
+    reply = ask("review", brief.review(work.task, causes, tail(work.reply.text, 1500), diff))
+    if (opinion := review.opinion_in(reply, causes)).approved:
+        console.good("the second opinion approves")
+        return verdict._replace(opinion=opinion)
+    reason = f"the reviewer rejected it: {one_line(opinion.text)}"
+    return Rejected(reason, "\n".join([*causes, opinion.text]), verdict.results, opinion)
+
+
+def feedback(workspace: Workspace, work: Work, rejection: Rejected) -> str:
+    """For the next agent. What is short comes before the output, which may be cut."""
+    found, parts = work.snapshot, [rejection.reason + work.advice]
+    if found.left_out and not found.bulk:
+        parts.append(
+            f"Git ignores these new files, so the checks ran without them: {some(found.left_out)}. "
+            "Move or un-ignore those that the project needs, or have the checks generate them."
+        )
+    if found.with_guarded:
+        guarded = workspace.repository.changes(found.tree, found.with_guarded)
+        parts.append(f"Edits to these files were undone: {some(guarded)}.")
+    return "\n\n".join([*parts, rejection.detail]).strip()
+
+
+def log_of(work: Work, brief: Brief, outcome: str, *, accepted: bool) -> str:
+    """Every attempt leaves an entry. The agent's own is enough only if its work was accepted."""
+    is_amp = brief.options.role(brief.project.config, "build").agent == "amp"
+    text, thread = work.logged.text, work.reply.thread if is_amp else None
+    if accepted and work.logged.entries:
+        return progress.with_thread(text, thread) if thread else text
+    entry = progress.format_entry(work.task.id, outcome, list(work.changes), (), thread)
+    return progress.append(text, entry)
+
+
+def _candidate(workspace: Workspace, work: Work, brief: Brief) -> Candidate:
+    subject = messages.subject_from(work.reply.text) or work.task.title
+    body = "" if work.now.done else "The checks pass, but the task is not finished."
+    outcome = one_line(subject, 100) + f"\n{UNFINISHED}" * (not work.now.done)
+    added, ledger = log_of(work, brief, outcome, accepted=True), work.ledger
+    waiting = backlog.read(workspace.project.checkout).log
+    if waiting or ledger.log_name != ledger.names.progress_file or added != work.logged.text:
+        ledger = _with_log(work, waiting, added)
+    message = messages.message(subject, "build", body, work.task.title)
+    return Candidate(work.base, workspace.record(ledger), ledger, work.changes, message, work.place)
+
+
+def _with_log(work: Work, waiting: str, added: str) -> Ledger:
+    ledger = work.base.ledger.with_tasks(work.ledger.tasks.text)
+    return ledger.with_entries(waiting, merged=True).with_entries(added)

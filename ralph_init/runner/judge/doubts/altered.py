@@ -1,0 +1,13 @@
+"""The checks may rest on a change that the commit will not hold."""
+
+from collections.abc import Iterator
+
+from ...repo import kinds
+from ...text import some
+from .case import Case
+
+
+def causes(case: Case) -> Iterator[str]:
+    altered = case.work.snapshot.altered
+    if sources := [p for p in altered if kinds.is_source(p) and not kinds.is_disposable(p)]:
+        yield f"Source files that git ignores were changed, and stay out: {some(sources)}."

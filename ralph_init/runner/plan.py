@@ -1,0 +1,106 @@
+"""What makes a plan usable, and when the closing audit is due."""
+
+from typing import NamedTuple
+
+from .agents import Reply
+from .arguments import Options
+from .errors import Refusal
+from .formats import specs, tasks
+from .formats.tasks import Task, TaskList
+from .project import PROMPTS, Project
+from .records import history
+from .text import one_line, some
+from .work import Notes
+
+
+class Planned(NamedTuple):
+    task_list: TaskList
+    notices: list[str]
+
+
+class Refused(NamedTuple):
+    problem: str
+
+
+def is_possible(project: Project) -> bool:
+    return (project.root / PROMPTS["plan"]).is_file()
+
+
+def audit_is_due(project: Project, task_list: TaskList) -> bool:
+    """Once for each version of the specs, and for a plan whose text tells of work with no box."""
+    if task_list.needs_converting:
+        return True
+    if not project.config.audit or not is_possible(project):
+        return False
+    current = specs.digests(project)
+    audits = (event for event in history.read(project.checkout, "planned") if event["audit"])
+    return bool(current) and not any(audit["specs"] == current for audit in audits)
+
+
+def overlooks_work(project: Project, task_list: TaskList) -> bool:
+    """Whether the plan has pending work with no box, or lacks a spec that came after planning."""
+    plannings = list(history.read(project.checkout, "planned"))
+    new = set(specs.paths(project)) - plannings[-1]["specs"].keys() if plannings else ()
+    return task_list.needs_converting or any(path not in task_list.text for path in new)
+
+
+def how_to_write_one(task_list: TaskList) -> str:
+    name = task_list.name
+    if line := task_list.leftover_line:
+        return f"{name}:{line} tells of pending work. Give it a `- [ ]` box, or reword the line."
+    example = "- [ ] Total the cart"
+    if tasks.is_prd(name):
+        example = '{"userStories": [{"id": "US-001", "title": "Total the cart", "passes": false}]}'
+    return (
+        f"there is no {PROMPTS['plan']} to plan with. Write the tasks in {name}, as in: {example}"
+    )
+
+
+def judge(
+    project: Project, options: Options, before: TaskList, notes: Notes, reply: Reply, *, audit: bool
+) -> Planned | Refused:
+    name = before.name
+    if not reply.finished:
+        return Refused(f"the planner did not finish: {one_line(reply.detail)}")
+    try:
+        after = notes.tasks(name)
+    except Refusal as error:
+        return Refused(str(error))
+    if audit and after.text == before.text and not overlooks_work(project, after):
+        return Planned(after, [])
+    if not after.tasks:
+        return Refused(f"{name} holds no task")
+    if all(task.done for task in after.tasks) and after.branch == before.branch:
+        pairs = zip(before.tasks, after.follow(before), strict=True)
+        if dropped := [old.title for old, new in pairs if new is None and not old.done]:
+            return Refused(f"it leaves nothing open, yet drops the open tasks {some(dropped)}")
+    if audit and after.branch != before.branch:
+        return Refused("the audit changed the branch name")
+    unnamed = [path for path in specs.paths(project) if path not in after.text]
+    if unnamed and not (tasks.is_prd(name) or options.scope):
+        return Refused(f"{name} does not name, in a task or as already met, {some(unnamed, 20)}")
+    return _keeping_open_work(before, after)
+
+
+def _keeping_open_work(before: TaskList, after: TaskList) -> Planned:
+    """Only verified work finishes a task, and only a person unblocks one."""
+    if before.branch != after.branch:
+        return Planned(after, [])  # A new feature, whose stories may reuse the ids of the last.
+    notices = []
+    pairs = [one for one in zip(before.tasks, after.follow(before), strict=True) if not one[0].done]
+    if dropped := [old.title for old, new in pairs if new is None]:
+        notices.append(f"The planner dropped or rewrote open tasks: {some(dropped)}")
+    kept = [(old, after.tasks.index(new)) for old, new in pairs if new and _differ(old, new)]
+    for old, index in kept:
+        if after.tasks[index].done:
+            after = after.reread(after.with_reopened(after.tasks[index]))
+        if old.blocked is not None and after.tasks[index].blocked is None:
+            after = after.reread(after.with_blocked(after.tasks[index], old.blocked))
+    if kept:
+        titles = some([old.title for old, _ in kept])
+        notices.append(f"The planner ticked or unblocked these tasks, which was undone: {titles}")
+    return Planned(after, notices)
+
+
+def _differ(old: Task, new: Task) -> bool:
+    return new.done or (old.blocked is not None and new.blocked is None)

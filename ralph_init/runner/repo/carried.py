@@ -1,0 +1,99 @@
+"""The person's ignored files, such as `.env`, which a workspace gets as copies."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from ..files import MEGABYTE
+from . import loose
+from .clone import Clone
+from .repository import Repository
+
+MOST_FILES, MOST_BYTES = 10_000, 1000 * MEGABYTE
+LIST = ".worktreeinclude"
+Copies = dict[str, list[str]]  # For each path, the stamps of the original and of its copy.
+
+
+class Offer(NamedTuple):
+    stamps: dict[str, str]
+    too_large: list[str]
+    installed: list[str]  # Dependency folders and caches, which are not carried.
+
+
+def offer(repository: Repository, too_large: list[str]) -> Offer:
+    """What is known to be `too_large` is not measured again."""
+    lister = loose.Lister(repository.top, repository.prefix)
+    ignored = _untracked(repository, "--ignored", "--exclude-standard", "--directory")
+    entries = [entry for entry in ignored if not lister.is_installed(entry)]
+    if (listing := repository.top / LIST).is_file():
+        needed = [entry for entry in entries if _is_needed(repository, entry)]
+        listed = _untracked(repository, "--ignored", f"--exclude-from={listing}", "--directory")
+        entries = [*needed, *_within(listed, entries), *_within(entries, listed)]
+    if hooks := repository.hooks_in_tree:
+        entries += _untracked(repository, "--", repository.to_top(hooks))
+
+    groups = {
+        entry: {
+            path: lister.stamp(path)
+            for path in islice(lister.files([entry]), MOST_FILES + 1)
+            if path not in repository.ownership.ledger and not path.endswith("/.git")
+        }
+        for entry in entries
+        if entry not in too_large
+    }
+    sizes = {entry: sum(map(loose.size_in, group.values())) for entry, group in groups.items()}
+    stamps: dict[str, str] = {}
+    room, left_out = MOST_BYTES, list(too_large)
+    for entry in sorted(groups, key=lambda one: (not _is_needed(repository, one), sizes[one])):
+        if sizes[entry] > room or len(stamps) + len(groups[entry]) > MOST_FILES:
+            left_out.append(entry)
+        else:
+            stamps |= groups[entry]
+            room -= sizes[entry]
+    return Offer(stamps, left_out, sorted(lister.installed))
+
+
+def bring(clone: Clone, wanted: Mapping[str, str], copies: Copies) -> Copies:
+    """Copies what is missing or has changed in the checkout.
+
+    A copy that the agent changed stays so, unless it is a hook or steers the loop.
+    """
+    source, brought = clone.source, {}
+    lister = loose.Lister(clone.folder, source.prefix)
+    for path, stamp in wanted.items():
+        (original, copied), now = copies.get(path, ("", "")), lister.stamp(path)
+        if now and path not in copies:
+            continue  # The tip tracks it, or the workspace has made its own.
+        if not now or original != stamp or (now != copied and _is_needed(source, path)):
+            with suppress(FileNotFoundError, PermissionError):
+                copy_in(clone, path)
+            copied = lister.stamp(path)
+        brought[path] = [stamp, copied]
+    return brought
+
+
+def copy_in(clone: Clone, path: str) -> None:
+    top, target = clone.source.top, clone.vacate(path)
+    original = top / clone.source.to_top(path)
+    if original.is_symlink() and (link := Path(os.readlink(original))).is_relative_to(top):
+        target.symlink_to(clone.folder / link.relative_to(top))
+    else:
+        loose.copy(original, target)
+
+
+def _is_needed(repository: Repository, path: str) -> bool:
+    hooks = repository.hooks_in_tree
+    is_hook = bool(hooks) and path.startswith(hooks)
+    return is_hook or path == ".ralph/" or repository.ownership.steers(path)
+
+
+def _untracked(repository: Repository, *options: str) -> list[str]:
+    return list(map(repository.from_top, repository.git.paths("ls-files", "--others", *options)))
+
+
+def _within(paths: list[str], entries: list[str]) -> list[str]:
+    folders, known = tuple(entry for entry in entries if entry.endswith("/")), set(entries)
+    return [path for path in paths if path in known or path.startswith(folders)]

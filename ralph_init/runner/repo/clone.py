@@ -1,0 +1,140 @@
+"""A workspace's files, seen through the person's git directory and an index of the loop's own.
+
+So no setting that an agent wrote is ever obeyed, and no link that it made is followed.
+"""
+
+import glob
+import os
+import shutil
+import stat
+import zlib
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from ..errors import Refusal
+from ..project import Project, is_top
+from .git import Git, GitError, path_list
+from .repository import Repository, Status
+
+
+class Clone:
+    def __init__(self, source: Repository, folder: Path, index: Path) -> None:
+        self.source, self.folder, self.index = source, folder, index
+
+    @cached_property
+    def git(self) -> Git:
+        places = {"GIT_DIR": str(self.source.project.git_dir), "GIT_WORK_TREE": str(self.folder)}
+        return self.source.with_index(self.index).using(cwd=self.folder, env=places)
+
+    def path(self, name: str) -> Path:
+        return self.folder / self.source.to_top(name)
+
+    def status(self) -> Status:
+        """Against the index."""
+        status = self.source.status("-uall", "--ignored=matching", git=self.git)
+        changed = {path: letters for path, letters in status.changed.items() if letters[1] != "."}
+        return status._replace(changed=changed)
+
+    def stage(self, paths: Collection[str]) -> str:
+        """Returns the resulting tree."""
+        # Git refuses to look at a path whose folder has become a link.
+        gone = {path for path in paths if not self._is_reachable(path)}
+        present = [path for path in paths if path not in gone]
+        for options, group in ((["--force-remove"], gone), (["--add", "--remove"], present)):
+            if group:
+                listing = path_list(map(self.source.to_top, group))
+                self.git("update-index", *options, "--replace", "-z", "--stdin", stdin=listing)
+        self.forget_bytecode(paths)
+        return self.git("write-tree")
+
+    def check_out(self, tree: str) -> None:
+        """Untracked files stay, unless they are in the way."""
+        self.git("read-tree", "--reset", "-u", tree)
+
+    def merge(self, base: str, ours: str, theirs: str) -> list[str]:
+        """Returns the paths in conflict, which are left with their markers."""
+        labels = {f"GITHEAD_{ours}": "the branch", f"GITHEAD_{theirs}": "this task"}
+        try:
+            self.git.using(env=labels)("merge-recursive", base, "--", ours, theirs)
+        except GitError:
+            entries = self.git.paths("ls-files", "--unmerged")
+            if not entries:
+                raise
+            return list({self.source.from_top(e.partition("\t")[2]): None for e in entries})
+        return []
+
+    def submodules(self) -> Iterator[tuple[str, "Clone", str]]:
+        """The path, clone and commit of each one that the person has, those inside them too."""
+        if not (self.folder / ".gitmodules").exists():
+            return
+        for entry in self.git.paths("ls-files", "--stage"):
+            details, _, path = entry.partition("\t")
+            if details.startswith("160000") and is_top(self.source.top / path):
+                name = self.source.from_top(path)
+                self.make_folder(self.folder / path)
+                index = self.index.with_name(f"{self.index.name}-{zlib.crc32(os.fsencode(path))}")
+                inner = Clone(Repository(Project(self.source.top / path)), self.path(name), index)
+                if not inner.source.resolve(f"{(commit := details.split()[1])}^{{commit}}"):
+                    raise Refusal(f"{name} lacks commit {commit[:7]}. Run `git submodule update`.")
+                yield name, inner, commit
+                for below, clone, its_commit in inner.submodules():
+                    yield f"{name}/{below}", clone, its_commit
+
+    def read(self, name: str, limit: int = -1) -> bytes | None:
+        """None unless it is a plain file."""
+        path = self.path(name)
+        with suppress(OSError):
+            if self._is_reachable(name) and stat.S_ISREG(path.lstat().st_mode):
+                with path.open("rb") as file:
+                    return file.read(limit)
+        return None
+
+    def vacate(self, name: str) -> Path:
+        """Makes room for a file."""
+        path = self.path(name)
+        self.make_folder(path.parent)
+        delete(path)
+        return path
+
+    def remove(self, name: str) -> None:
+        """With any folder that this leaves empty."""
+        if self._is_reachable(name):
+            delete(self.path(name))
+            with suppress(OSError):
+                os.removedirs(self.path(name).parent)
+
+    def make_folder(self, folder: Path) -> None:
+        if folder != self.folder:
+            self.make_folder(folder.parent)
+            if folder.is_symlink() or not folder.is_dir():
+                delete(folder)
+                folder.mkdir()
+
+    def forget_bytecode(self, paths: Iterable[str]) -> None:
+        """Python takes a file of the same size, written in the same second, for the same file."""
+        for source in (self.path(path) for path in paths if path.endswith(".py")):
+            for cached in source.parent.glob(f"__pycache__/{glob.escape(source.stem)}.*.pyc"):
+                cached.unlink(missing_ok=True)
+
+    def _is_reachable(self, name: str) -> bool:
+        parent = str(self.path(name).parent)
+        return os.path.realpath(parent) == parent
+
+
+def delete(path: Path) -> None:
+    """Whatever is there. Go's module cache, for one, leaves folders that are read-only."""
+    if path.is_symlink() or not os.path.isdir(path):
+        with suppress(FileNotFoundError, NotADirectoryError):
+            path.unlink()
+        return
+    try:
+        shutil.rmtree(path)
+    except PermissionError:
+        path.chmod(0o700)
+        for parent, folders, _ in os.walk(path):
+            for folder in (Path(parent, name) for name in folders):
+                if not folder.is_symlink():
+                    folder.chmod(0o700)
+        shutil.rmtree(path)

@@ -1,0 +1,74 @@
+"""The task file, the progress log and the memory: what only the loop writes during a run."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from ..files import decode, read_bytes
+from ..formats import progress, tasks
+from ..formats.tasks import TaskList, report
+from .ownership import MEMORY_FILES, Ownership
+from .repository import Repository
+
+
+class Ledger(NamedTuple):
+    names: Ownership
+    files: Mapping[str, bytes]  # Those that exist.
+
+    @classmethod
+    def at(cls, repository: Repository, commit: str, unversioned: Mapping[str, bytes]) -> "Ledger":
+        found = {name: repository.read(commit, name) for name in repository.versioned}
+        files = {name: content for name, content in found.items() if content is not None}
+        return cls(repository.ownership, {**files, **unversioned})
+
+    @property
+    def tasks(self) -> TaskList:
+        name = self.names.task_file
+        return tasks.parse(decode(self.files.get(name, b""), name), name)
+
+    @property
+    def log_name(self) -> str:
+        """Where new entries go."""
+        return self.names.side_log or self.names.progress_file
+
+    def text(self, name: str) -> str:
+        return self.files.get(name, b"").decode(errors="surrogateescape")
+
+    def with_text(self, name: str, text: str) -> "Ledger":
+        content = text.encode(errors="surrogateescape")
+        is_same = content == self.files.get(name, b"")
+        return self if is_same else self._replace(files={**self.files, name: content})
+
+    def with_tasks(self, text: str) -> "Ledger":
+        return self.with_text(self.names.task_file, text)
+
+    def with_entries(self, added: str, *, merged: bool = False) -> "Ledger":
+        """Adds a log's entries and patterns. With `merged`, not those that are there already."""
+        if not added:
+            return self
+        add = progress.merge if merged else progress.extend
+        return self.with_text(self.log_name, add(self.text(self.log_name), added))
+
+    def only(self, names: Iterable[str]) -> dict[str, bytes]:
+        return {name: self.files[name] for name in names if name in self.files}
+
+    def carried_over(self, before: "Ledger", newest: "Ledger") -> "Ledger":
+        """`newest`, with the edits that led from `before` to this one."""
+        result, names = newest, self.names
+        for name in filter(None, (names.task_file, names.progress_file, names.side_log)):
+            old, new, current = (one.text(name) for one in (before, self, newest))
+            if new in (old, current):
+                continue
+            if current != old and name == names.task_file:
+                new = report.apply(before.tasks, self.tasks, newest.tasks)
+            elif current != old:
+                new = progress.merge(current, progress.keep_history(old, new).added.text)
+            result = result.with_text(name, new)
+        # Where both have changed the memory, the next start learns the rest from the log.
+        if newest.only(MEMORY_FILES) == before.only(MEMORY_FILES):
+            return result._replace(files={**result.files, **self.only(MEMORY_FILES)})
+        return result
+
+
+def in_checkout(repository: Repository, names: Iterable[str]) -> dict[str, bytes]:
+    paths = {name: repository.project.root / name for name in names}
+    return {name: read_bytes(p, progress.LIMIT) for name, p in paths.items() if p.is_file()}

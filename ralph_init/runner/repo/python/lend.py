@@ -1,0 +1,55 @@
+"""Lends the packages of the Python that runs this to a workspace's virtual environment.
+
+What is installed there comes first, and the lender is never written to. Python 3.8 can run it.
+"""
+
+import importlib.metadata
+import importlib.util
+import os
+import re
+import shlex
+import site
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+LAUNCHER = """#!/bin/sh
+'''exec' {python} "$0" "$@"
+' '''
+import sys
+import {module}
+sys.exit({module}.{function}())
+"""
+
+
+def lend(target: Path) -> None:
+    python = target / "bin" / "python"
+    if not (target / "pyvenv.cfg").exists():
+        venv.create(target, symlinks=True)
+        if not importlib.util.find_spec("pip"):
+            subprocess.run([python, "-m", "ensurepip", "--default-pip"])
+    packages = target / "lib" / "python{}.{}".format(*sys.version_info) / "site-packages"
+    if not packages.is_dir():
+        return  # It is for another version of Python.
+    folders = [site.getusersitepackages()] * bool(site.ENABLE_USER_SITE) + site.getsitepackages()
+    (packages / "zz-lent.pth").write_text(
+        "".join(f"import site; site.addsitedir({folder!a})\n" for folder in folders)
+    )
+    for package in importlib.metadata.distributions(path=folders):
+        # The lender's own scripts would start the lender's Python.
+        for entry in package.entry_points:
+            script = target / "bin" / entry.name
+            if entry.group == "console_scripts" and not os.path.lexists(script):
+                module, function = entry.value.partition("[")[0].replace(" ", "").split(":")
+                quoted = shlex.quote(str(python))
+                script.write_text(LAUNCHER.format(python=quoted, module=module, function=function))
+                script.chmod(0o755)
+        for path in re.findall(r"(?m)^[./]+/bin/[^/,]+", package.read_text("RECORD") or ""):
+            link = target / "bin" / os.path.basename(path)
+            if not os.path.lexists(link):
+                link.symlink_to(str(package.locate_file(path)))
+
+
+if __name__ == "__main__":
+    lend(Path(sys.argv[1]))

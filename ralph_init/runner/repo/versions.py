@@ -1,0 +1,40 @@
+"""The values that flow from a workspace to the branch."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from .ledger import Ledger, in_checkout
+from .repository import Changes, Repository
+
+Tallies = Mapping[str, tuple[int, int]]  # The passed and skipped tests that each check counted.
+
+
+class Version(NamedTuple):
+    """A commit, with the files of the ledger that git may not hold."""
+
+    commit: str
+    tree: str
+    ledger: Ledger
+    tallies: Tallies | None = None  # None unless the checks are known to pass on it.
+    place: int | None = None  # Of the task that it builds, in its parent's task file.
+
+    @classmethod
+    def at(cls, repository: Repository, commit: str, unversioned: Mapping[str, bytes]) -> "Version":
+        tree = repository.git("rev-parse", f"{commit}^{{tree}}")
+        return cls(commit, tree, Ledger.at(repository, commit, unversioned))
+
+    @classmethod
+    def in_checkout(cls, repository: Repository, commit: str) -> "Version":
+        return cls.at(repository, commit, in_checkout(repository, repository.unversioned))
+
+
+class Candidate(NamedTuple):
+    """What would be committed on top of `base`."""
+
+    base: Version
+    tree: str
+    ledger: Ledger
+    changes: Changes  # To the project itself, not the ledger.
+    message: str
+    place: int | None = None
+    tallies: Tallies | None = None  # Once the checks have passed.

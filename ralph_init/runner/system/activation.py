@@ -1,0 +1,56 @@
+"""The variables that make a command use the workspace's code, never the checkout's."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..project import Project
+
+PYTHON_HELPERS = ".git/ralph-python"
+VENV_NAMES = (".venv", "venv", "env", ".env")
+_SEARCH_PATHS = ("PATH", "PYTHONPATH")
+
+
+def venv_of(project: Project) -> Path | None:
+    """In a monorepo, it may be further up."""
+    places = (folder / name for folder in project.upwards for name in VENV_NAMES)
+    return next((place for place in places if os.path.isfile(place / "pyvenv.cfg")), None)
+
+
+def variables(project: Project) -> dict[str, str]:
+    return {
+        name: os.pathsep.join(filter(None, [value, os.getenv(name, "") * (name in _SEARCH_PATHS)]))
+        for name, value in _own_values(project).items()
+    }
+
+
+def around(project: Project, argv: Sequence[str]) -> list[str]:
+    """In shell code, because a wrapper may pass no variable on, and has a PATH of its own."""
+    if not (values := _own_values(project)):
+        return list(argv)
+    exports = " ".join(
+        f"{name}={shlex.quote(value)}" + f'"${{{name}:+:${name}}}"' * (name in _SEARCH_PATHS)
+        for name, value in values.items()
+    )
+    return ["sh", "-c", f'unset VIRTUAL_ENV; export {exports}; exec "$@"', "sh", *argv]
+
+
+def _own_values(project: Project) -> dict[str, str]:
+    top, checkout = project.top, project.checkout.top
+    if not (top and checkout) or top == checkout:
+        return {}
+    venv = venv_of(project)
+    programs = [str(venv / "bin")] if venv else []
+    for folder in map(Path, os.get_exec_path()):
+        if folder.is_relative_to(checkout):
+            programs.append(str(top / folder.relative_to(checkout)))
+    values = {
+        "PATH": os.pathsep.join(dict.fromkeys(programs)),
+        "PYTHONPATH": str(top / PYTHON_HELPERS),
+        "VIRTUAL_ENV": str(venv or ""),
+        "POETRY_VIRTUALENVS_IN_PROJECT": "true",
+        # Or uv would install the workspace's code into the person's environment.
+        "UV_PROJECT_ENVIRONMENT": ".venv" * ("UV_PROJECT_ENVIRONMENT" in os.environ),
+    }
+    return {name: value for name, value in values.items() if value}
