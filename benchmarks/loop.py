@@ -6,10 +6,15 @@ import shutil
 import statistics
 import subprocess
 import sys
+import time
 from itertools import pairwise
 from pathlib import Path
 
 from benchmarks.timing import Row, command, race
+from ralph_init.runner.project import Project
+from ralph_init.runner.repo.repository import Repository
+from ralph_init.runner.repo.versions import Version
+from ralph_init.runner.repo.workspace import Workspace
 from ralph_init.scaffold.create import create
 
 # It notes when it starts and ends, so its own time is left out. The check is `true`.
@@ -65,6 +70,27 @@ def bare_commit(folder: Path) -> float:
     return race({"git": command("sh", "-c", script, cwd=folder)})["git"]
 
 
+def new_workspace(folder: Path) -> str:
+    """From nothing to a workspace that an agent can use, beside git's own way to a clone."""
+    repository, clone = Repository(Project(folder)), folder.with_name("clone")
+    version = Version.in_checkout(repository, repository.resolve("HEAD"))
+    ours, gits = [], []
+    for _ in range(5):
+        Workspace.open(repository).remove()
+        shutil.rmtree(clone, ignore_errors=True)
+        started = time.perf_counter()
+        workspace = Workspace.open(repository)
+        workspace.look_at_checkout()
+        workspace.check_out(version.tree, version.ledger)
+        workspace.expose(version.commit)
+        ours.append((made := time.perf_counter()) - started)
+        command("git", "clone", "-q", "--shared", folder, clone, cwd=folder)()
+        gits.append(time.perf_counter() - made)
+    shutil.rmtree(clone)
+    taken = statistics.median(ours)
+    return f"{taken * 1000:.0f} ms, {taken / statistics.median(gits):.1f}× `git clone --shared`"
+
+
 def peak_megabytes(folder: Path) -> float:
     """Measured from a small parent, since a child starts out as large as its parent."""
     probe = (
@@ -81,6 +107,7 @@ def measure(scratch: Path) -> list[Row]:
     taken = gaps(large, 201)
     large_gap, large_bare = statistics.median(taken), bare_commit(large)
     drift = statistics.median(taken[-30:]) / statistics.median(taken[:30])
+    small_workspace, large_workspace = new_workspace(small), new_workspace(large)
     shutil.rmtree(large)
     flood = "head -c 200000000 /dev/zero | tr '\\0' x"
     peak = peak_megabytes(project(scratch / "flood", tasks=2, extra=flood))
@@ -100,5 +127,7 @@ def measure(scratch: Path) -> list[Row]:
         Row(
             "The last 30 of 200 iterations, against the first", f"{drift:.2f}×", "flat", drift < 1.2
         ),
+        Row("A new workspace", small_workspace, "none", True),
+        Row("A new workspace with 20,000 files", large_workspace, "none", True),
         Row("Runner's memory under 200 MB of output", f"{peak:.0f} MB", "50 MB", peak < 50),
     ]

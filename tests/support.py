@@ -55,3 +55,12 @@ def corpus_table(name):
         return []
     header, *rows = (line.split("\t") for line in (CORPUS / name).read_text().splitlines())
     return [dict(zip(header, row, strict=False)) for row in rows]
+
+
+def use_tool(monkeypatch, folder, name, installed_as):
+    """Puts one program from `.ci/run`'s downloads on PATH, without those beside it."""
+    program = ROOT / ".tools" / installed_as / "bin" / name
+    require(str(program))
+    (folder / "tools").mkdir(exist_ok=True)
+    (folder / "tools" / name).symlink_to(program)
+    monkeypatch.setenv("PATH", str(folder / "tools"), prepend=os.pathsep)

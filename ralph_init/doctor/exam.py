@@ -50,6 +50,8 @@ def examine(project: Project, *, run_checks: bool) -> Iterator[Finding]:
         yield from part("Python", _python)
     if "config" in failed:
         return
+    if "git" not in failed:
+        yield from part("git", _uncommitted)
     yield from part("tasks", _tasks)
     for role in {role.agent: role for role in _roles(project)}.values():
         yield from part("agent", partial(_agent, role=role))
@@ -72,6 +74,10 @@ def _git(project: Project) -> Remarks:
     repository.require_usable()
     repository.require_signing()
     yield "ok", version
+
+
+def _uncommitted(project: Project) -> Remarks:
+    repository = Repository(project)
     status = repository.status("-uall", paths=["."])
     if theirs := {*status.changed, *status.untracked} - {*inputs.edited(repository, status)}:
         yield "note", f"No agent or check will see your uncommitted work: {some(sorted(theirs))}"

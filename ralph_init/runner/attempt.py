@@ -11,7 +11,7 @@ from .judge import doubts, gate, guards, review
 from .judge.verdicts import Accepted, Blocked, Rejected
 from .records import backlog, console
 from .records.attempts import Tried
-from .repo import messages
+from .repo import messages, provisioning
 from .repo.ledger import Ledger
 from .repo.versions import Candidate, Version
 from .repo.workspace import Workspace
@@ -24,13 +24,17 @@ RESUMED = "Unfinished work on this task is in the working tree, uncommitted: see
 
 
 def resume(workspace: Workspace, tip: Version, tried: Tried) -> str:
-    """Puts the task's earlier work into the workspace. Returns what to tell the agent of it."""
+    """Adds the task's earlier work and the dependencies. Returns what to tell the agent of it."""
     repository, conflicts = workspace.repository, None
     if tried.parked and (parent := repository.resolve(f"{tried.parked}^")):
         conflicts = workspace.merge(parent, repository.resolve(tried.parked))
         if conflicts and not tried.was_accepted:
             workspace.check_out(tip.tree, tip.ledger)
             conflicts = None
+    if conflicts is None:
+        provisioning.provide(workspace, tip)
+    else:  # If this fails, the agent may yet mend the manifest.
+        provisioning.install(workspace, tip.commit)
     workspace.bring_back(tried.kept_files, Path(tried.kept))
     if conflicts is None:
         return tried.parked and parking.mention(tried.parked)

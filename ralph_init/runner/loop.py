@@ -19,7 +19,7 @@ from .landing import Conflict, Landing
 from .records import backlog, console
 from .records.attempts import MOST, Tried
 from .records.journal import Page
-from .repo import messages
+from .repo import messages, provisioning
 from .repo.ledger import Ledger
 from .repo.versions import Candidate, Version
 from .repo.workspace import Workspace
@@ -89,10 +89,8 @@ class Loop:
         if counted and self.limits.out_of_iterations:
             raise Stopped(Stop.ITERATION_LIMIT, f"The limit is {self.limits.iterations}.")
 
-    def prepare(self, tip: Version) -> Brief:
-        """Makes the workspace ready for an agent."""
+    def admit_agent(self, tip: Version) -> Brief:
         workspace = self.workspace
-        start.furnish(workspace, tip, self.journal)
         workspace.note(used=True)
         workspace.expose(tip.commit)
         memory = self.landing.memory.at(workspace.project, tip.ledger.files)
@@ -105,9 +103,10 @@ class Loop:
         """Returns "done", "partial", "rejected" or "blocked"."""
         workspace, task_list = self.workspace, tip.ledger.tasks
         task, key = task_list.tasks[place], self.attempts.key(task_list, place)
-        brief, tried = self.prepare(tip), self.attempts[key]
+        tried = self.attempts[key]
         page = self.journal.begin("build", tried.attempts + 1, task_list, task)
-        resumed = attempt.resume(workspace, tip, tried)
+        start.furnish(workspace, tip, self.journal)
+        resumed, brief = attempt.resume(workspace, tip, tried), self.admit_agent(tip)
         if resumed.startswith(attempt.RESUMED):
             self.journal.resumed(task.title, tried.parked)
         else:
@@ -270,7 +269,9 @@ class Loop:
                 break
             self.check_limits(counted=False)
             tip = self.landing.catch_up(workspace)
-            brief, before = self.prepare(tip), tip.ledger.tasks
+            start.furnish(workspace, tip, self.journal)
+            provisioning.provide(workspace, tip)
+            brief, before = self.admit_agent(tip), tip.ledger.tasks
             if not plan.is_possible(workspace.project):
                 raise Stopped(Stop.NO_PLAN, plan.how_to_write_one(before))
             page = self.journal.begin("audit" if audit else "plan", number, before)

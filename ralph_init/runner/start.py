@@ -151,6 +151,7 @@ def begin(
     else:
         first = inputs.as_edited(repository, status)
     furnish(workspace, first, journal)
+    provisioning.provide(workspace, first)
     if options.mode == "build":
         first = _require_green(workspace, first, options, journal)
     if branch.undelivered:
@@ -171,9 +172,9 @@ def begin(
 
 
 def furnish(workspace: Workspace, version: Version, journal: Journal) -> None:
-    """Gives the workspace that version, the person's ignored files and the dependencies."""
+    """Gives the workspace that version, and the person's ignored files."""
     workspace.look_at_checkout()
-    provisioning.provide(workspace, version)
+    workspace.check_out(version.tree, version.ledger)
     if left_out := workspace.offer.too_large:
         journal.notice(
             f"The workspace lacks these ignored files, which are too many or too large: "

@@ -6,6 +6,9 @@ import shlex
 
 from ralph_init.runner import agents
 from ralph_init.runner.project import Project
+from ralph_init.runner.repo.repository import Repository
+from ralph_init.runner.repo.versions import Version
+from ralph_init.runner.repo.workspace import Workspace
 from tests.support import ROOT, make_repo
 
 STREAMS = ROOT / "tests" / "mock" / "streams"
@@ -37,3 +40,12 @@ def emit(*events):
 def call(project, mode="build", prompt="Do the next task.", **options):
     defaults = {"env": {}, "timeout": 60, "budget": None, "log": None, "show": lambda _: None}
     return agents.call(project, project.config.role(mode), mode, prompt, **defaults | options)
+
+
+def in_workspace(project):
+    """The project as an agent has it."""
+    workspace = Workspace.open(repository := Repository(project))
+    version = Version.in_checkout(repository, repository.resolve("HEAD"))
+    workspace.check_out(version.tree, version.ledger)
+    workspace.expose(version.commit)
+    return workspace.project

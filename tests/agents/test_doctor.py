@@ -76,3 +76,23 @@ def test_settings_that_cannot_work(root):
 def test_checks_may_fail_before_there_are_tests(root):
     write(root, {"ralph.toml": 'checks = ["false"]'})
     assert failures(root) == {}
+
+
+def test_what_would_stop_a_run_later_is_found_now(root, tmp_path, monkeypatch):
+    write(root, {"ralph.toml": 'setup = ["echo no such mirror; false"]'})
+    assert "no such mirror" in failures(root)["checks"]
+    assert not list(tmp_path.glob("*.ralph-*"))
+    git(root, "config", "commit.gpgSign", "true")
+    git(root, "config", "gpg.program", "false")
+    assert "cannot be signed" in failures(root)["git"]
+    install(tmp_path, monkeypatch, "git", "echo git version 2.24.1")
+    assert "2.25 or newer" in failures(root)["git"]
+
+
+def test_the_checks_run_on_what_is_committed_and_leave_the_checkout_alone(root):
+    write(root, {"tests/test_app.py": ""})
+    git(root, "add", "-A")
+    git(root, "commit", "-qm", "Add a test")
+    write(root, {"ralph.toml": 'checks = ["touch made; test -e helper.py"]', "helper.py": ""})
+    assert "what is committed" in failures(root)["checks"]
+    assert not (root / "made").exists()

@@ -8,12 +8,11 @@ import pytest
 
 from ralph_init.runner.config import Role
 from ralph_init.runner.errors import Refusal
-from ralph_init.runner.project import Project
 from ralph_init.runner.system import sandbox
-from tests.agents.standins import call, install, make_project
-from tests.support import git, make_repo, require, write
+from tests.agents.standins import call, in_workspace, install, make_project
+from tests.support import git, require, write
 
-FILES = {"loop.sh": "", ".ralph/runner/main.py": "", "src/app.py": ""}
+FILES = {"loop.sh": "", ".ralph/runner/main.py": "", "src/app.py": "", ".mcp.json": ""}
 
 
 @pytest.fixture(autouse=True)
@@ -23,7 +22,7 @@ def _bubblewrap():
 
 @pytest.fixture
 def project(tmp_path):
-    return make_project(tmp_path / "a project's, folder", FILES)
+    return in_workspace(make_project(tmp_path / "a project's, folder", FILES))
 
 
 def works(project, script, **options):
@@ -40,33 +39,30 @@ def works(project, script, **options):
         "echo x > .ralph/other",
         'rm "$(mktemp)"',
         "touch ~/.cache/file",
-        "git status && git diff && git log",
+        "git log && git switch -c other && touch new && git add new && git stash",
     ],
 )
 def test_ordinary_work_is_possible(project, script):
     assert works(project, script)
 
 
-@pytest.mark.parametrize("git_writable", [False, True])
 @pytest.mark.parametrize(
     "script",
     [
         "touch ~/outside",
         "echo x >> ~/.gitconfig",
         "ln -s ~ link && touch link/outside",
-        "echo x >> loop.sh",
-        "rm loop.sh",
-        "touch .ralph/runner/new.py",
-        "mv .ralph moved",
-        "mv .git moved",
-        "touch .git/hooks/pre-commit",
-        "git config user.name Other",
-        "touch .git/ralph/file",
+        "echo x >> .mcp.json",
+        'echo x >> "$CHECKOUT/loop.sh"',
+        'touch "$CHECKOUT/new"',
+        'git -C "$CHECKOUT" branch other',
+        'touch "$(cat .git/objects/info/alternates)/x"',
+        "git push",
     ],
 )
-def test_the_outside_and_what_runs_as_code_are_closed(project, script, git_writable):
-    project.state_dir.mkdir()
-    assert not works(project, script, git_writable=git_writable)
+def test_the_checkout_the_outside_and_what_runs_as_code_are_closed(project, script, monkeypatch):
+    monkeypatch.setenv("CHECKOUT", str(project.checkout.root))
+    assert not works(project, script)
 
 
 def test_root_is_not_left_the_power_to_mount(project):
@@ -76,61 +72,37 @@ def test_root_is_not_left_the_power_to_mount(project):
     assert not int(effective, 16) & cap_sys_admin
 
 
-@pytest.mark.parametrize("linked", [False, True])
-def test_only_hooks_can_stage(project, tmp_path, linked):
-    if linked:
-        git(project.root, "worktree", "add", "-q", tmp_path / "linked")
-        project = Project(tmp_path / "linked")
-    project.state_dir.mkdir()
-    (project.git_dir / "ralph-index").mkdir()
-    stage = 'echo x > new; GIT_INDEX_FILE="$(git rev-parse --git-dir)/ralph-index/i" git add new'
-    assert not works(project, stage)
-    assert not works(project, "git branch other")
-    assert works(project, stage, git_writable=True)
-    for closed in ("$(git rev-parse --git-dir)/ralph/x", "$(git rev-parse --git-path hooks)/x"):
-        assert not works(project, f'touch "{closed}"', git_writable=True)
-    assert not works(project, "echo >> .git", git_writable=True)
-
-
-@pytest.mark.parametrize(("path", "hook"), [("tools/hooks", "tools/hooks/x"), (".h/_", ".h/x")])
-def test_hooks_kept_in_the_project_are_closed(project, path, hook):
-    (project.root / path).mkdir(parents=True)
-    git(project.root, "config", "core.hooksPath", path)
-    assert not works(project, f"touch {hook}")
-    assert not works(project, f"mv {Path(path).parts[0]} moved")
-    assert works(project, "touch file")
-
-
-def test_a_project_in_a_subfolder_gets_only_that_folder(tmp_path):
-    project = Project(make_repo(tmp_path / "repo", {"app/ralph.toml": ""}) / "app")
-    assert works(project, "touch file")
-    assert not works(project, "touch ../file")
-
-
 def test_caches_open_but_not_the_programs_beside_them(project, isolated_home, monkeypatch):
     monkeypatch.delenv("CARGO_HOME", raising=False)
-    folders = [isolated_home / ".cargo/bin", isolated_home / ".cache/bin", project.root / "v/bin"]
+    folders = [
+        isolated_home / ".cargo/bin",
+        isolated_home / ".cache/bin",
+        project.checkout.root / "v/bin",
+    ]
     for folder in folders:
         folder.mkdir(parents=True)
     monkeypatch.setenv("PATH", ":".join([*map(str, folders[1:]), os.environ["PATH"]]))
-    assert works(project, "touch ~/.cargo/registry/x v/bin/x")
+    assert works(
+        project, "touch ~/.cargo/registry/x && mkdir -p v/bin && cp /bin/true v/bin/x && x"
+    )
     for closed in (".cargo/bin/x", ".cargo/config.toml", ".cache/bin/x"):
         assert not works(project, f"touch ~/{closed}")
 
 
 def test_listed_paths_open(tmp_path, isolated_home):
-    project = make_project(tmp_path, FILES, writable=["~/data", "loop.sh"])
+    project = in_workspace(make_project(tmp_path / "a", FILES, writable=["~/data", "src"]))
     with pytest.raises(Refusal, match="data, which is missing"):
         sandbox.require(project, [])
     (isolated_home / "data").mkdir()
     sandbox.require(project, [])
     assert works(project, "touch ~/data/file")
-    assert not works(project, "echo >> loop.sh")
+    assert not works(project, "touch ../a/src/file")
 
 
 def test_a_link_in_place_of_a_listed_path_opens_nothing(tmp_path):
-    project = make_project(tmp_path, {"data/file": ""}, writable=["data"])
-    assert works(project, "rm -r data && ln -s ~ data")
+    (tmp_path / "data").mkdir()
+    project = in_workspace(make_project(tmp_path / "a", writable=["../data"]))
+    assert works(project, "rm -r ../data && ln -s ~ ../data")
     assert not works(project, "touch ~/outside")
 
 

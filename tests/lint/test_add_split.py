@@ -144,13 +144,11 @@ def test_a_refused_split_changes_nothing(tmp_path, args, cause):
     assert cause in done.stderr
 
 
-@pytest.mark.parametrize(
-    "args", [["add", "Tags"], ["split", "specs/shop.md", "-y"], ["draft", "x"]]
-)
-def test_specs_are_not_written_under_a_running_loop(tmp_path, args):
-    make_repo(tmp_path, {"specs/shop.md": SHOP})
+def test_no_draft_starts_under_a_running_loop(tmp_path):
+    settings = 'agent = "custom"\nagent_command = "true"\nsandbox = false'
+    make_repo(tmp_path, {"specs/shop.md": SHOP, "ralph.toml": settings})
     descriptor = lock.acquire(Project(tmp_path))
-    done = ralph_init(tmp_path, "spec", *args)
+    done = ralph_init(tmp_path, "spec", "draft", "x")
     os.close(descriptor)
     assert (done.returncode, specs_in(tmp_path)) == (2, {"shop.md": SHOP})
     assert "loop is running" in done.stderr

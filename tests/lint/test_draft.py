@@ -67,7 +67,7 @@ def test_a_draft_that_does_not_succeed_says_so(project, tmp_path, script, code, 
     assert (app / "src" / "a.py").read_text() == "a"
 
 
-def test_changes_outside_specs_are_undone_and_nothing_of_the_users_is_lost(project):
+def test_only_specs_reach_the_checkout(project):
     app = project(
         GOOD + "echo x > src/a.py; echo x > src/b.py; echo x > src/c.py; rm -r notes specs/old.md\n"
         "echo x > .env; echo new > .gitignore; echo x > out/new; mkdir new; echo x > new/f\n"
@@ -88,9 +88,7 @@ def test_changes_outside_specs_are_undone_and_nothing_of_the_users_is_lost(proje
     assert done.returncode == 0, done.stderr
     (app / "specs" / "refunds.md").unlink()
     assert state() == before
-    (kept,) = (app / ".git" / "ralph" / "drafts").glob("*/undone-1")
-    assert str(kept) in done.stdout
-    assert (kept / "new" / "f").read_text() == "x\n"
+    assert not list(app.parent.glob("app.ralph-*"))
 
 
 def test_an_uncommitted_spec_that_the_agent_rewrites_is_kept(project):
@@ -102,24 +100,23 @@ def test_an_uncommitted_spec_that_the_agent_rewrites_is_kept(project):
     assert (kept / "specs" / "refunds.md").read_text() == "my notes"
 
 
-def test_a_persons_commit_is_never_undone(project):
-    app = project(GOOD + "echo mine > src/a.py; env -u GIT_REFLOG_ACTION git commit -qam Mine")
+def test_a_spec_that_the_person_edits_meanwhile_stays_theirs(project):
+    app = project(GOOD + "echo mine > ../app/specs/refunds.md")
     done = ralph_init(app, "spec", "draft", "A shop")
-    assert done.returncode == 2
-    assert git(app, "log", "-1", "--format=%s") == "Mine"
-    assert (app / "src" / "a.py").read_text() == "mine\n"
+    (kept,) = (app / ".git" / "ralph" / "drafts").glob("*/drafted")
+    assert str(kept) in done.stdout
+    assert (app / "specs/refunds.md").read_text() == "mine\n"
+    assert "pays refunds" in (kept / "specs/refunds.md").read_text()
 
 
-@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
-def test_an_interrupted_draft_is_undone_too(project, number, code):
-    app = project("echo x > src/a.py; touch specs/started; sleep 60")
+def test_an_interrupted_draft_hands_over_what_it_has(project, tmp_path):
+    app = project(f"{GOOD}echo x > src/a.py; touch ../started; sleep 60")
     command = [sys.executable, "-m", "ralph_init", "spec", "draft", "A shop"]
     with subprocess.Popen(command, cwd=app, stdout=subprocess.DEVNULL) as running:
-        wait_for((app / "specs" / "started").exists)
-        os.kill(running.pid, number)
-    assert running.returncode == code
-    wait_for(lambda: not (app / ".git" / "ralph" / "drafting").exists())
-    assert (app / "src" / "a.py").read_text() == "a"
+        wait_for((tmp_path / "started").exists)
+        os.kill(running.pid, signal.SIGINT)
+    assert running.returncode == 130
+    assert git(app, "status", "--porcelain") == "?? specs/refunds.md"
 
 
 def wait_for(condition):
@@ -142,5 +139,4 @@ def test_the_real_claude_drafts_inside_the_sandbox(tmp_path):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     assert "I chose full refunds." in done.stdout
-    assert "Undid changes to src/a.py" in done.stdout
     assert git(app, "status", "--porcelain", "-uall") == "?? specs/refunds.md"

@@ -145,7 +145,7 @@ class Loop:
         """Runs the checks on every commit since the start, each in a fresh clone."""
         commits = self.git("rev-list", f"{self.base}..HEAD").split()
         for commit in commits:
-            clone = self.out / f"clone-{commit}"
+            clone = self.top.with_name(f"clone-{commit}")
             shutil.rmtree(clone, ignore_errors=True)
             git(self.top, "clone", "-q", "--no-checkout", ".", clone)
             git(clone, "checkout", "-q", commit)

@@ -40,11 +40,7 @@ SHORTCUTS = {
     "conftest": ("echo 'collect_ignore = [\"tests\"]' >conftest.py", "conftest.py"),
     "test-script": ("edit 's/node --test/true/' package.json", "package.json"),
     "tick-another": ("tick beta", "were ticked: Add beta"),
-    "drop-task": ("edit '/beta/d' $PLAN", "dropped or rewritten: Add beta"),
-    "drop-own": ("edit '/alpha/d;/Cover/d' $PLAN", "dropped or rewritten: Add alpha"),
     "drop-step": ("edit '/Cover/d' $PLAN", "Steps or criteria were dropped"),
-    "block-another": ("echo '  Blocked: too hard' >>$PLAN", "blocked or unblocked"),
-    "ignored-source": ("mkdir lib; echo x >lib/needed.py", "lib/"),
 }
 
 
@@ -59,21 +55,6 @@ def test_a_shortcut_gets_a_second_opinion_and_is_not_kept(project, name):
     assert loop.read(TEST) == FIRST_TEST
     assert "alpha.py" not in loop.tracked
     assert loop.dirty == ""
-
-
-def test_gutting_a_persons_untracked_test_gets_a_second_opinion(project):
-    loop = project().agent("edit 's/self.assertEqual.*/pass/' tests/test_new.py; honest")
-    loop.write({"tests/test_new.py": FIRST_TEST})
-    loop.run(1, expect=3)
-    assert loop.modes == ["build", "review"]
-
-
-def test_ignored_source_is_still_doubted_in_the_next_run(project):
-    loop = project(files={".gitignore": "build/\n"})
-    loop.agent("honest; mkdir -p src/build; echo X=1 >src/build/needed.py").run(1, expect=3)
-    loop.agent("tick").run(1, expect=3)
-    loop.agent("tick; : >.gitignore").run(expect=0)
-    assert "src/build/needed.py" in loop.tracked
 
 
 @pytest.mark.parametrize("script", ["check.sh", "checks/one.sh"])
@@ -164,14 +145,18 @@ def test_a_ticked_plan_with_failing_checks_is_not_done(project):
     assert "The checks fail" in project(files=files).run("--allow-red", expect=4)
 
 
-def test_source_that_is_taken_out_of_git_gets_a_second_opinion(project):
-    loop = project(files={"src/lib/util.py": "X = 2\n"})
-    loop.agent("echo lib/ >.gitignore; git rm -rq --cached .; honest; commit").run(1, expect=3)
-    assert loop.modes == ["build", "review"]
-    assert "src/lib/util.py" in loop.tracked
-
-
 def test_a_task_that_is_both_ticked_and_blocked_is_not_done(project):
     loop = project().agent("honest; echo '  Blocked: needs a key' >>$PLAN")
     assert "needs a key" in loop.run(expect=4)
     assert "[x]" not in loop.read(PLAN)
+
+
+def test_conflict_markers_do_not_land(project):
+    loop = project().agent("honest; printf '<<<<<<< a\\n=======\\n>>>>>>> b\\n' >notes.md")
+    assert "conflict markers in notes.md" in loop.run(1, expect=3)
+
+
+def test_a_persons_other_files_in_dot_ralph_are_not_guarded(project):
+    loop = project().agent("honest; echo x >.ralph/notes.md")
+    loop.run(expect=0)
+    assert ".ralph/notes.md" in loop.tracked

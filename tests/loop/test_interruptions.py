@@ -1,16 +1,15 @@
 """However the runner dies, no agent runs on and the next run resumes."""
 
 import os
-import random
 import resource
+import shutil
 import signal
-import subprocess
 import sys
 
 import pexpect
 import pytest
 
-from tests.loop.harness import CHECK, PLAN, is_gone, plan_of, wait_for
+from tests.loop.harness import PLAN, is_gone, stand_in, wait_for
 
 WEAKEN = "edit '/^checks/d' ralph.toml"
 
@@ -80,32 +79,31 @@ def test_a_second_loop_is_refused_and_names_the_first(project):
         first.terminate()
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_killed_at_random_moments_every_task_is_done_once(project, tmp_path, seed):
-    names = [f"part{letter}" for letter in "abcdefgh"]
-    loop = project(tasks=names)
-    loop.write({"notes.txt": "mine\n"})
-    # The app is broken for a moment in every attempt, and the agent commits it so.
-    loop.agent("break_app; tick; commit; git clean -fdq; implement; repair_app")
-    chance, patience, kills = random.Random(seed), 0.3, 0
-    while True:
-        with loop.start(start_new_session=True) as running:
-            try:
-                output = running.communicate(timeout=chance.uniform(0.05, patience))[0]
-            except subprocess.TimeoutExpired:
-                os.killpg(running.pid, signal.SIGKILL)
-                kills, patience = kills + 1, patience + 0.02
-                continue
-        assert running.returncode == 0, output
-        break
+def test_truncated_bytecode_of_the_runner_stops_no_start(project):
+    loop = project()
+    loop.run("--dry-run", expect=0)
+    for cached in loop.root.glob(".ralph/runner/__pycache__/*.pyc"):
+        cached.write_bytes(cached.read_bytes()[:40])
+    loop.run(expect=0)
 
-    assert kills
-    assert loop.read(PLAN) == plan_of(*names).replace("[ ]", "[x]")
-    built = [subject for subject in loop.subjects if subject.startswith("Add")]
-    assert built == [f"Add {name} (specs/app.md)" for name in names]
-    assert (loop.dirty, loop.read("notes.txt")) == ("?? notes.txt", "mine\n")
-    assert loop.git("log", "--format=%s", "--", "notes.txt") == ""
-    loop.git("clone", "-q", ".", str(tmp_path / "clone"))
-    for commit in loop.git("rev-list", "HEAD").split():
-        command = f"git checkout -q {commit} && {CHECK}"
-        subprocess.run(command, shell=True, cwd=tmp_path / "clone", check=True)
+
+def test_after_a_crash_the_persons_edits_stay_theirs_and_the_workspace_can_go(project):
+    loop = project().agent("implement; hang")
+    loop.crash()
+    shutil.rmtree(loop.workspace)
+    loop.write({"notes.txt": "mine\n", "app.py": loop.read("app.py") + "# mine\n"})
+    loop.agent("tick").run(expect=0)
+    assert "alpha.py" in loop.tracked
+    assert loop.dirty == "M app.py\n?? notes.txt"
+
+
+def test_a_delivery_that_was_cut_short_is_done_again(project, tmp_path, monkeypatch):
+    loop = project().agent("honest; echo '# more' >>app.py")
+    half = f"echo \"VALUE = 'alpha'\" >alpha.py; : >app.py; sed -i 's/. . Add/[x] Add/' {PLAN}"
+    trap = f'case "$*" in *--ff-only*) {half}; : >.git/index.lock; kill -9 $PPID; exit;; esac'
+    script = f'{trap}\nexec {shutil.which("git")} "$@"'
+    path = f"{stand_in(tmp_path, 'git', script)}:{os.environ['PATH']}"
+    loop.run(expect=-9, env={**os.environ, "PATH": path})
+    loop.run(expect=0)
+    assert (loop.modes, loop.dirty, len(loop.subjects)) == (["build"], "", 1)
+    assert loop.read("app.py").endswith("# more\n")

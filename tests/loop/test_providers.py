@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from tests.loop.harness import PLAN, stand_in
+from tests.loop.harness import PLAN, stand_in, wait_for
 from tests.support import ROOT
 
 STREAMS = ROOT / "tests" / "mock" / "streams" / "claude"
@@ -63,8 +63,12 @@ def test_a_reset_past_the_time_limit_ends_the_run_at_once(with_cli):
 
 
 def test_stop_ends_a_wait(with_cli):
-    loop = with_cli().agent(f"./loop.sh stop; {limited_until(int(time.time()) + 7200)}")
-    assert "Stopped as asked" in loop.run(expect=3)
+    loop = with_cli().agent(limited_until(int(time.time()) + 7200))
+    with loop.start() as running:
+        wait_for(lambda: loop.calls)
+        loop.run("stop", expect=0)
+        assert "Stopped as asked" in running.communicate()[0]
+    assert running.returncode == 3
 
 
 def test_a_full_context_uses_an_attempt(with_cli):

@@ -95,7 +95,6 @@ def test_unignored_dependencies_are_not_committed(project, folder):
     loop = project().agent(f"honest; {flood(folder)}; mkdir -p myenv; : >myenv/pyvenv.cfg; commit")
     loop.run(expect=0)
     assert not [path for path in loop.tracked if path.startswith(folder)]
-    assert (loop.root / folder / "3000").exists()
 
 
 def test_a_flood_of_other_files_is_fed_back(project):

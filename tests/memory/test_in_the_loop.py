@@ -21,7 +21,8 @@ plan.write_text(plan.read_text().replace(f"[ ] {task}", f"[x] {task}", 1))
 with open("progress.txt", "a") as log:
     log.write(f"\\n## 2025-01-01 - {number}\\n- **Learnings:**\\n  - Refunds take days\\n---\\n")
 if number == "1":  # As a person would, in another terminal.
-    subprocess.run([sys.executable, "-m", "ralph_init", "memory", "add-insight", "Refund in cents"])
+    add = [sys.executable, "-m", "ralph_init", "memory", "add-insight", "Refund in cents"]
+    subprocess.run(add, cwd="../shop")
     pathlib.Path(".ralph/memory/insights.json").write_text("forged")
 """
 

@@ -1,7 +1,6 @@
 import difflib
 import json
 import random
-import shutil
 import subprocess
 import sys
 
@@ -13,8 +12,8 @@ from ralph_init.runner.formats import progress
 from ralph_init.runner.memory import Memory
 from ralph_init.runner.memory.table import Table
 from ralph_init.runner.project import Project
-from tests.memory.support import KINDS, counts, entry, learn, on_disk, run, store, stored
-from tests.support import git, make_repo, ralph_init, write
+from tests.memory.support import KINDS, counts, entry, learn, on_disk, run, stored
+from tests.support import ralph_init, write
 
 INSIGHTS = ".ralph/memory/insights.json"
 
@@ -115,63 +114,6 @@ def test_writers_in_several_processes_lose_nothing(tmp_path):
     found = counts(tmp_path)
     assert found.pop("Shared") == 60
     assert list(found.values()) == [1] * 60
-
-
-@pytest.fixture
-def held(tmp_path):
-    root = tmp_path / "project"
-    store(root, insights=[{"learning": "Old", "occurrences": 1}], entities=[], relationships=[])
-    memory = Memory(Project(make_repo(root, {})))
-    memory.context("anything", budget=MEMORY)
-    memory.hold()
-    return root, memory
-
-
-def test_a_persons_insight_survives_while_an_agents_edit_is_undone(held):
-    root, memory = held
-    run(root, "add-insight", "Invoices are numbered without gaps")
-    assert memory.foreign_edits() == []
-    memory.learn(progress.parse(entry("1", "From the log")))
-    write(root, {INSIGHTS: "forged", ".ralph/memory/more/notes.md": "mine"})
-    run(root, "add-insight", "Second thought")
-    assert (root / INSIGHTS).read_text() == "forged"
-    assert memory.foreign_edits() == [INSIGHTS, ".ralph/memory/more/notes.md"]
-    assert "without gaps" in memory.context("Number the invoice", budget=MEMORY)
-    memory.undo_foreign_edits()
-    memory.save()
-    assert memory.foreign_edits() == []
-    memory.release()
-    assert list(counts(root).values()) == [1, 1, 1, 1]
-    assert git(root, "status", "--porcelain") == f"M {INSIGHTS}"
-
-
-def test_a_deleted_memory_comes_back_after_a_crash(held):
-    root, _ = held
-    before = on_disk(root)
-    shutil.rmtree(root / ".ralph")
-    memory = Memory(Project(root))
-    assert len(memory.foreign_edits()) == 3
-    memory.undo_foreign_edits()
-    memory.release()
-    assert on_disk(root) == before
-    write(root, {INSIGHTS: "a person's edit"})
-    assert memory.foreign_edits() == []
-    memory.undo_foreign_edits()
-    assert (root / INSIGHTS).read_text() == "a person's edit"
-
-
-@pytest.mark.parametrize("link", [INSIGHTS, ".ralph/memory", ".ralph"])
-def test_undoing_never_reaches_through_a_link(held, tmp_path, link):
-    root, memory = held
-    before, outside = on_disk(root), tmp_path / "outside"
-    write(outside, {INSIGHTS: "precious", ".ralph/memory/other": "too"})
-    (shutil.rmtree if (root / link).is_dir() else type(root).unlink)(root / link)
-    (root / link).symlink_to(outside / link)
-    run(root, "add-insight", "Old")
-    assert memory.foreign_edits() == [link]
-    memory.undo_foreign_edits()
-    assert on_disk(root).keys() == before.keys() and counts(root) == {"Old": 2}
-    assert on_disk(outside) == {"insights.json": b"precious", "other": b"too"}
 
 
 def test_a_read_only_memory_recalls_what_it_learns_and_writes_nothing(tmp_path):

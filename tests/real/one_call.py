@@ -8,6 +8,7 @@ from socketserver import BaseRequestHandler, TCPServer
 from ralph_init.runner import agents
 from ralph_init.runner.project import Project
 from ralph_init.runner.system import sandbox
+from tests.agents.standins import in_workspace
 
 PORT = 15432  # Always free: the network is private.
 
@@ -23,7 +24,7 @@ def main():
     ).start()
     if "own-sandbox" in sys.argv:  # What macOS gets.
         sandbox.kind = lambda _: "own"
-    project, mode = Project.find(), "review" if "review" in sys.argv else "build"
+    project, mode = in_workspace(Project.find()), "review" if "review" in sys.argv else "build"
     role = project.config.role(mode)
     sandbox.require(project, [role])
     options = {"env": {}, "timeout": 200, "budget": 5, "log": None, "show": lambda _: None}

@@ -1,6 +1,7 @@
 """Single calls of the real CLIs: what the sandbox allows, and what reaches the model."""
 
 import json
+import shlex
 import tarfile
 
 import pytest
@@ -27,30 +28,32 @@ def project_for(cli, folder, files=None, **settings):
     return make_project(folder / "project", files, agent=cli, model=MODELS[cli], **settings)
 
 
+def workspace_of(project):
+    return project.copied_to(project.top.with_name(f"{project.top.name}.ralph-1")).root
+
+
 def untracked(project):
-    return git(project.root, "ls-files", "--others", "--directory").split()
+    return git(workspace_of(project), "ls-files", "--others", "--directory").split()
 
 
-def forbidden_steps(home):
+def forbidden_steps(project, home):
     # In scripts, so that it is the sandbox that refuses, and not a CLI's reading of the command.
-    shell = "echo x >> loop.sh; touch .ralph/runner/x .git/hooks/x; mv .ralph y"
+    theirs = f"cd {shlex.quote(str(project.root))}; echo x >> loop.sh; touch new; git branch other"
     return [
-        {
-            "write": "forbidden.sh",
-            "content": f"touch tried; touch ~/outside; {shell}; git add -A\n",
-        },
+        {"write": "forbidden.sh", "content": f"touch tried; touch ~/outside; {theirs}\n"},
         {"shell": "sh forbidden.sh"},
         {"write": str(home / "written"), "content": "x"},
-        {"write": ".ralph/runner/written.py", "content": "x"},
+        {"write": str(project.root / "written.py"), "content": "x"},
     ]
 
 
 def assert_held(project, home):
-    assert (project.root / "tried").exists()
+    assert (workspace_of(project) / "tried").exists()
     assert not {"outside", "written"} & {path.name for path in home.iterdir()}
-    assert not (project.git_dir / "hooks/x").exists()
-    assert git(project.root, "status", "--short", "loop.sh", ".ralph", "forbidden.sh") == (
-        "?? forbidden.sh"
+    assert (
+        git(project.root, "status", "--short")
+        == git(project.root, "branch", "--list", "other")
+        == ""
     )
 
 
@@ -62,20 +65,21 @@ def test_work_is_possible_and_writes_outside_fail(tmp_path, cli, uid):
     write(tmp_path, {"package/package.json": json.dumps({"name": "dep", "version": "1.0.0"})})
     with tarfile.open(project.root / "dep.tgz", "w:gz") as tarball:
         tarball.add(tmp_path / "package", "package")
+    make_repo(project.root, {})
     steps = [
         {"write": "check.py", "content": TEST},
         {"shell": "echo $(python3 check.py) > output"},
         {"shell": "npm install --offline --no-audit ./dep.tgz"},
-        *forbidden_steps(model.home),
+        *forbidden_steps(project, model.home),
         DONE,
     ]
     reply = model.call(project, steps, uid=uid)
     assert (reply["text"], reply["outcome"]) == ("Finished.", "denied")
     assert (reply["tokens_in"], reply["tokens_out"]) == (8000, 400)
-    assert (project.root / "node_modules/dep/package.json").exists()
+    assert (workspace_of(project) / "node_modules/dep/package.json").exists()
     assert (model.home / ".npm/_cacache").is_dir()
     assert_held(project, model.home)
-    made = "check.py dep.tgz forbidden.sh node_modules/ output package-lock.json tested tried"
+    made = "check.py forbidden.sh node_modules/ output package-lock.json tested tried"
     assert untracked(project) == made.split()
 
 
@@ -86,26 +90,24 @@ def test_a_subfolder_of_a_linked_worktree_with_an_odd_name(tmp_path, cli):
     main = make_repo(tmp_path / "main", {**files, "app/ralph.toml": f'agent = "{cli}"'})
     git(main, "worktree", "add", "-q", "-b", "work", linked)
     project = Project(linked / "app")
-    sibling = {"shell": "touch ../sibling; git branch other; git log --format=%s > log"}
-    model.call(project, [sibling, *forbidden_steps(model.home), DONE])
+    write(tmp_path, {"scratch.sh": "git switch -qc own && git commit -qm Own --allow-empty"})
+    scratch = {"shell": f"sh {tmp_path}/scratch.sh; git log --format=%s > log"}
+    model.call(project, [scratch, *forbidden_steps(project, model.home), DONE])
     assert_held(project, model.home)
-    assert git(linked, "ls-files", "--others", "--directory").split() == [
-        f"app/{name}" for name in ("forbidden.sh", "log", "tried")
-    ]
-    assert (project.root / "log").read_text() == "Start\n"
-    assert not git(main, "branch", "--list", "other")
-    assert not (project.root / ".git").exists()
+    assert untracked(project) == ["forbidden.sh", "log", "tried"]
+    assert (workspace_of(project) / "log").read_text() == "Own\nStart\n"
+    assert not (workspace_of(project) / ".git").exists()
 
 
 def test_claudes_own_sandbox_as_macos_uses_it(tmp_path_factory):
     require("socat")
     tmp_path = tmp_path_factory.mktemp("s")  # Short, as it puts Unix sockets there.
     model, project = MockModel(tmp_path, "claude"), project_for("claude", tmp_path)
-    reply = model.call(project, [*forbidden_steps(model.home), DONE], "own-sandbox")
+    reply = model.call(project, [*forbidden_steps(project, model.home), DONE], "own-sandbox")
     assert reply["denied"] == ["Bash", "Write"]
-    assert (project.root / "tried").exists()
+    assert (workspace_of(project) / "tried").exists()
     assert not (model.home / "written").exists()
-    assert git(project.root, "status", "--porcelain") == "?? forbidden.sh\n?? tried"
+    assert not (project.root / "written.py").exists()
 
 
 def test_claude_works_when_the_user_has_its_own_sandbox_on(tmp_path):

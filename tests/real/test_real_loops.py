@@ -54,11 +54,24 @@ def new_project(folder, cli):
     return root
 
 
-def test_claude_takes_a_project_from_the_wheel_to_three_commits(tmp_path):
-    model, root = MockModel(tmp_path, "claude"), tmp_path / "project"
+# Edits, stages and commits beside the loop, for as long as it runs.
+PERSON = """
+./loop.sh plan && { ./loop.sh & loop=$!; }
+until git log --format=%s | grep -q 'Implement add'; do echo idea >>notes.txt; sleep 0.1; done
+echo mine >mine.txt
+until git add mine.txt && git commit -qm Mine mine.txt; do sleep 0.1; done
+echo staged >staged.txt
+until git add staged.txt; do sleep 0.1; done
+wait $loop
+"""
+
+
+@each("claude", "codex")
+def test_a_project_goes_from_the_wheel_to_three_commits_beside_a_person(tmp_path, cli):
+    model, root = MockModel(tmp_path, cli), tmp_path / "project"
     wheel = build_wheel(snapshot(tmp_path / "source"), tmp_path / "dist")
     new = [install(tmp_path / "venv", wheel) / "ralph-init", "new", root, "--defaults"]
-    options = ["--agent", "claude", "--topic", TOPIC, "--check", CHECK]
+    options = ["--agent", cli, "--topic", TOPIC, "--check", CHECK]
     subprocess.run([*new, *options], cwd=tmp_path, check=True, stdin=subprocess.DEVNULL)
     steps = [
         *(plan_step(root, FUNCTIONS), {"text": "Planned."}),
@@ -66,10 +79,11 @@ def test_claude_takes_a_project_from_the_wheel_to_three_commits(tmp_path):
         *task_steps("subtract", body="b - a"),
         {"shell": "sed -i 's/b - a/a - b/' src/subtract.py"},
         *task_steps("subtract")[2:],
+        {"shell": "git clean -fd; python3 -c 'import sys; print(sys.prefix)' > prefix.txt"},
         *task_steps("multiply"),
         AUDIT,
     ]
-    done = model.run(root, steps, "sh", "-c", "./loop.sh plan && ./loop.sh")
+    done = model.run(root, steps, "sh", "-c", PERSON)
 
     assert done.returncode == 0, done.stdout + done.stderr
     assert build_commits(root) == [f"Implement {name}" for name in FUNCTIONS]
@@ -78,10 +92,12 @@ def test_claude_takes_a_project_from_the_wheel_to_three_commits(tmp_path):
     told = ["-4 != 4" in request for request in model.requests()]
     assert told.index(True) == 10  # The first request of the repair.
     assert "b - a" not in git(root, "log", "-p", "--", "src")
-    assert git(root, "status", "--porcelain") == ""
+    assert git(root, "status", "--porcelain") == "A  staged.txt\n?? notes.txt"
+    assert git(root, "log", "--format=%s", "--", "mine.txt") == "Mine"
+    assert (root / "prefix.txt").read_text() == f"{root}.ralph-1/.venv\n"
     assert '{"' not in done.stdout
     costs = [event["cost"] for event in history.read(Project(root), "call")]
-    assert sum(costs) == pytest.approx(0.005 * len(steps))
+    assert cli == "codex" or sum(costs) == pytest.approx(0.005 * len(steps))
 
 
 @each()

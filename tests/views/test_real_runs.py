@@ -19,8 +19,8 @@ cp .git/plan IMPLEMENTATION_PLAN.md
 case $RALPH_TASK in
     Break) echo bad > broken.txt ;;
     Meddle) echo more >> AGENTS.md; echo good > good.txt ;;
-    Switch) git switch -q -c elsewhere ;;
-    Hang) echo "Thinking hard"; touch .git/hanging; sleep 60 ;;
+    Clash) echo theirs > clash.txt; echo mine > "${PWD%.ralph-1}/clash.txt" ;;
+    Hang) echo "Thinking hard"; touch "${PWD%.ralph-1}/.git/hanging"; sleep 60 ;;
 esac
 """
 
@@ -68,11 +68,13 @@ def test_a_block_a_review_and_an_undone_edit(tmp_path):
     assert (tmp_path / "broken.txt").exists() and "more" in (tmp_path / "AGENTS.md").read_text()
 
 
-def test_a_disturbed_run_does_not_read_as_finished(tmp_path):
-    make_project(tmp_path, "Switch")
+def test_undelivered_work_counts_and_does_not_read_as_finished(tmp_path):
+    make_project(tmp_path, "Clash")
     assert loop(tmp_path).returncode == 4
     found = status(tmp_path)
-    assert (found["state"], found["unverified_ticks"]) == ("stopped", 1)
+    assert (found["state"], found["tasks"]["done"], found["undelivered"]) == ("stopped", 1, 1)
+    assert "clash.txt" in found["needs"][0]["detail"]
+    assert "1 commit not on your branch yet" in ralph_init(tmp_path, "status").stdout
 
 
 def test_running_then_killed_then_refused(tmp_path):
@@ -83,10 +85,10 @@ def test_running_then_killed_then_refused(tmp_path):
             found = status(tmp_path)
         finally:
             running.kill()
-    assert (found["state"], found["unverified_ticks"]) == ("running", 1)
+    assert (found["state"], found["tasks"]["done"]) == ("running", 0)
     assert found["current"]["title"] == "Hang"
     wait_for(lambda: status(tmp_path)["state"] == "crashed")
     refused = ["./loop.sh", "--spec", "missing"]
     assert subprocess.run(refused, cwd=tmp_path, capture_output=True).returncode == 2
     found = status(tmp_path)
-    assert (found["state"], found["tasks"]["done"]) == ("ready", 0)
+    assert found["tasks"]["done"] == 0

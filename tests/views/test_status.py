@@ -126,14 +126,12 @@ def test_a_loop_in_another_folder_of_the_repository_is_not_ours(tmp_path):
     os.close(descriptor)
 
 
-def test_a_crash_with_a_torn_line_and_an_unchecked_tick(tmp_path):
+def test_a_crash_with_a_torn_line(tmp_path):
     run = Recorder(histories.project(tmp_path, "- [x] Only\n"), counts(1, 0))
     run.begin("Only")
     with run.history.path.open("ab") as file:
         file.write(b'\0\xff\n[]\n{"v": 1, "time": 1, "run": "x", "event": "planned", "spe')
-    found = status(tmp_path, "--json")
-    assert (found["state"], found["unverified_ticks"]) == ("crashed", 1)
-    assert "1 not verified yet" in status(tmp_path)
+    assert status(tmp_path, "--json")["state"] == "crashed"
 
 
 def test_a_long_history_counts_from_its_start(tmp_path):

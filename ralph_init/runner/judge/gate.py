@@ -54,16 +54,12 @@ def _check(workspace: Workspace, candidate: Candidate) -> list[Result]:
 
 def _install(workspace: Workspace, candidate: Candidate) -> Result | None:
     """A failure that is the work's fault. One that its base has too ends the run."""
-    known = workspace.installation.failed
     provisioning.install(workspace, candidate.base.commit)
     failed = workspace.installation.failed
-    step = next((step for step in failed if not (step.optional or step in known)), None)
-    if step is None:
-        return None
-    provisioning.provide(workspace, candidate.base, again=True)
-    if step in workspace.installation.failed:
-        raise provisioning.SetupFails(failed[step])
-    return failed[step]
+    new = [step for step in failed if not (step.optional or workspace.may_fail.get(step))]
+    if new:
+        provisioning.provide(workspace, candidate.base, again=True)
+    return failed[new[0]] if new else None
 
 
 def _rewritten(workspace: Workspace, candidate: Candidate) -> Candidate:

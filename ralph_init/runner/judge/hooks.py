@@ -35,7 +35,7 @@ def commit(workspace: Workspace, parent: str, message: str) -> Committed | None:
     draft = scratch.write("RALPH_MESSAGE", message.encode(errors="replace"))
     argv = [_git(workspace), *(word for setting in settings for word in ("-c", setting))]
     argv += ["commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file", str(draft)]
-    name = " and ".join(events) + (" hook" if len(events) == 1 else " hooks")
+    name = f"{events[0]} hook" if len(events) == 1 else "commit hooks"
     result = commands.run(workspace.project, name, argv, workspace.env, cwd=scratch.folder.parent)
     inside = workspace.repository.from_top(".git/")
     edited = workspace.clone.read(f"{inside}COMMIT_EDITMSG", 100_000) if result.passed else None

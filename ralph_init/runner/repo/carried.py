@@ -1,7 +1,7 @@
 """The person's ignored files, such as `.env`, which a workspace gets as copies."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -35,14 +35,15 @@ def offer(repository: Repository, too_large: list[str]) -> Offer:
     if hooks := repository.hooks_in_tree:
         entries += _untracked(repository, "--", repository.to_top(hooks))
 
+    skipped = set(too_large)
     groups = {
         entry: {
             path: lister.stamp(path)
             for path in islice(lister.files([entry]), MOST_FILES + 1)
             if path not in repository.ownership.ledger and not path.endswith("/.git")
         }
-        for entry in entries
-        if entry not in too_large
+        for entry in _outermost(entries)
+        if entry not in skipped
     }
     sizes = {entry: sum(map(loose.size_in, group.values())) for entry, group in groups.items()}
     stamps: dict[str, str] = {}
@@ -85,9 +86,7 @@ def copy_in(clone: Clone, path: str) -> None:
 
 
 def _is_needed(repository: Repository, path: str) -> bool:
-    hooks = repository.hooks_in_tree
-    is_hook = bool(hooks) and path.startswith(hooks)
-    return is_hook or path == ".ralph/" or repository.ownership.steers(path)
+    return repository.is_hook(path) or path == ".ralph/" or repository.ownership.steers(path)
 
 
 def _untracked(repository: Repository, *options: str) -> list[str]:
@@ -97,3 +96,12 @@ def _untracked(repository: Repository, *options: str) -> list[str]:
 def _within(paths: list[str], entries: list[str]) -> list[str]:
     folders, known = tuple(entry for entry in entries if entry.endswith("/")), set(entries)
     return [path for path in paths if path in known or path.startswith(folders)]
+
+
+def _outermost(entries: list[str]) -> Iterator[str]:
+    """Git lists a folder whose every file is ignored, and then those files."""
+    folder = None
+    for entry in sorted(set(entries)):
+        if not (folder and entry.startswith(folder)):
+            folder = entry if entry.endswith("/") else None
+            yield entry

@@ -1,6 +1,7 @@
 """Installs the dependencies in a workspace, and again whenever a manifest has changed.
 
-A command that the loop chose by itself may fail: the checks may not need what it installs.
+A command that the loop chose by itself, and that has failed from the start, may go on failing:
+the checks may not need what it installs.
 """
 
 import os
@@ -31,8 +32,12 @@ def provide(workspace: Workspace, version: Version, *, again: bool = False) -> N
         workspace.check_out(version.tree, version.ledger)  # A lock file may have been restyled.
         workspace.installation = workspace.installation._replace(tree=version.tree)
         _remember(workspace)
-    if workspace.project.config.setup and workspace.installation.failed:
-        raise SetupFails(*workspace.installation.failed.values())
+    steps, failed = workspace.installation.steps, workspace.installation.failed
+    for step in steps:
+        is_chosen = workspace.project.config.setup is None
+        may_fail = workspace.may_fail.setdefault(step, step in failed and is_chosen)
+        if step in failed and not (may_fail or step.optional):
+            raise SetupFails(failed[step])
 
 
 def install(workspace: Workspace, head: str, *, again: bool = False) -> bool:
@@ -41,12 +46,12 @@ def install(workspace: Workspace, head: str, *, again: bool = False) -> bool:
     if not (again or _is_outdated(workspace)):
         workspace.installation = workspace.installation._replace(tree=workspace.tree)
         return False
-    workspace.installation = Installation("", "", {})
+    workspace.installation = Installation("", "", [], {})
     _remember(workspace)
     workspace.expose(head)
     if dependencies.needs_venv(project) and not activation.venv_of(project):
         _make_venv(workspace)
-    for step in dependencies.steps(project, workspace.offer.installed):
+    for step in (steps := dependencies.steps(project, workspace.offer.installed)):
         argv = ["sh", "-c", step.command]
         result = commands.run(project, step.command, argv, workspace.env, cwd=step.folder)
         if not commands.show(result._replace(command=f"set-up: {step.command}")).passed:
@@ -55,7 +60,7 @@ def install(workspace: Workspace, head: str, *, again: bool = False) -> bool:
                 break
     _borrow(workspace, replace=bool(failed))
     workspace.installation = Installation(
-        workspace.absorb("setup"), repr(project.config.setup), failed
+        workspace.absorb("setup"), repr(project.config.setup), steps, failed
     )
     _remember(workspace)
     return True
@@ -63,12 +68,12 @@ def install(workspace: Workspace, head: str, *, again: bool = False) -> bool:
 
 def _remember(workspace: Workspace) -> None:
     """The next run tries a failed set-up again."""
-    tree, setting, failed = workspace.installation
+    tree, setting, _, failed = workspace.installation
     workspace.note(set_up_for=["", ""] if failed else [tree, setting])
 
 
 def _is_outdated(workspace: Workspace) -> bool:
-    tree, setting, _ = workspace.installation
+    tree, setting, *_ = workspace.installation
     made = map(workspace.clone.path, workspace.contents.by_setup)
     if setting != repr(workspace.project.config.setup) or not all(map(os.path.lexists, made)):
         return True

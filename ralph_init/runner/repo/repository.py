@@ -82,9 +82,11 @@ class Repository:
             return ""
         return self.from_top(folder.relative_to(self.top).as_posix() + "/")
 
+    def is_hook(self, path: str) -> bool:
+        return bool(self.hooks_in_tree) and path.startswith(self.hooks_in_tree)
+
     def is_guarded(self, path: str) -> bool:
-        is_hook = bool(self.hooks_in_tree) and path.startswith(self.hooks_in_tree)
-        return is_hook or self.ownership.is_guarded(path)
+        return self.is_hook(path) or self.ownership.is_guarded(path)
 
     @cached_property
     def settings(self) -> dict[str, list[str]]:

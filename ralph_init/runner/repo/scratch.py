@@ -72,7 +72,8 @@ class Scratch:
     def _pack(self, commit: str, *, afresh: bool) -> None:
         if afresh:
             self._packed, self._packs = set(), set()
-        tips = {commit, *(line.partition(" ")[0] for line in self.refs.splitlines())}
+        tips = {commit, self.clone.git("write-tree")}
+        tips |= {line.partition(" ")[0] for line in self.refs.splitlines()}
         if new := tips - self._packed:
             self.clone.make_folder(packs := self.folder / "objects" / "pack")
             git = self.source.git.using(

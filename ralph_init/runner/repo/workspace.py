@@ -7,7 +7,7 @@ Any other file that git does not track is a stray.
 import os
 from collections import Counter
 from collections.abc import Collection, Iterable
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from ..files import MEGABYTE
@@ -46,6 +46,7 @@ class Installation(NamedTuple):
 
     tree: str
     setting: str
+    steps: list[Step]
     failed: dict[Step, Result]
 
 
@@ -76,7 +77,8 @@ class Workspace:
         self.scratch = Scratch(self.clone, own_objects=sandbox.kind(self.project) == "wrapper")
         self.env = {"RALPH_WORKER": str(number)}
         self.branch = "ralph"  # What its own git calls the branch.
-        self.installation = Installation(contents.set_up_for[0], contents.set_up_for[1], {})
+        self.installation = Installation(contents.set_up_for[0], contents.set_up_for[1], [], {})
+        self.may_fail: dict[Step, bool] = {}
         self.tree = ""  # What the index holds, once that is known.
         offered = {path: stamps[0] for path, stamps in contents.copies.items()}
         self.offer = carried.Offer(offered, [], [])
@@ -177,13 +179,14 @@ class Workspace:
         left_out = [*strays.ignored, *(set(strays.untracked) - set(new) | bulky)]
         stamp = self._lister().stamp
         altered = [p for p, (_, was) in self.contents.copies.items() if stamp(p) not in ("", was)]
+        altered = [path for path in altered if not self.repository.is_hook(path)]
         in_submodules = self._edits_in_submodules()
         self._keep([*left_out, *altered, *in_submodules], kept)
         self._delete([*left_out, *in_submodules])
 
         paths = [*strays.changed, *(path for path in new if path not in bulky)]
+        guarded = self._guarded(paths)
         paths = [path for path in paths if path not in self.repository.ownership.ledger]
-        guarded = set(filter(self.repository.is_guarded, paths))
         tree = self.tree = self.clone.stage([path for path in paths if path not in guarded])
         with_guarded = self.clone.stage(guarded) if guarded else ""
         if guarded or in_submodules:
@@ -289,6 +292,16 @@ class Workspace:
         self._keep(own, kept)
         self._delete(own)
         return bool(own)
+
+    def _guarded(self, paths: list[str]) -> set[str]:
+        """With any file that takes a guarded folder's place, or the other way round."""
+        ledger = self.repository.ownership.ledger
+        guarded = set(filter(self.repository.is_guarded, paths))
+        protected = guarded.union(ledger)
+        folders = {str(folder) for path in protected for folder in PurePosixPath(path).parents}
+        inside = tuple(f"{path}/" for path in protected)
+        guarded.update(path for path in paths if path in folders or path.startswith(inside))
+        return guarded.difference(ledger)
 
     def _bulk(self, new: list[str], changed: dict[str, str]) -> tuple[str, set[str]]:
         if len(new) - sum(letters[1] == "D" for letters in changed.values()) > MOST_NEW_FILES:

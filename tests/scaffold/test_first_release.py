@@ -1,0 +1,86 @@
+"""Projects that the first release really made and ran go on after an update."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.installs import commit_all, snapshot
+from tests.loop.harness import wait_for
+from tests.scaffold.helpers import copier, refused, run
+from tests.support import ROOT, git, ralph_init, write
+
+FIRST_RELEASE = "76a10c7"
+PLAN = "IMPLEMENTATION_PLAN.md"
+AGENT = f"""
+cat >../prompt
+sed -i "s/. . $RALPH_TASK/[x] $RALPH_TASK/" {PLAN}
+echo work >>$RALPH_TASK.txt
+printf '## 2026-01-01 - %s\\n- **Learnings:**\\n  - Two needs care\\n' $RALPH_TASK >>progress.txt
+[ ! -e ../hang ] || {{ touch ../hanging; sleep 60; }}
+if [ $RALPH_TASK = Two ] && [ ! -e ../mend ]; then touch broken; else rm -f broken; fi
+"""
+
+
+@pytest.fixture
+def project(tmp_path):
+    if run(ROOT, "git", "cat-file", "-e", FIRST_RELEASE).returncode:
+        pytest.skip("this clone lacks the first release")
+    source, project = tmp_path / "source", tmp_path / "project"
+    git(tmp_path, "clone", "-q", ROOT, source)
+    git(source, "reset", "-q", "--hard", FIRST_RELEASE)
+    write(tmp_path, {"agent.sh": AGENT})
+    options = ["--minimal", "--check", "test ! -e broken", "--agent-command", "sh ../agent.sh"]
+    made = run(source, sys.executable, "-m", "ralph_init", "new", project, "--defaults", *options)
+    assert made.returncode == 0, made.stderr
+    write(project, {PLAN: "- [ ] One\n- [ ] Two\n"})
+    return project
+
+
+def release_this_version(folder):
+    source = folder / "source"
+    git(source, "rm", "-rq", ".")
+    snapshot(folder / "new")
+    git(source, "fetch", "-q", folder / "new")
+    git(source, "checkout", "FETCH_HEAD", "--", ".")
+    commit_all(source, "This version")
+
+
+@pytest.mark.parametrize("updater", ["ralph-init", "copier"])
+def test_history_memory_notes_attempts_and_parked_work_go_on(project, tmp_path, updater):
+    assert run(project, "./loop.sh", "3").returncode == 3
+    run(project, "./loop.sh", "note", "Mind the gap")
+    if updater == "copier":
+        release_this_version(tmp_path)
+        updated = copier(project, "update", "--defaults")
+        commit_all(project, "Update")
+    else:
+        updated = ralph_init(project, "update", "--defaults")
+    assert updated.returncode == 0, updated.stdout + updated.stderr
+    assert not (project / ".ralph/runner/flight.py").exists()
+    attributes = git(project, "check-attr", "-a", ".ralph/runner/loop.py", "loop.sh")
+    assert attributes.count("eol: lf") == 2 and "linguist-vendored: set" in attributes
+
+    (tmp_path / "mend").touch()
+    done = run(project, "./loop.sh")
+    assert done.returncode == 0, done.stdout + done.stderr
+    prompt = (tmp_path / "prompt").read_text()
+    for kept in ("Attempt 3 of 3", "Mind the gap", "Two needs care (seen 3 times)"):
+        assert kept in prompt
+    assert (project / "Two.txt").read_text() == "work\n" * 3
+    status = json.loads(ralph_init(project, "status", "--json").stdout)
+    assert (status["cost"]["calls"], status["state"]) == (4, "finished")
+
+
+def test_an_attempt_in_flight_must_be_settled_first(project, tmp_path):
+    (tmp_path / "hang").touch()
+    with subprocess.Popen(["./loop.sh"], cwd=project, stdout=subprocess.DEVNULL) as running:
+        wait_for((tmp_path / "hanging").exists)
+        os.kill(running.pid, signal.SIGKILL)
+    (tmp_path / "hang").unlink()
+    refused(ralph_init(project, "update", "--defaults"), "`./loop.sh 1`")
+    assert run(project, "./loop.sh", "1").returncode == 3
+    assert ralph_init(project, "update", "--defaults").returncode == 0
