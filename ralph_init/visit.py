@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from ralph_init.runner import start
 from ralph_init.runner.project import Project
+from ralph_init.runner.records import console
 from ralph_init.runner.records.history import History
 from ralph_init.runner.records.journal import Journal
 from ralph_init.runner.repo import inputs
@@ -26,8 +27,7 @@ def visit(project: Project) -> Iterator[tuple[Workspace, Version]]:
         found = Workspace.find(repository)
         workspace = found or Workspace.open(repository)
         try:
-            workspace.look_at_checkout()
-            workspace.check_out(version.tree, version.ledger)
+            workspace.furnish(version, console.warn)
             yield workspace, version
         finally:
             if not found:

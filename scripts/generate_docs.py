@@ -28,8 +28,8 @@ key is an error. Times read `"90s"`, `"10m"`, `"8h"` or `"1h30m"`. A flag of
 |---|---|---|
 {rows}
 
-[Agents](agents.md), [the sandbox](sandbox.md), [steering](steering.md) and
-[writing specs](writing-specs.md) have examples.
+[Agents](agents.md), [workspaces](workspaces.md), [the sandbox](sandbox.md),
+[steering](steering.md) and [writing specs](writing-specs.md) have examples.
 
 `loop.sh` looks for Python 3.11 or newer on `PATH`, or takes the one in `RALPH_PYTHON`. `NO_COLOR`
 turns colour off.
@@ -74,6 +74,8 @@ def _helps(
 
 def configuration() -> str:
     def shown(value: object) -> str:
+        if value is None:
+            return "detected"
         return f'"{value}"' if isinstance(value, str) else str(value).lower()
 
     rows = (

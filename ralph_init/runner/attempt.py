@@ -5,6 +5,7 @@ from pathlib import Path
 
 from . import parking
 from .agents import Reply
+from .agents.calls import Prompt
 from .brief import Brief
 from .formats import progress
 from .judge import doubts, gate, guards, review
@@ -18,7 +19,7 @@ from .repo.workspace import Workspace
 from .text import one_line, some, tail
 from .work import Work
 
-Ask = Callable[[str, str], Reply]  # Takes the mode and the prompt.
+Ask = Callable[[str, Prompt], Reply]  # Takes the mode and the prompt.
 UNFINISHED = "the work so far passes, but the task is not finished"
 RESUMED = "Unfinished work on this task is in the working tree, uncommitted: see `git status`."
 
@@ -50,7 +51,7 @@ def judge(
 ) -> Accepted | Rejected | Blocked:
     repository = workspace.repository
     verdict = guards.inspect(repository, work) or gate.examine(
-        workspace, _candidate(workspace, work, brief), with_hooks=True
+        workspace, _candidate(workspace, work), with_hooks=True
     )
     if not isinstance(verdict, Accepted):
         return verdict
@@ -83,21 +84,20 @@ def feedback(workspace: Workspace, work: Work, rejection: Rejected) -> str:
     return "\n\n".join([*parts, rejection.detail]).strip()
 
 
-def log_of(work: Work, brief: Brief, outcome: str, *, accepted: bool) -> str:
+def log_of(work: Work, outcome: str, *, accepted: bool) -> str:
     """Every attempt leaves an entry. The agent's own is enough only if its work was accepted."""
-    is_amp = brief.options.role(brief.project.config, "build").agent == "amp"
-    text, thread = work.logged.text, work.reply.thread if is_amp else None
+    text, thread = work.logged.text, work.reply.thread
     if accepted and work.logged.entries:
         return progress.with_thread(text, thread) if thread else text
     entry = progress.format_entry(work.task.id, outcome, list(work.changes), (), thread)
     return progress.append(text, entry)
 
 
-def _candidate(workspace: Workspace, work: Work, brief: Brief) -> Candidate:
+def _candidate(workspace: Workspace, work: Work) -> Candidate:
     subject = messages.subject_from(work.reply.text) or work.task.title
     body = "" if work.now.done else "The checks pass, but the task is not finished."
     outcome = one_line(subject, 100) + f"\n{UNFINISHED}" * (not work.now.done)
-    added, ledger = log_of(work, brief, outcome, accepted=True), work.ledger
+    added, ledger = log_of(work, outcome, accepted=True), work.ledger
     waiting = backlog.read(workspace.project.checkout).log
     if waiting or ledger.log_name != ledger.names.progress_file or added != work.logged.text:
         ledger = _with_log(work, waiting, added)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from . import agents
+from .agents.calls import Prompt
 from .arguments import Options
 from .files import read_bytes, read_text
 from .formats import progress, specs, tasks
@@ -25,7 +25,7 @@ class Brief(NamedTuple):
     memory: Memory
     task_list: TaskList
 
-    def build(self, task: Task, tried: Tried, resumed: str, notes: Iterable[str]) -> str:
+    def build(self, task: Task, tried: Tried, resumed: str, notes: Iterable[str]) -> Prompt:
         is_prd, project = tasks.is_prd(self.task_list.name), self.project
         done = (
             'set its `"passes"` (or the like) to true' if is_prd else "tick it and its steps, `[x]`"
@@ -52,7 +52,7 @@ class Brief(NamedTuple):
             (f"Attempt {tried.attempts + 1} of {MOST}: what went before", before),
         )
 
-    def plan(self, notes: Iterable[str], failure: str, *, audit: bool) -> str:
+    def plan(self, failure: str, audit: bool, notes: Iterable[str]) -> Prompt:
         task_list, scope, paths = self.task_list, self.options.scope, specs.paths(self.project)
         state = "It holds {total} tasks, {done} of them done.".format(**task_list.counts())
         if task_list.leftover_line:
@@ -77,7 +77,7 @@ class Brief(NamedTuple):
             ("Why the last plan was refused", head(failure, FAILURE)),
         )
 
-    def review(self, task: Task, doubts: Sequence[str], claim: str, diff: str) -> str:
+    def review(self, task: Task, doubts: Sequence[str], claim: str, diff: str) -> Prompt:
         described = self._describe(task)
         if len(diff) > DIFF:
             diff = (
@@ -94,13 +94,9 @@ class Brief(NamedTuple):
             ("Your verdict", "Give your reasons, then the verdict alone on the last line."),
         )
 
-    def _prompt(self, mode: str, *sections: tuple[str, str]) -> str:
-        project = self.project
-        parts = [read_text(project.root / PROMPTS[mode])]
-        if not agents.loads_agents_md(project, self.options.role(project.config, mode)):
-            parts.append(read_text(project.root / "AGENTS.md"))
-        parts += [f"## {title}\n\n{body}" if title else body for title, body in sections if body]
-        return "\n\n".join(part.strip() for part in parts if part.strip()) + "\n"
+    def _prompt(self, mode: str, *sections: tuple[str, str]) -> Prompt:
+        parts = [f"## {title}\n\n{body}" if title else body for title, body in sections if body]
+        return Prompt(read_text(self.project.root / PROMPTS[mode]), parts)
 
     def _describe(self, task: Task) -> str:
         text = self.task_list.describe(task).strip()

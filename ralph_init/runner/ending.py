@@ -61,7 +61,7 @@ def why(error: BaseException) -> Stopped:
 def _tidy_up(loop: Loop, *, in_a_hurry: bool) -> None:
     """In a hurry, no check runs, so a person's new commit waits for the next run."""
     landing, journal = loop.landing, loop.journal
-    loop.parking.rescue()
+    landing.parking.rescue()
     if not in_a_hurry:
         landing.catch_up(loop.workspace)
     if backlog.read(journal.project).log:
@@ -75,7 +75,7 @@ def _tidy_up(loop: Loop, *, in_a_hurry: bool) -> None:
         for _ in range(3 * bool(landing.obstacle)):  # They may have committed a moment ago.
             landing.catch_up(loop.workspace)
         loop.push()
-    loop.parking.tell()
+    landing.parking.tell()
     landing.branch.close()
     status = landing.repository.status("--branch", "-uall")
     edited = inputs.edited(landing.repository, status)

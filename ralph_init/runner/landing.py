@@ -48,6 +48,14 @@ class Landing:
             return moved
         return self.commit(workspace, moved)
 
+    def record(
+        self, workspace: Workspace, base: Version, ledger: Ledger, message: str
+    ) -> str | None:
+        """Commits a change to the ledger alone, which needs no check."""
+        landed = self.land(workspace, Candidate(base, base.tree, ledger, {}, message))
+        assert isinstance(landed, Landed)
+        return landed.commit
+
     def commit(self, workspace: Workspace, candidate: Candidate) -> Landed:
         """`candidate` stands on the tip. It takes the backlog along, and teaches the memory."""
         project, tip = self.repository.project, self.branch.tip
@@ -107,7 +115,7 @@ class Landing:
         if not changed or self.branch.tip.tallies is None:
             return theirs._replace(tallies=None if changed else known.tallies)
         console.say(f"  Taking in {theirs.commit[:7]}, with your changes to {some(changed)}")
-        workspace.look_at_checkout()
+        workspace.furnish(theirs, self.journal.notice)
         if failed := first_failure(results := checks.of_version(workspace, theirs)):
             raise Refusal(
                 f"your commit {theirs.commit[:7]} fails `{failed.command}`: {failed.cause}"

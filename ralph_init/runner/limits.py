@@ -3,6 +3,7 @@
 import math
 import time
 
+from .arguments import Options
 from .config import Config
 from .stops import Stop, Stopped
 from .text import count, duration
@@ -32,8 +33,8 @@ class Spending:
 
 
 class Limits:
-    def __init__(self, config: Config) -> None:
-        self.config = config
+    def __init__(self, config: Config, options: Options) -> None:
+        self.config, self.options = config, options
         self.started = time.time()  # The wall clock: it also runs while a laptop sleeps.
         self.iterations = 0
         self.spent = Spending()

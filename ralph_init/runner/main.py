@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from . import arguments, attempt, ending, loop, plan, start, steering
-from .agents import AgentUnavailable
+from .agents import AgentUnavailable, calls
 from .agents.calls import Caller
 from .arguments import Options
 from .brief import Brief
@@ -26,6 +26,7 @@ from .repo.workspace import Workspace
 from .stops import Stop
 from .system import signals
 from .text import printable
+from .worker import Worker
 
 # With one of these set, git in a workspace would act on the person's repository.
 _GIT_PLACES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
@@ -54,7 +55,9 @@ def dispatch(project: Project, argv: list[str]) -> int:
     elif argv == ["clean"]:
         clean(project)
     elif (options := arguments.parse(argv)).dry_run:
-        console.say(next_prompt(configured(project, options), options), end="")
+        prompt, role = next_prompt(configured(project, options), options), options.role
+        text = prompt and prompt[1].text(project, role(project.config, prompt[0]))
+        console.say(text or "No task is ready, so there is no next prompt.\n", end="")
     else:
         journal = Journal(configured(project, options), History(project))
         with start.taking_over(Repository(project, options.spec), journal) as parking:
@@ -71,14 +74,14 @@ def run(parking: Parking, options: Options) -> int:
     repository, journal = parking.repository, parking.journal
     project = repository.project
     start.check_inputs(project, options)
-    billing = start.require_agents(project, options)
+    billing = calls.require(project, options)
     if start.enter_named_branch(repository, options):  # It may have another ralph.toml.
         journal.project = configured(Project(project.root), options)
         parking.repository = Repository(journal.project, options.spec)
         return run(parking, options)
     repository.require_signing()
 
-    status, limits = repository.status("--branch", "-uall"), Limits(project.config)
+    status, limits = repository.status("--branch", "-uall"), Limits(project.config, options)
     # Branches that each build one spec must merge, so they leave the memory's files alone.
     memory = RunMemory(project, read_only=bool(options.spec))
     landing = Landing(start.open_branch(repository, status, journal), parking, memory)
@@ -87,7 +90,8 @@ def run(parking: Parking, options: Options) -> int:
     start.begin(landing, workspace, status, options, limits)
     for notice in billing:
         console.warn(notice)
-    return ending.see_through(loop.Loop(Caller(options, limits, journal), landing, workspace))
+    worker = Worker(workspace, Caller(options, limits, journal), parking, memory)
+    return ending.see_through(loop.Loop(worker, landing))
 
 
 def clean(project: Project) -> None:
@@ -99,7 +103,7 @@ def clean(project: Project) -> None:
         console.say(f"Removed {workspace.clone.folder}" if workspace else "There is no workspace.")
 
 
-def next_prompt(project: Project, options: Options) -> str:
+def next_prompt(project: Project, options: Options) -> tuple[str, calls.Prompt] | None:
     start.check_inputs(project, options)
     memory, waiting = Memory(project, read_only=True), branch.at_work(project)
     task_list = waiting.newest_tasks() if waiting else tasks.load(project)
@@ -109,11 +113,13 @@ def next_prompt(project: Project, options: Options) -> str:
         steering.waiting_notes(project).values(),
     )
     if options.mode == "plan" or not task_list.tasks:
-        return brief.plan(notes, "", audit=False)
+        return "plan", brief.plan("", False, notes)
     if (place := loop.choose(task_list, options.spec)) is not None:
         attempts = Attempts(project)
         tried = attempts[attempts.key(task_list, place)]
-        return brief.build(task_list.tasks[place], tried, tried.parked and attempt.RESUMED, notes)
+        return "build", brief.build(
+            task_list.tasks[place], tried, tried.parked and attempt.RESUMED, notes
+        )
     if not (options.spec or loop.left_in(task_list, "")) and plan.audit_is_due(project, task_list):
-        return brief.plan(notes, "", audit=True)
-    return "No task is ready, so there is no next prompt.\n"
+        return "plan", brief.plan("", True, notes)
+    return None

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from . import agents, plan, steering
+from . import plan, steering
 from .arguments import Options
 from .config import FILE
 from .errors import Refusal
@@ -21,13 +21,13 @@ from .records.attempts import Attempts
 from .records.history import History
 from .records.journal import Journal
 from .records.state import refuse_older_attempt
-from .repo import archive, carried, delivery, inputs, ledger, prd_branch, provisioning
+from .repo import archive, delivery, inputs, ledger, prd_branch, provisioning
 from .repo.branch import Branch
 from .repo.git import open_operation
 from .repo.repository import Repository, Status
 from .repo.versions import Version
 from .repo.workspace import Workspace
-from .system import lock, sandbox, watchdog
+from .system import lock, watchdog
 from .system.commands import first_failure
 from .text import count, some
 
@@ -79,15 +79,6 @@ def check_inputs(project: Project, options: Options) -> None:
             )
         if not any(options.spec in task.specs for task in task_list.tasks):
             raise Refusal(f"no task names {options.spec}. Run `./loop.sh plan` first.")
-
-
-def require_agents(project: Project, options: Options) -> list[str]:
-    """Returns what to say about billing."""
-    modes = ("plan",) if options.mode == "plan" else ("plan", "build", "review")
-    roles = {options.role(project.config, mode) for mode in modes}
-    billing = [notice for role in roles for notice in agents.preflight(project, role)]
-    sandbox.require(project, roles)
-    return list(dict.fromkeys(billing))
 
 
 def enter_named_branch(repository: Repository, options: Options) -> bool:
@@ -150,7 +141,7 @@ def begin(
         first = landing.catch_up(workspace)
     else:
         first = inputs.as_edited(repository, status)
-    furnish(workspace, first, journal)
+    workspace.furnish(first, journal.notice)
     provisioning.provide(workspace, first)
     if options.mode == "build":
         first = _require_green(workspace, first, options, journal)
@@ -169,17 +160,6 @@ def begin(
         pid=os.getpid(),
         tasks=branch.tip.ledger.tasks.counts(),
     )
-
-
-def furnish(workspace: Workspace, version: Version, journal: Journal) -> None:
-    """Gives the workspace that version, and the person's ignored files."""
-    workspace.look_at_checkout()
-    workspace.check_out(version.tree, version.ledger)
-    if left_out := workspace.offer.too_large:
-        journal.notice(
-            f"The workspace lacks these ignored files, which are too many or too large: "
-            f"{some(left_out)}. List those that it needs in {carried.LIST}."
-        )
 
 
 def tell_of_their_work(journal: Journal, status: Status, inputs: list[str]) -> None:
@@ -215,8 +195,7 @@ def _require_green(
 ) -> Version:
     has_tests = checks.has_tests(workspace.repository, first.commit)
     results = checks.of_version(workspace, first, rerun=has_tests)
-    for flaky in (result for result in results if result.flaky):
-        journal.flaky(flaky)
+    journal.tell_of_flaky(results)
     if (failed := first_failure(results)) and not options.allow_red:
         if has_tests and (set_up := workspace.installation.failed):
             raise provisioning.SetupFails(next(iter(set_up.values())))

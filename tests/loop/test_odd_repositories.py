@@ -165,7 +165,8 @@ def test_large_files_in_lfs(project):
     git(loop.out, "init", "-q", "--bare", "remote")
     loop.git("remote", "add", "origin", f"file://{loop.out}/remote")
     loop.hook("pre-commit", "git diff --cached --stat")
-    loop.agent("honest; cp old.bin new.bin; echo more >>new.bin; commit").run(expect=0)
+    loop.agent("honest; cp old.bin new.bin; echo more >>new.bin; commit")
+    assert "hook failed" not in loop.run(expect=0)
     assert loop.committed("new.bin").startswith("version https://git-lfs")
     assert (loop.read("new.bin"), loop.dirty) == ("real\nmore\n", "")
     assert len([p for p in (loop.out / "remote/lfs/objects").rglob("*") if p.is_file()]) == 2

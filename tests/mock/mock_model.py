@@ -33,7 +33,8 @@ Any step may also carry:
     "input": {...}   extra arguments for a "shell" or "write" call
 
 "shell" and "write" are translated to whichever tool the CLI offers. A relative
-"write" path is resolved against the server's working directory. --log appends
+"write" path is resolved against $AGENT_FOLDER, or the server's working directory.
+--log appends
 one JSON object per request (path, step, body); headers are never recorded.
 """
 
@@ -42,6 +43,7 @@ from __future__ import annotations
 import argparse
 import itertools
 import json
+import os
 import shlex
 import threading
 import time
@@ -131,7 +133,7 @@ def shell_call(command: str, extra: Json, offered: set[str]) -> Call:
 
 
 def write_call(path: str, content: str, extra: Json, offered: set[str]) -> Call:
-    full = str(Path(path).absolute())
+    full = str(Path(os.environ.get("AGENT_FOLDER", ""), path).absolute())
     if offered & {"apply_patch", "exec", "exec_command"}:
         added = "".join(f"+{line}\n" for line in content.splitlines())
         patch = f"*** Begin Patch\n*** Add File: {full}\n{added}*** End Patch\n"

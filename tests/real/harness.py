@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from ralph_init.runner.project import Project
 from tests.support import ROOT, require
 
 MODELS = {
@@ -29,6 +30,10 @@ def each(*names):
     return pytest.mark.parametrize("cli", cases)
 
 
+def workspace_of(project):
+    return project.copied_to(project.top.with_name(f"{project.top.name}.ralph-1")).root
+
+
 class MockModel:
     def __init__(self, folder, cli):
         if sys.platform != "linux":
@@ -42,10 +47,11 @@ class MockModel:
         script = self.folder / "script.json"
         script.write_text(json.dumps(steps))
         path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+        isolation = {"ISOLATED_DIR": self.folder, "ISOLATED_UID": uid}
         return subprocess.run(
             [ROOT / "tests/mock/isolated", script, *command],
             cwd=cwd,
-            env={"PATH": path, "ISOLATED_DIR": self.folder, "ISOLATED_UID": uid},
+            env={"PATH": path, "AGENT_FOLDER": workspace_of(Project(cwd)), **isolation},
             input=stdin,
             capture_output=True,
             text=True,

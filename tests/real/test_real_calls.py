@@ -8,7 +8,7 @@ import pytest
 
 from ralph_init.runner.project import Project
 from tests.agents.standins import make_project
-from tests.real.harness import MODELS, MockModel, each
+from tests.real.harness import MODELS, MockModel, each, workspace_of
 from tests.real.one_call import PORT
 from tests.support import git, make_repo, require, write
 
@@ -26,10 +26,6 @@ open("tested", "w")
 def project_for(cli, folder, files=None, **settings):
     files = {**FILES, **(files or {})}
     return make_project(folder / "project", files, agent=cli, model=MODELS[cli], **settings)
-
-
-def workspace_of(project):
-    return project.copied_to(project.top.with_name(f"{project.top.name}.ralph-1")).root
 
 
 def untracked(project):

@@ -57,7 +57,9 @@ def new_project(folder, cli):
 # Edits, stages and commits beside the loop, for as long as it runs.
 PERSON = """
 ./loop.sh plan && { ./loop.sh & loop=$!; }
-until git log --format=%s | grep -q 'Implement add'; do echo idea >>notes.txt; sleep 0.1; done
+until git log --format=%s | grep -q 'Implement add'; do
+    kill -0 $loop || exit; echo idea >>notes.txt; sleep 0.1
+done
 echo mine >mine.txt
 until git add mine.txt && git commit -qm Mine mine.txt; do sleep 0.1; done
 echo staged >staged.txt

@@ -4,17 +4,19 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from .. import agents, steering
 from ..arguments import Options
-from ..files import MEGABYTE
+from ..config import Role
+from ..files import MEGABYTE, read_text
 from ..limits import Limits
 from ..project import Project
 from ..records import console
 from ..records.history import ACTIONS_FILE
 from ..records.journal import Journal, Page
 from ..stops import Stop, Stopped
-from ..system import signals
+from ..system import sandbox, signals
 from ..text import duration, one_line, some
 from . import Outcome, Reply
 
@@ -23,12 +25,33 @@ FIRST_LIMIT_WAIT, LONGEST_LIMIT_WAIT = 10, 1800
 MOST_LOGS, MOST_LOG_BYTES = 200, 100 * MEGABYTE
 
 
+class Prompt(NamedTuple):
+    instructions: str
+    sections: list[str]
+
+    def text(self, project: Project, role: Role) -> str:
+        """With AGENTS.md, unless that agent loads it by itself."""
+        is_loaded = agents.loads_agents_md(project, role)
+        rules = "" if is_loaded else read_text(project.root / "AGENTS.md")
+        parts = (part.strip() for part in (self.instructions, rules, *self.sections))
+        return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def require(project: Project, options: Options) -> list[str]:
+    """Refuses unless every agent of the run can start. Returns what to say about billing."""
+    modes = ("plan",) if options.mode == "plan" else ("plan", "build", "review")
+    roles = {options.role(project.config, mode) for mode in modes}
+    billing = [notice for role in roles for notice in agents.preflight(project, role)]
+    sandbox.require(project, roles)
+    return list(dict.fromkeys(billing))
+
+
 class Caller:
     def __init__(self, options: Options, limits: Limits, journal: Journal) -> None:
         self.options, self.limits, self.journal = options, limits, journal
 
     def ask(
-        self, project: Project, env: Mapping[str, str], page: Page, mode: str, prompt: str
+        self, project: Project, env: Mapping[str, str], page: Page, mode: str, prompt: Prompt
     ) -> Reply:
         """Returns only when the agent had its chance, so that the reply counts as an attempt."""
         outages, limit_wait = iter(OUTAGE_WAITS), FIRST_LIMIT_WAIT
@@ -53,7 +76,7 @@ class Caller:
                 return reply
 
     def _call(
-        self, project: Project, env: Mapping[str, str], page: Page, mode: str, prompt: str
+        self, project: Project, env: Mapping[str, str], page: Page, mode: str, prompt: Prompt
     ) -> Reply:
         config, limits = project.config, self.limits
         role, log = self.options.role(config, mode), self._new_log(mode)
@@ -81,7 +104,7 @@ class Caller:
                 cost=reply.cost,
                 log=str(log),
             )
-            return reply
+            return reply if role.agent == "amp" else reply._replace(thread=None)  # No address.
 
         try:
             return account(
@@ -89,7 +112,7 @@ class Caller:
                     project,
                     role,
                     mode,
-                    prompt,
+                    prompt.text(project, role),
                     env={**env, **about},
                     timeout=min(filter(None, timeouts), default=0),
                     budget=limits.dollars_left if config.max_cost else None,

@@ -168,7 +168,8 @@ class Claude(ClaudeStream):
     def own_files(self) -> sandbox.Rules:
         folder = places.folder("CLAUDE_CONFIG_DIR", "~/.claude")
         if not (folder / ".credentials.json").exists():
-            return {folder: False}  # With no login to refresh, it needs to write nothing.
+            # It has no login to refresh. Without its snapshots, its shell would lose PATH.
+            return {folder: False} | state_rules(folder / "shell-snapshots", {})
         others = ("CLAUDE.md", ".claude.json", "agents", "commands", "hooks", "plugins", "skills")
         return state_rules(folder, {"settings.json": "{}\n"}, *others)
 

@@ -48,6 +48,8 @@ def before_push(workspace: Workspace, head: str, remote: str, url: str, refs: st
     if not _has(workspace, "pre-push"):
         return True
     workspace.expose(head, remotes=True)
+    if (large := workspace.repository.project.common_dir / "lfs" / "objects").is_dir():
+        workspace.clone.vacate(workspace.repository.from_top(".git/lfs/objects")).symlink_to(large)
     argv = ["sh", "-c", '"$0" "$@"', str(_folder(workspace) / "pre-push"), remote, url]
     if any("pre-push" in events for events in workspace.repository.configured_hooks.values()):
         listing = workspace.scratch.write("RALPH_PUSH", refs.encode())

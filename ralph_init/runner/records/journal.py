@@ -53,8 +53,9 @@ class Journal:
             console.warn(text)
             self.history.add("notice", text=text)
 
-    def flaky(self, check: Result) -> None:
-        self.notice(f"The check `{check.command}` is flaky: it failed, then passed unchanged.")
+    def tell_of_flaky(self, results: Sequence[Result]) -> None:
+        for check in (result for result in results if result.flaky):
+            self.notice(f"The check `{check.command}` is flaky: it failed, then passed unchanged.")
 
     def resumed(self, task: str, ref: str) -> None:
         self.history.add("resumed", task=task, ref=ref)

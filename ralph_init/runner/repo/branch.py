@@ -153,7 +153,8 @@ class Branch:
             self.versions[0].ledger._replace(files=files).tasks.counts()
         except (Refusal, ValueError):
             return False
-        return all(files.get(name, b"").strip() for name in edited)
+        known = self.versions[0].ledger
+        return all(files.get(name, b"").strip() or not known.text(name).strip() for name in edited)
 
     @property
     def _path(self) -> Path:

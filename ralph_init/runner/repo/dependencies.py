@@ -52,6 +52,8 @@ _UNLOCKED_NPM = _NODE[-1]._replace(install=f"{_NODE[-1].install} --no-package-lo
 _PYTHON = (
     Manager("uv", ("uv.lock",), "uv sync --inexact", "`uv add NAME`"),
     Manager("poetry", ("poetry.lock",), "poetry install --no-root", "`poetry add NAME`"),
+    Manager("pdm", ("pdm.lock",), "pdm install", "`pdm add NAME`"),
+    Manager("pipenv", ("Pipfile",), "pipenv install --dev", "`pipenv install NAME`"),
 )
 _OTHERS = (
     Manager("go", ("go.mod",), "go mod download", "`go get MODULE`"),
@@ -90,9 +92,11 @@ def steps(project: Project, theirs: Iterable[str]) -> list[Step]:
 
 
 def needs_venv(project: Project) -> bool:
-    """Whether it is for the loop to make one, since neither uv nor Poetry will."""
+    """Whether it is for the loop to make one, since no package manager will."""
     config = project.config
-    if config.setup is not None and re.search(r"^$|venv|\b(uv|poetry)\b", " ".join(config.setup)):
+    if config.setup is not None and re.search(
+        r"^$|venv|\b(uv|poetry|pdm)\b", " ".join(config.setup)
+    ):
         return False
     return any(manager is _PIP for manager, _ in _managers(project.upwards, config.checks))
 
@@ -119,7 +123,7 @@ def _managers(folders: list[Path], checks: Iterable[str]) -> Iterator[tuple[Mana
         yield _nearest(_NODE, folders) or (next(by_name, _UNLOCKED_NPM), here)
     tools = _table(_parsed(here / "pyproject.toml", tomllib.loads), "tool")
     used = (one for one in _PYTHON if f"{one.program} run" in commands or one.program in tools)
-    is_declared = (here / "pyproject.toml").is_file()
+    is_declared = any((here / name).is_file() for name in ("pyproject.toml", "Pipfile"))
     chosen = (is_declared and _nearest(_PYTHON, folders)) or (next(used, _PIP), here)
     runs_python = _RUNS_PYTHON.search(commands)
     if chosen[0] is not _PIP and (shutil.which(chosen[0].program) or not is_declared):
@@ -155,7 +159,7 @@ def _steps(manager: Manager, folder: Path) -> Iterator[Step]:
     elif manager is _UNLOCKED_NPM:
         if any(map(_parsed(folder / "package.json", json.loads).get, _NODE_NEEDS)):
             yield Step(manager.install, folder)
-    elif manager not in _PYTHON or pyproject:
+    elif manager not in _PYTHON or pyproject or (folder / "Pipfile").is_file():
         yield Step(manager.install, folder)
 
 

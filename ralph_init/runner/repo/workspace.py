@@ -6,7 +6,7 @@ Any other file that git does not track is a stray.
 
 import os
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ from .git import GitError
 from .ledger import Ledger
 from .repository import Repository
 from .scratch import Scratch
+from .versions import Version
 
 MOST_NEW_FILES, LARGEST_NEW_FILE = 1000, 50 * MEGABYTE
 _HELPERS = {
@@ -119,13 +120,19 @@ class Workspace:
             self.contents = contents
             write_state(self.home / "contents.json", contents._asdict())
 
-    def look_at_checkout(self) -> None:
-        """Call it before `check_out`, which then brings what the person has changed."""
+    def furnish(self, version: Version, notice: Callable[[str], None]) -> None:
+        """Checks that version out, with the person's ignored files as they are now."""
         self.offer = carried.offer(self.repository, self.offer.too_large)
         self.scratch.read_refs()
         for path in self.contents.copies.keys() - self.offer.stamps.keys():
             self.clone.remove(path)
             self._is_clean = False
+        self.check_out(version.tree, version.ledger)
+        if left_out := self.offer.too_large:
+            notice(
+                "The workspace lacks these ignored files, which are too many or too large: "
+                f"{some(left_out)}. List those that it needs in {carried.LIST}."
+            )
 
     def check_out(self, tree: str, ledger: Ledger) -> None:
         """Strays are deleted, so take a `snapshot` first if an agent has been here."""

@@ -49,8 +49,10 @@ def _own_values(project: Project) -> dict[str, str]:
         "PATH": os.pathsep.join(dict.fromkeys(programs)),
         "PYTHONPATH": str(top / PYTHON_HELPERS),
         "VIRTUAL_ENV": str(venv or ""),
+        # Or these tools would look for an environment elsewhere, and may find the person's.
         "POETRY_VIRTUALENVS_IN_PROJECT": "true",
-        # Or uv would install the workspace's code into the person's environment.
+        "PIPENV_VENV_IN_PROJECT": "1",
+        "PDM_IGNORE_SAVED_PYTHON": "1",
         "UV_PROJECT_ENVIRONMENT": ".venv" * ("UV_PROJECT_ENVIRONMENT" in os.environ),
     }
     return {name: value for name, value in values.items() if value}

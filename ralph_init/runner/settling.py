@@ -1,0 +1,133 @@
+"""What follows from a job's verdict: a landing, another attempt, or a task that is blocked."""
+
+from . import attempt, parking, plan, steering
+from .files import write_atomic
+from .formats.tasks import TaskList, open_steps
+from .judge.verdicts import Accepted, Blocked, Rejected
+from .landing import Conflict, Landing
+from .records import backlog
+from .records.attempts import MOST, Tried
+from .records.journal import Page
+from .repo import messages
+from .repo.versions import Version
+from .repo.workspace import Workspace
+from .text import count, one_line
+from .work import Work
+from .worker import Attempted
+
+
+def settle(landing: Landing, workspace: Workspace, attempted: Attempted) -> str:
+    """Returns "done", "partial", "rejected" or "blocked"."""
+    page, work, verdict = attempted
+    if isinstance(verdict, Accepted):
+        return _accept(landing, workspace, page, work, verdict)
+    if isinstance(verdict, Rejected):
+        _reject(landing, workspace, page, work, verdict)
+        return "rejected"
+    assert isinstance(verdict, Blocked)
+    _reject(landing, workspace, page, work, Rejected(verdict.reason))
+    block(landing, workspace, work.base, work.place, verdict.reason, work.ledger.tasks)
+    return "blocked"
+
+
+def block(
+    landing: Landing,
+    workspace: Workspace,
+    tip: Version,
+    place: int,
+    why: str,
+    with_new_tasks: TaskList,
+) -> None:
+    """Sets the task aside until a person has looked."""
+    attempts, task_list = landing.parking.attempts, tip.ledger.tasks
+    task, key = task_list.tasks[place], attempts.key(task_list, place)
+    tried, ref = attempts[key], attempts[key].parked
+    reason = one_line(why.partition("\n")[0], 300) + f" (work: {ref})" * bool(ref)
+    text = with_new_tasks.with_blocked(with_new_tasks.follow(task_list)[place] or task, reason)
+    landing.parking.tell(ref)
+    attempts[key] = Tried(failure=ref and parking.mention(ref))
+    message = messages.message(f"Block: {task.title}", "record", f"Blocked: {reason}", task.title)
+    commit = landing.record(workspace, tip, tip.ledger.with_tasks(text), message)
+    landing.journal.blocked(task, tried.attempts, reason, landing.branch.tip.ledger.tasks, commit)
+    steering.notify(landing.journal, "blocked", f"Blocked: {task.title}: {reason}", task=task.title)
+
+
+def adopt_plan(
+    landing: Landing, workspace: Workspace, tip: Version, page: Page, planned: plan.Planned
+) -> None:
+    journal, before, after = landing.journal, tip.ledger.tasks, planned.task_list
+    for notice in planned.notices:
+        journal.notice(notice)
+    is_replaced = before.text.strip() and before.text != after.text
+    if is_replaced and before.name in landing.repository.unversioned:  # Git has no copy of it.
+        write_atomic(copy := journal.kept_folder / before.name, before.text)
+        journal.notice(f"The earlier {before.name} is kept as {copy}")
+    subject = f"{page.mode.title()}: {count(after.counts()['open'], 'open task')}"
+    message = messages.message(subject, "plan")
+    commit = landing.record(workspace, tip, tip.ledger.with_tasks(after.text), message)
+    journal.end(page, "planned", subject, after, commit=commit)
+
+
+def _accept(
+    landing: Landing, workspace: Workspace, page: Page, work: Work, verdict: Accepted
+) -> str:
+    attempts = landing.parking.attempts
+    tried = attempts[attempts.key(work.base.ledger.tasks, work.place)]
+    landed = landing.land(workspace, verdict.candidate)
+    if isinstance(landed, Conflict):
+        _end(landing, page, "rejected", landed.reason, work, verdict)
+        return "rejected"
+    task_list = work.ledger.tasks
+    attempts.conclude(
+        workspace.number, task_list, task_list.tasks.index(work.now), _next(work, tried)
+    )
+    landing.parking.drop(tried.parked)
+    result, reason = ("done", "") if work.now.done else ("partial", attempt.UNFINISHED)
+    _end(landing, page, result, reason, work, verdict, landed.commit)
+    return result
+
+
+def _next(work: Work, tried: Tried) -> Tried:
+    """An attempt that finishes one of the task's original steps is not counted against it."""
+    if work.now.done:
+        return Tried()
+    steps = open_steps(tried.steps or (), work.now)
+    is_counted = len(steps) == len(tried.steps or ())
+    return Tried(tried.attempts + is_counted, attempt.UNFINISHED + work.advice, steps=steps)
+
+
+def _reject(
+    landing: Landing, workspace: Workspace, page: Page, work: Work, verdict: Rejected
+) -> None:
+    """The work waits on a ref for the next agent, and its log entry for the next commit."""
+    attempts, title = landing.parking.attempts, work.task.title
+    log = attempt.log_of(work, f"Not accepted: {title}\n{verdict.reason}", accepted=False)
+    is_lesson = bool(verdict.results or verdict.opinion)
+    backlog.add(landing.repository.project, log, [[verdict.reason, title]] * is_lesson)
+    key = attempts.key(work.base.ledger.tasks, work.place)
+    failure = attempt.feedback(workspace, work, verdict)
+    tried = attempts[key]._replace(attempts=min(attempts[key].attempts + 1, MOST), failure=failure)
+    landing.parking.park(key, tried, work.base.commit, work.snapshot.tree)
+    _end(landing, page, "rejected", verdict.reason, work, verdict)
+
+
+def _end(
+    landing: Landing,
+    page: Page,
+    result: str,
+    reason: str,
+    work: Work,
+    verdict: Accepted | Rejected,
+    commit: str | None = None,
+) -> None:
+    landing.journal.tell_of_flaky(verdict.results)
+    landing.journal.end(
+        page,
+        result,
+        reason,
+        landing.branch.tip.ledger.tasks,
+        commit=commit,
+        files=verdict.candidate.changes if isinstance(verdict, Accepted) else work.changes,
+        checks=verdict.results,
+        review=verdict.opinion and verdict.opinion._asdict(),
+    )

@@ -1,0 +1,99 @@
+"""Does one job at a time in its workspace. It knows nothing of the branch, or of other workers."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from . import attempt, plan, steering, work
+from .agents import Reply
+from .agents.calls import Caller, Prompt
+from .brief import Brief
+from .formats import specs
+from .judge.verdicts import Accepted, Blocked, Rejected
+from .memory import RunMemory
+from .parking import Parking
+from .records.journal import Page
+from .repo import provisioning
+from .repo.versions import Version
+from .repo.workspace import Workspace
+from .work import Work
+
+
+class Attempted(NamedTuple):
+    page: Page
+    work: Work
+    verdict: Accepted | Rejected | Blocked
+
+
+class Drafted(NamedTuple):
+    page: Page
+    verdict: plan.Planned | plan.Refused
+    specs: dict[str, int]  # The digests of those that the planner was given.
+
+
+class Worker:
+    def __init__(
+        self, workspace: Workspace, caller: Caller, parking: Parking, memory: RunMemory
+    ) -> None:
+        self.workspace, self.caller, self.parking, self.memory = workspace, caller, parking, memory
+        self.journal = caller.journal
+
+    def attempt(self, tip: Version, place: int) -> Attempted:
+        workspace, attempts, task_list = self.workspace, self.parking.attempts, tip.ledger.tasks
+        task, key = task_list.tasks[place], attempts.key(task_list, place)
+        tried = attempts[key]
+        page = self.journal.begin("build", tried.attempts + 1, task_list, task)
+        workspace.furnish(tip, self.journal.notice)
+        resumed = attempt.resume(workspace, tip, tried)
+        if resumed.startswith(attempt.RESUMED):
+            self.journal.resumed(task.title, tried.parked)
+        else:
+            self.parking.tell(tried.parked)
+        if tried.steps is None:
+            tried = tried._replace(steps=[step.title for step in task.steps if not step.done])
+        brief = self._admit_agent(tip)
+        attempts[key] = tried = tried._replace(worker=workspace.number, base=tip.commit)
+        reply = self._ask_with_notes(page, "build", partial(brief.build, task, tried, resumed))
+
+        notes = work.Notes.read(workspace)
+        snapshot = self.parking.snapshot(workspace, tip.commit, task.title)
+        attempts[key] = self.parking.with_kept(tried, snapshot)._replace(tree=snapshot.tree)
+        changes = workspace.repository.changes(tip.tree, snapshot.tree)
+        done = work.read(tip, place, reply, snapshot, changes, notes)
+        return Attempted(
+            page, done, attempt.judge(workspace, done, brief, partial(self._ask, page))
+        )
+
+    def plan(self, tip: Version, number: int, problem: str, *, audit: bool) -> Drafted:
+        workspace, before = self.workspace, tip.ledger.tasks
+        page = self.journal.begin("audit" if audit else "plan", number, before)
+        workspace.furnish(tip, self.journal.notice)
+        provisioning.provide(workspace, tip)
+        brief, digests = self._admit_agent(tip), specs.digests(workspace.project)
+        reply = self._ask_with_notes(page, "plan", partial(brief.plan, problem, audit))
+
+        notes = work.Notes.read(workspace)
+        others = self.parking.snapshot(workspace, tip.commit).tree
+        self.parking.save("saved", "Left out the planner's other edits", tip.commit, others)
+        workspace.check_out(tip.tree, tip.ledger)
+        verdict = plan.judge(brief.project, brief.options, before, notes, reply, audit=audit)
+        return Drafted(page, verdict, digests)
+
+    def _admit_agent(self, tip: Version) -> Brief:
+        workspace = self.workspace
+        workspace.note(used=True)
+        workspace.expose(tip.commit)
+        memory = self.memory.at(workspace.project, tip.ledger.files)
+        return Brief(workspace.project, self.caller.options, memory, tip.ledger.tasks)
+
+    def _ask_with_notes(
+        self, page: Page, mode: str, prompt: Callable[[list[str]], Prompt]
+    ) -> Reply:
+        notes = steering.waiting_notes(self.journal.project)
+        reply = self._ask(page, mode, prompt(list(notes.values())))
+        steering.forget_notes(notes, reply)
+        self.caller.limits.iterations += mode == self.caller.options.mode
+        return reply
+
+    def _ask(self, page: Page, mode: str, prompt: Prompt) -> Reply:
+        return self.caller.ask(self.workspace.project, self.workspace.env, page, mode, prompt)
