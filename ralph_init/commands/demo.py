@@ -16,15 +16,15 @@ def command(folder: Path | None, launch: bool) -> None:
     """Watch the loop run with a scripted agent, for free.
 
     Generates a small example in DIR, or in a temporary folder, and runs the real loop on it. A
-    script stands in for the agent: it plans, fails a check, repairs it and finishes. No model is
-    called, and only Python and git are needed.
+    script stands in for the agent: it fails a check and writes a shallow test, and the loop has
+    both repaired. No model is called, and only Python and git are needed.
     """
     from ralph_init.views.demo import run
 
     folder = run.choose_folder(folder)
     click.echo(
         "The agent in this demo is scripted: no model is called, and nothing is spent.\n"
-        "The loop, its checks and its commits are real. Watch it catch a false claim.\n"
+        "The loop is real. Watch it catch a false claim, and then a shallow test.\n"
     )
     run.set_up(folder)
     if code := run.run_loop(folder):

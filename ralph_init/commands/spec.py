@@ -44,9 +44,12 @@ def add(sentence: str, criteria: tuple[str, ...]) -> None:
     the split is proposed.
     """
     from ralph_init.authoring.add import add as add_spec
+    from ralph_init.scaffold.specs import WHY_CRITERIA
 
     path = add_spec(Project.find(), sentence, criteria)
     _say(f"Wrote {os.path.relpath(path)}. Fill it in, then run `ralph-init lint`.")
+    if not criteria:
+        _say(WHY_CRITERIA)
 
 
 @command.command()

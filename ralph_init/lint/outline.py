@@ -3,7 +3,8 @@
 import re
 from functools import lru_cache
 
-from ralph_init.lint.document import Document, Heading
+from ralph_init.lint.document import Document
+from ralph_init.runner.formats.layout import Heading
 
 _FILLERS = """a an the of for to in on at by as with from into via its their this that each every
 all any is are be can will shall should must and or it spec specification feature"""

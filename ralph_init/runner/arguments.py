@@ -9,14 +9,15 @@ from .config import AGENT_NAMES, Config, Role, parse_time
 from .errors import Refusal
 
 _USAGE = """./loop.sh [plan | build] [N] [options]
-       ./loop.sh stop | clean
+       ./loop.sh verify | stop | clean
        ./loop.sh note "TEXT\""""
 _DESCRIPTION = """\
-build  Take the open tasks one by one, each with a fresh agent (the default).
-plan   Write the task list from the specs. With N, refine it up to N times.
-stop   End the running loop after its current iteration.
-note   Leave a note for the next prompt.
-clean  Remove the loop's workspace. Nothing is lost.
+build   Take the open tasks one by one, each with a fresh agent, and prove the specs (the default).
+plan    Write the task list from the specs. With N, refine it up to N times.
+verify  Run the checks and every proof on HEAD. It calls no agent, and exits 0 or 4.
+stop    End the running loop after its current iteration.
+note    Leave a note for the next prompt.
+clean   Remove the loop's workspace. Nothing is lost.
 
 N limits the iterations; 0 lifts the limit. Times read 90s, 10m or 8h."""
 _EXIT_CODES = """\

@@ -6,9 +6,10 @@ import sys
 import time
 from contextlib import suppress
 
-from . import start, steering
+from . import start, steering, verify
 from .errors import Refusal, explain
 from .formats import tasks
+from .formats.proofs import Standing
 from .formats.tasks import Task, TaskList
 from .loop import Loop
 from .records import backlog, console
@@ -40,10 +41,11 @@ def see_through(loop: Loop) -> int:
                 Stop.UNDELIVERED if loop.landing.branch.undelivered else Stop.CHECKS_FAIL
             )
         ending = Stopped(ending.stop, f"{ending.detail} {undelivered}".strip(), ending.next_command)
+    standings = _standings(loop)
     if ending.stop is Stop.DONE:
         with suppress(OSError):
             loop.workspace.remove()
-    return _conclude(loop, ending)
+    return _conclude(loop, ending, standings)
 
 
 def why(error: BaseException) -> Stopped:
@@ -85,9 +87,19 @@ def _tidy_up(loop: Loop, *, in_a_hurry: bool) -> None:
         journal.waiting_inputs = waiting
 
 
-def _conclude(loop: Loop, ending: Stopped) -> int:
+def _standings(loop: Loop) -> list[Standing]:
+    tip = loop.landing.branch.tip
+    is_in_flight = any(one.worker for one in loop.landing.parking.attempts.tried.values())
+    with suppress(Refusal, OSError):
+        if loop.options.mode == "build" and not is_in_flight:  # Its work is not saved yet.
+            return loop.agenda.standings(loop.project_at(tip), tip.ledger.tasks)
+    return []
+
+
+def _conclude(loop: Loop, ending: Stopped, standings: list[Standing]) -> int:
     stop, journal, task_list = ending.stop, loop.journal, loop.landing.branch.tip.ledger.tasks
-    summary, counts = f"{stop.headline}. {ending.detail}".strip(), task_list.counts()
+    parts = (f"{stop.headline}.", verify.summary(standings), ending.detail)
+    summary, counts = " ".join(filter(None, parts)), task_list.counts()
     command = ending.next_command or _next_command(stop, bool(journal.waiting_inputs))
 
     console.say()
@@ -98,6 +110,8 @@ def _conclude(loop: Loop, ending: Stopped) -> int:
     _list("Finished in this run", [_with_cost(journal, title) for title in journal.finished])
     blocked = [_reason(task) for task in task_list.tasks if task.blocked is not None]
     _list(_how_to_unblock(task_list), blocked)
+    _list("For you to check by hand", _criteria(standings, "manual"))
+    _list("Not proven", _criteria(standings, "unmet", "unproven"))
     _list("Set aside (each command brings it back)", list(journal.set_aside.values()))
     if journal.waiting_inputs:
         console.say(f"  Waiting for your commit or the next start: {some(journal.waiting_inputs)}")
@@ -123,6 +137,16 @@ def _next_command(stop: Stop, has_waiting_inputs: bool) -> str:
 def _how_to_unblock(task_list: TaskList) -> str:
     mark = '"blocked" key' if tasks.is_prd(task_list.name) else "Blocked line"
     return f"Blocked (deal with the cause, then remove the {mark} from {task_list.name})"
+
+
+def _criteria(standings: list[Standing], *states: str) -> list[str]:
+    """Those of which an audit has said something."""
+    return [
+        f"{one.spec} {number}. {one_line(text, 100)}: {one_line(one.proof(text).note, 300)}"
+        for one in standings
+        for number, text in one.numbered(*states).items()
+        if one.proof(text).note
+    ]
 
 
 def _with_cost(journal: Journal, title: str) -> str:

@@ -1,5 +1,6 @@
 """Puts verified work on the loop's tip, and keeps that tip on top of the person's commits."""
 
+from collections.abc import Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -38,6 +39,7 @@ class Landing:
         self.repository, self.journal = branch.repository, parking.journal
         self.obstacle = ""  # Why the person's branch is not at the tip.
         self.made = ""  # The last commit that the loop has made.
+        self.taken_in = 0  # How often the person's commits have moved the tip.
         self._refused: Version | None = None  # The person's, if it fails the checks.
 
     def land(self, workspace: Workspace, candidate: Candidate) -> Landed | Conflict:
@@ -49,12 +51,22 @@ class Landing:
         return self.commit(workspace, moved)
 
     def record(
-        self, workspace: Workspace, base: Version, ledger: Ledger, message: str
+        self,
+        workspace: Workspace,
+        base: Version,
+        ledger: Ledger,
+        message: str,
+        files: Mapping[str, bytes] | None = None,
     ) -> str | None:
-        """Commits a change to the ledger alone, which needs no check."""
-        landed = self.land(workspace, Candidate(base, base.tree, ledger, {}, message))
-        assert isinstance(landed, Landed)
-        return landed.commit
+        """Commits a change to the ledger or the proofs, which needs no check."""
+        tree = base.tree
+        if files:
+            workspace.check_out(tree, base.ledger)
+            for name, content in files.items():
+                workspace.clone.vacate(name).write_bytes(content)
+            tree = workspace.tree = workspace.clone.stage(files)
+        landed = self.land(workspace, Candidate(base, tree, ledger, {}, message))
+        return landed.commit if isinstance(landed, Landed) else None
 
     def commit(self, workspace: Workspace, candidate: Candidate) -> Landed:
         """`candidate` stands on the tip. It takes the backlog along, and teaches the memory."""
@@ -104,6 +116,7 @@ class Landing:
                 versions.append(self._version(moved))
                 replayed[version.commit] = versions[-1].commit
         branch.keep(versions)
+        self.taken_in += 1
         for old, new in replayed.items():
             self.journal.history.add("replayed", old=old, new=new)
 
@@ -144,7 +157,7 @@ class Landing:
         tree = workspace.record(ledger)
         changes = repository.project_changes(tip.tree, tree)
         moved = Candidate(tip, tree, ledger, changes, candidate.message, place, candidate.tallies)
-        if not changes:
+        if candidate.place is None or not changes:
             return moved._replace(tallies=tip.tallies)
         if not repository.project_changes(base.tree, tip.tree):
             return moved
@@ -155,7 +168,8 @@ class Landing:
 
     def _send_back(self, candidate: Candidate, tip: Version, conflict: Conflict) -> None:
         """Its task is open again, and the next agent starts from this work."""
-        assert candidate.place is not None
+        if candidate.place is None:  # Proofs that a person has edited too. The audit comes again.
+            return
         attempts, base, task_list = self.parking.attempts, candidate.base, tip.ledger.tasks
         title = base.ledger.tasks.tasks[candidate.place].title
         old_key = attempts.key(base.ledger.tasks, candidate.place)

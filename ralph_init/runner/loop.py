@@ -1,13 +1,15 @@
-"""The loop: choose a task, give it to a fresh agent, judge the work, then land, retry or block.
+"""The loop: choose the next job, give it to a fresh agent, and settle what comes of it.
 
 Every way out but the good one raises `Stopped`, and ending.py tidies up after it.
 """
 
-from . import plan, pushing, settling, start, steering
+from . import audit, changed_specs, plan, pushing, settling, start, steering, verify
+from .agenda import MOST_AUDITS, Agenda
 from .config import FILE
-from .formats.tasks import TaskList
+from .formats.proofs import Standing
 from .judge import checks
 from .landing import Landing
+from .project import Project
 from .records import console
 from .records.attempts import MOST
 from .repo.versions import Version
@@ -15,53 +17,60 @@ from .repo.workspace import Workspace
 from .stops import Stop, Stopped
 from .system import signals
 from .system.commands import first_failure
-from .text import count, one_line
+from .text import count, one_line, some
 from .worker import Worker
 
 MOST_BLOCKED_IN_A_ROW = 2
 
 
 class Loop:
-    def __init__(self, worker: Worker, landing: Landing) -> None:
-        self.worker, self.landing, self.attempts = worker, landing, landing.parking.attempts
+    def __init__(self, worker: Worker, landing: Landing, agenda: Agenda) -> None:
+        self.worker, self.landing, self.agenda = worker, landing, agenda
         self.options, self.limits = worker.caller.options, worker.caller.limits
         self.journal = landing.journal
         self.pushed = ""
+        self.blocked_in_a_row = 0
+        self.specs_read_at = -1  # How many of the person's commits had been taken in by then.
 
     @property
     def workspace(self) -> Workspace:
         return self.worker.workspace
 
     def build(self) -> Stop:
-        blocked_in_a_row, has_audited = 0, bool(self.options.spec)
+        self.announce_audits(self.landing.branch.tip)
+        has_converted = False
         while True:
             tip = self.catch_up()
             task_list = tip.ledger.tasks
-            place = choose(task_list, self.options.spec)
             if not task_list.tasks:
-                self.plan()
-            elif place is None:
-                require_all_done(task_list, self.options.spec)
-                self.workspace.check_out(tip.tree, tip.ledger)
-                if not has_audited and plan.audit_is_due(self.workspace.project, task_list):
-                    has_audited = True
-                    self.require_green(tip)
-                    self.audit()
-                elif self.finish(tip):
-                    return Stop.DONE
-            elif (tried := self.attempts[self.attempts.key(task_list, place)]).attempts >= MOST:
-                settling.block(self.landing, self.workspace, tip, place, tried.failure, task_list)
-                blocked_in_a_row += 1
-            else:
-                self.check_limits(counted=True)
-                result = settling.settle(
-                    self.landing, self.workspace, self.worker.attempt(tip, place)
-                )
-                blocked_in_a_row = (
-                    0 if result == "done" else blocked_in_a_row + (result == "blocked")
-                )
-            if blocked_in_a_row == MOST_BLOCKED_IN_A_ROW:
-                raise Stopped(Stop.BLOCKED, "Two tasks in a row were blocked.")
+                self.plan(plan.Request())
+            elif changed := self.changed_specs(tip):
+                self.plan_again(tip, changed)
+            elif standing := self.finished_spec(tip):
+                self.audit(standing)
+            elif (place := self.agenda.task(task_list)) is not None:
+                self.take_on(tip, place)
+            elif task_list.needs_converting and not (has_converted or self.options.spec):
+                has_converted = True
+                self.plan(plan.Request())
+            elif due := self.remaining_audits(tip):
+                self.audit(due[0])
+            elif self.finish(tip):
+                return Stop.DONE
+
+    def refine(self) -> Stop:
+        """`plan` ends at the first usable plan. `plan N` goes on while the plan keeps changing."""
+        tip = self.landing.branch.tip
+        is_update = tip.ledger.tasks.tasks and not self.options.scope
+        changed = self.plan(self.about_changes(tip, self.changed_specs(tip) if is_update else []))
+        try:
+            while changed and self.options.refine and not self.limits.out_of_iterations:
+                changed = self.plan(plan.Request())
+        except Stopped as stopped:
+            if stopped.stop is not Stop.NO_PLAN:
+                raise
+            self.journal.notice("The last refinement was refused, so the plan before it stands.")
+        return Stop.PLANNED
 
     def catch_up(self) -> Version:
         self.landing.catch_up(self.workspace)
@@ -84,85 +93,170 @@ class Loop:
         if counted and self.limits.out_of_iterations:
             raise Stopped(Stop.ITERATION_LIMIT, f"The limit is {self.limits.iterations}.")
 
-    def require_green(self, tip: Version) -> None:
-        if tip.tallies is None and (
-            failed := first_failure(checks.of_version(self.workspace, tip))
-        ):
-            detail = "No task is open. Repair the project, or add a task that does."
-            raise Stopped(Stop.CHECKS_FAIL, detail, failed.command)
+    def project_at(self, tip: Version) -> Project:
+        self.workspace.check_out(tip.tree, tip.ledger)
+        return self.workspace.project
 
-    def finish(self, tip: Version) -> bool:
-        """Checks the tip where nothing was done by hand. False if a person has added work since."""
-        if not self.workspace.contents.used:
-            self.require_green(tip)
+    # Tasks.
+
+    def take_on(self, tip: Version, place: int) -> None:
+        task_list, attempts = tip.ledger.tasks, self.landing.parking.attempts
+        if (tried := attempts[attempts.key(task_list, place)]).attempts >= MOST:
+            settling.block(self.landing, self.workspace, tip, place, tried.failure, task_list)
+            result = "blocked"
         else:
-            console.say("\nLast check, in a fresh workspace", console.BOLD)
-            self.worker.workspace = self.workspace.renewed()
-            self.workspace.furnish(tip, self.journal.notice)
-            if failed := first_failure(checks.of_version(self.workspace, tip)):
-                detail = (
-                    f"`{one_line(failed.command, 80)}` fails in a fresh workspace: {failed.cause}\n"
-                    "The project may lean on something that was installed or changed by hand. "
-                    f"Declare it in a manifest, or have `setup` in {FILE} provide it."
-                )
-                raise Stopped(Stop.CHECKS_FAIL, detail, "ralph-init doctor")
-        return not left_in(self.catch_up().ledger.tasks, self.options.spec)
+            self.check_limits(counted=True)
+            result = settling.settle(self.landing, self.workspace, self.worker.attempt(tip, place))
+        if result == "done":
+            self.blocked_in_a_row = 0
+            self.agenda.touch(task_list, task_list.tasks[place])
+        self.blocked_in_a_row += result == "blocked"
+        if self.blocked_in_a_row == MOST_BLOCKED_IN_A_ROW:
+            raise Stopped(Stop.BLOCKED, "Two tasks in a row were blocked.")
 
-    def audit(self) -> None:
-        """An audit that fails does not unmake verified work. The next run tries it again."""
-        try:
-            self.plan(audit=True)
-        except Stopped as stopped:
-            task_list = self.landing.branch.tip.ledger.tasks
-            if stopped.stop is not Stop.NO_PLAN or plan.overlooks_work(
-                self.workspace.project, task_list
-            ):
-                raise
-            self.journal.notice(f"The closing audit did not finish: {stopped.detail}")
+    # Plans.
 
-    def refine(self) -> Stop:
-        """`plan` ends at the first usable plan. `plan N` goes on while the plan keeps changing."""
-        changed = self.plan()
+    def changed_specs(self, tip: Version) -> list[str]:
+        if self.specs_read_at == self.landing.taken_in:  # Only a person can change one.
+            return []
+        self.specs_read_at = self.landing.taken_in
+        return self.agenda.changed(self.project_at(tip), tip.ledger.tasks)
+
+    def about_changes(self, tip: Version, paths: list[str]) -> plan.Request:
+        repository, project, planned = (
+            self.landing.repository,
+            self.project_at(tip),
+            self.agenda.planned,
+        )
+        return plan.Request(changed_specs.diffs(repository, project, tip.commit, paths, planned))
+
+    def plan_again(self, tip: Version, paths: list[str]) -> None:
+        """If that fails, the other specs are still built."""
         try:
-            while changed and self.options.refine and not self.limits.out_of_iterations:
-                changed = self.plan()
+            self.plan(self.about_changes(tip, paths))
+            self.agenda.touched |= dict.fromkeys(paths)
         except Stopped as stopped:
             if stopped.stop is not Stop.NO_PLAN:
                 raise
-            self.journal.notice("The last refinement was refused, so the plan before it stands.")
-        return Stop.PLANNED
+            self.agenda.unplanned |= dict.fromkeys(paths, stopped.detail)
+            self.journal.notice(f"Could not plan the changes to {some(paths)}: {stopped.detail}")
 
-    def plan(self, *, audit: bool = False) -> bool:
+    def plan(self, request: plan.Request) -> bool:
         """Up to three tries at a usable plan. Returns whether the plan changed."""
-        problem = ""
         for number in range(1, MOST + 1):
             if self.options.mode == "plan" and self.limits.out_of_iterations:
                 break
             self.check_limits(counted=False)
             tip = self.landing.catch_up(self.workspace)
-            self.workspace.check_out(tip.tree, tip.ledger)
-            if not plan.is_possible(self.workspace.project):
+            if not plan.is_possible(self.project_at(tip)):
                 raise Stopped(Stop.NO_PLAN, plan.how_to_write_one(tip.ledger.tasks))
-            page, verdict, digests = self.worker.plan(tip, number, problem, audit=audit)
+            page, verdict, digests = self.worker.plan(tip, number, request)
             if isinstance(verdict, plan.Planned):
                 settling.adopt_plan(self.landing, self.workspace, tip, page, verdict)
-                self.journal.history.add("planned", specs=digests, audit=audit)
+                if request.changed or self.options.scope:
+                    digests = self.agenda.planned | {
+                        path: digests[path] for path in request.changed if path in digests
+                    }
+                self.agenda.planned = digests
+                self.journal.history.add("planned", specs=digests, audit=False)
                 return verdict.task_list.text != tip.ledger.tasks.text
-            problem = verdict.problem
-            self.journal.end(page, "rejected", problem, tip.ledger.tasks)
-        raise Stopped(Stop.NO_PLAN, f"{problem}.", "./loop.sh plan")
+            request = request._replace(problem=verdict.problem)
+            self.journal.end(page, "rejected", verdict.problem, tip.ledger.tasks)
+        raise Stopped(Stop.NO_PLAN, f"{request.problem}.", "./loop.sh plan")
 
+    # Audits.
 
-def choose(task_list: TaskList, spec: str) -> int | None:
-    """The place of the next task."""
-    task = next((task for task in task_list.ready() if not spec or spec in task.specs), None)
-    return next((place for place, other in enumerate(task_list.tasks) if other is task), None)
+    def finished_spec(self, tip: Version) -> Standing | None:
+        agenda, task_list = self.agenda, tip.ledger.tasks
+        for spec in agenda.finished_specs(task_list) if tip.tallies is not None else ():
+            if due := agenda.due(self.project_at(tip), task_list, [spec]):
+                return due[0]
+            del agenda.touched[spec]
+        return None
 
+    def announce_audits(self, tip: Version) -> list[Standing]:
+        due = self.agenda.due(self.project_at(tip), tip.ledger.tasks)
+        if untouched := [one.spec for one in due if not self.agenda.audits[one.spec]]:
+            text = f"{count(len(untouched), 'spec')} with no open task will be audited last"
+            if tip.ledger.tasks.tasks:
+                self.journal.notice(f"{text}: {some(untouched)}", about="untouched specs")
+        return due
 
-def left_in(task_list: TaskList, spec: str) -> int:
-    return sum(not task.done and (not spec or spec in task.specs) for task in task_list.tasks)
+    def remaining_audits(self, tip: Version) -> list[Standing]:
+        if tip.tallies is None:
+            if self.agenda.tasks_left(tip.ledger.tasks):
+                return []
+            self.require_green(tip)
+        return self.announce_audits(tip)
 
+    def audit(self, standing: Standing) -> None:
+        spec, landing = standing.spec, self.landing
+        self.agenda.audits[spec] += 1
+        number, left = (
+            self.agenda.audits[spec],
+            self.agenda.tasks_left(landing.branch.tip.ledger.tasks),
+        )
+        portions, is_whole = audit.portions(standing), True
+        for asked in portions:
+            self.check_limits(counted=False)
+            tip = landing.branch.tip
+            page, findings = self.worker.audit(tip, number, standing, asked)
+            is_whole &= not findings.problem
+            if is_whole and asked is portions[-1]:
+                standing = standing._replace(audited=standing.digest)
+            standing = settling.adopt_findings(
+                landing, self.workspace, tip, page, standing, findings
+            )
+        if not portions:
+            self.check_limits(counted=False)
+            tip = landing.branch.tip
+            page, verdict, _ = self.worker.plan(tip, number, plan.Request(audit=spec))
+            settling.adopt_audit(landing, self.workspace, tip, page, standing, verdict)
+        if self.agenda.tasks_left(landing.branch.tip.ledger.tasks) > left:
+            self.agenda.touched.pop(spec, None)  # Those tasks come first, whichever spec they name.
 
-def require_all_done(task_list: TaskList, spec: str) -> None:
-    if left := left_in(task_list, spec):
-        raise Stopped(Stop.BLOCKED, f"No agent can take the {count(left, 'task')} left.")
+    # The end.
+
+    def finish(self, tip: Version) -> bool:
+        """Returns whether the run is done. Otherwise there is more to do, or it raises."""
+        agenda, task_list = self.agenda, tip.ledger.tasks
+        if left := agenda.tasks_left(task_list):
+            raise Stopped(Stop.BLOCKED, f"No agent can take the {count(left, 'task')} left.")
+        if agenda.unplanned:
+            detail = f"The changes to {some(agenda.unplanned)} are not planned: "
+            raise Stopped(Stop.NO_PLAN, detail + [*agenda.unplanned.values()][-1], "./loop.sh plan")
+        if unsettled := [one.spec for one in agenda.unsettled(self.project_at(tip), task_list)]:
+            raise Stopped(Stop.UNPROVEN, f"{MOST_AUDITS} audits did not settle {some(unsettled)}.")
+        if self.workspace.contents.used:
+            self.check_afresh(tip)
+        standings = agenda.standings(self.project_at(tip), task_list)
+        if any(one.numbered("proven") for one in standings):
+            console.say("  Running every proof again")
+        rerun = [verify.rerun(self.workspace, tip, one) for one in standings]
+        if broken := [new for old, new in zip(standings, rerun, strict=True) if old != new]:
+            settling.withdraw_proofs(self.landing, self.workspace, tip, broken)
+            return False
+        tip = self.catch_up()
+        is_new = self.landing.taken_in != self.specs_read_at  # A person has committed meanwhile.
+        project, task_list = self.project_at(tip), tip.ledger.tasks
+        has_work = agenda.tasks_left(task_list) or agenda.unsettled(project, task_list)
+        return not (is_new and (has_work or agenda.changed(project, task_list)))
+
+    def require_green(self, tip: Version) -> None:
+        if failed := first_failure(results := checks.of_version(self.workspace, tip)):
+            detail = "No task is open. Repair the project, or add a task that does."
+            raise Stopped(Stop.CHECKS_FAIL, detail, failed.command)
+        self.landing.branch.versions[-1] = tip._replace(tallies=checks.tallies(results))
+
+    def check_afresh(self, tip: Version) -> None:
+        """So that nothing counts which was installed or changed by hand."""
+        console.say("\nLast check, in a fresh workspace", console.BOLD)
+        self.worker.workspace = self.workspace.renewed()
+        self.workspace.furnish(tip, self.journal.notice)
+        if failed := first_failure(checks.of_version(self.workspace, tip)):
+            detail = (
+                f"`{one_line(failed.command, 80)}` fails in a fresh workspace: {failed.cause}\n"
+                "The project may lean on something that was installed or changed by hand. "
+                f"Declare it in a manifest, or have `setup` in {FILE} provide it."
+            )
+            raise Stopped(Stop.CHECKS_FAIL, detail, "ralph-init doctor")

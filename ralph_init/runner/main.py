@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from . import arguments, attempt, ending, loop, plan, start, steering
+from . import arguments, attempt, audit, changed_specs, ending, loop, plan, start, steering, verify
 from .agents import AgentUnavailable, calls
 from .agents.calls import Caller
 from .arguments import Options
@@ -24,7 +24,7 @@ from .repo import branch, sites
 from .repo.repository import Repository
 from .repo.workspace import Workspace
 from .stops import Stop
-from .system import signals
+from .system import sandbox, signals
 from .text import printable
 from .worker import Worker
 
@@ -42,7 +42,7 @@ def main() -> None:
         sys.exit(Stop.AGENT_UNAVAILABLE.exit_code if isinstance(error, AgentUnavailable) else 2)
     except signals.Interrupted as error:
         stop = ending.why(error).stop
-        console.say(f"{stop.headline} before the first iteration.\nNext: ./loop.sh")
+        console.say(f"{stop.headline} before any agent ran.\nNext: ./loop.sh")
         sys.exit(stop.exit_code)
 
 
@@ -54,6 +54,11 @@ def dispatch(project: Project, argv: list[str]) -> int:
         steering.ask_to_stop(project)
     elif argv == ["clean"]:
         clean(project)
+    elif argv == ["verify"]:
+        repository = Repository(project)
+        with start.taking_over(repository, Journal(project, History(project))):
+            sandbox.require(project, [])
+            return verify.verify(repository)
     elif (options := arguments.parse(argv)).dry_run:
         prompt, role = next_prompt(configured(project, options), options), options.role
         text = prompt and prompt[1].text(project, role(project.config, prompt[0]))
@@ -79,6 +84,7 @@ def run(parking: Parking, options: Options) -> int:
         journal.project = configured(Project(project.root), options)
         parking.repository = Repository(journal.project, options.spec)
         return run(parking, options)
+    repository.git.require_identity()
     repository.require_signing()
 
     status, limits = repository.status("--branch", "-uall"), Limits(project.config, options)
@@ -91,7 +97,14 @@ def run(parking: Parking, options: Options) -> int:
     for notice in billing:
         console.warn(notice)
     worker = Worker(workspace, Caller(options, limits, journal), parking, memory)
-    return ending.see_through(loop.Loop(worker, landing))
+    tip = landing.branch.tip
+    workspace.check_out(tip.tree, tip.ledger)
+    agenda = start.open_agenda(workspace.project, tip.ledger.tasks, options)
+    if changed_specs.last_planned(project) is None and tip.ledger.tasks.tasks:
+        journal.history.add(
+            "planned", specs=agenda.planned, audit=False
+        )  # To measure changes from.
+    return ending.see_through(loop.Loop(worker, landing, agenda))
 
 
 def clean(project: Project) -> None:
@@ -112,14 +125,20 @@ def next_prompt(project: Project, options: Options) -> tuple[str, calls.Prompt] 
         Brief(project, options, memory, task_list),
         steering.waiting_notes(project).values(),
     )
-    if options.mode == "plan" or not task_list.tasks:
-        return "plan", brief.plan("", False, notes)
-    if (place := loop.choose(task_list, options.spec)) is not None:
+    agenda = start.open_agenda(project, task_list, options)
+    changed = agenda.changed(project, task_list) if task_list.tasks and not options.scope else []
+    if options.mode == "plan" or changed or not task_list.tasks:
+        diffs = changed_specs.diffs(Repository(project), project, "HEAD", changed, agenda.planned)
+        return "plan", brief.plan(plan.Request(diffs), notes)
+    if (place := agenda.task(task_list)) is not None:
         attempts = Attempts(project)
         tried = attempts[attempts.key(task_list, place)]
-        return "build", brief.build(
-            task_list.tasks[place], tried, tried.parked and attempt.RESUMED, notes
-        )
-    if not (options.spec or loop.left_in(task_list, "")) and plan.audit_is_due(project, task_list):
-        return "plan", brief.plan("", True, notes)
+        resumed = tried.parked and attempt.RESUMED
+        return "build", brief.build(task_list.tasks[place], tried, resumed, notes)
+    if task_list.needs_converting and not options.spec:
+        return "plan", brief.plan(plan.Request(), notes)
+    for standing in agenda.due(project, task_list):
+        for asked in audit.portions(standing):
+            return "plan", brief.audit(standing, asked, audit.PROOFS_FILE, notes)
+        return "plan", brief.plan(plan.Request(audit=standing.spec), notes)
     return None

@@ -1,5 +1,7 @@
-"""What makes a plan usable, and when the closing audit is due."""
+"""What the planner is asked for, and what makes its plan usable."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from .agents import Reply
@@ -8,9 +10,14 @@ from .errors import Refusal
 from .formats import specs, tasks
 from .formats.tasks import Task, TaskList
 from .project import PROMPTS, Project
-from .records import history
 from .text import one_line, some
 from .work import Notes
+
+
+class Request(NamedTuple):
+    changed: Mapping[str, str] = MappingProxyType({})  # Plan only these specs; each has its diff.
+    audit: str = ""  # Or audit this spec, which has no criteria.
+    problem: str = ""  # Why the last plan was refused.
 
 
 class Planned(NamedTuple):
@@ -26,24 +33,6 @@ def is_possible(project: Project) -> bool:
     return (project.root / PROMPTS["plan"]).is_file()
 
 
-def audit_is_due(project: Project, task_list: TaskList) -> bool:
-    """Once for each version of the specs, and for a plan whose text tells of work with no box."""
-    if task_list.needs_converting:
-        return True
-    if not project.config.audit or not is_possible(project):
-        return False
-    current = specs.digests(project)
-    audits = (event for event in history.read(project.checkout, "planned") if event["audit"])
-    return bool(current) and not any(audit["specs"] == current for audit in audits)
-
-
-def overlooks_work(project: Project, task_list: TaskList) -> bool:
-    """Whether the plan has pending work with no box, or lacks a spec that came after planning."""
-    plannings = list(history.read(project.checkout, "planned"))
-    new = set(specs.paths(project)) - plannings[-1]["specs"].keys() if plannings else ()
-    return task_list.needs_converting or any(path not in task_list.text for path in new)
-
-
 def how_to_write_one(task_list: TaskList) -> str:
     name = task_list.name
     if line := task_list.leftover_line:
@@ -57,7 +46,12 @@ def how_to_write_one(task_list: TaskList) -> str:
 
 
 def judge(
-    project: Project, options: Options, before: TaskList, notes: Notes, reply: Reply, *, audit: bool
+    project: Project,
+    options: Options,
+    before: TaskList,
+    notes: Notes,
+    reply: Reply,
+    request: Request,
 ) -> Planned | Refused:
     name = before.name
     if not reply.finished:
@@ -66,17 +60,22 @@ def judge(
         after = notes.tasks(name)
     except Refusal as error:
         return Refused(str(error))
-    if audit and after.text == before.text and not overlooks_work(project, after):
-        return Planned(after, [])
     if not after.tasks:
         return Refused(f"{name} holds no task")
     if all(task.done for task in after.tasks) and after.branch == before.branch:
         pairs = zip(before.tasks, after.follow(before), strict=True)
         if dropped := [old.title for old, new in pairs if new is None and not old.done]:
             return Refused(f"it leaves nothing open, yet drops the open tasks {some(dropped)}")
-    if audit and after.branch != before.branch:
-        return Refused("the audit changed the branch name")
-    unnamed = [path for path in specs.paths(project) if path not in after.text]
+    if (
+        (request.audit or request.changed)
+        and options.mode == "build"
+        and after.branch != before.branch
+    ):
+        return Refused("it changed the branch name")
+    wanted = specs.paths(project)
+    if request.audit or request.changed:  # A plan need not name a spec that it never named.
+        wanted = [path for path, diff in request.changed.items() if not diff]
+    unnamed = [path for path in wanted if path not in after.text]
     if unnamed and not (tasks.is_prd(name) or options.scope):
         return Refused(f"{name} does not name, in a task or as already met, {some(unnamed, 20)}")
     return _keeping_open_work(before, after)

@@ -12,6 +12,7 @@ PROMPTS = {
     "plan": "PROMPT_plan.md",
     "build": "PROMPT_build.md",
     "review": ".ralph/PROMPT_review.md",
+    "audit": ".ralph/PROMPT_audit.md",
 }
 TASK_FILES = ("IMPLEMENTATION_PLAN.md", "prd.json", "scripts/ralph/prd.json")
 

@@ -4,12 +4,14 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from . import plan, steering
+from . import changed_specs, plan, steering
+from .agenda import Agenda
 from .arguments import Options
 from .config import FILE
 from .errors import Refusal
 from .files import read_text, refuse_conflict_markers
-from .formats import progress, specs, tasks
+from .formats import progress, proofs, specs, tasks
+from .formats.tasks import TaskList
 from .judge import checks
 from .landing import Landing
 from .limits import Limits
@@ -39,7 +41,9 @@ def taking_over(repository: Repository, journal: Journal) -> Iterator[Parking]:
     descriptor = lock.acquire(project)
     steering.forget_stop(project)
     watchdog.start(project.state_dir, descriptor, lambda: _rescue(project, journal.history))
-    repository.require_usable()
+    repository.git.require_version()
+    if not repository.resolve("HEAD"):
+        raise Refusal("the repository has no commit yet. Run `git add -A && git commit -m Start`.")
     refuse_older_attempt(project)
     if running.exists():
         delivery.remove_stale_locks(repository)
@@ -66,12 +70,15 @@ def check_inputs(project: Project, options: Options) -> None:
     """Refusals that a dry run shares."""
     for name in (*PROMPTS.values(), "AGENTS.md"):
         refuse_conflict_markers(read_text(project.root / name), name)
-    for mode in ("build", "review") if options.mode == "build" else ():
+    modes = ("build", "review", "audit") if project.config.audit else ("build", "review")
+    for mode in modes if options.mode == "build" else ():
         if not (project.root / PROMPTS[mode]).is_file():
-            raise Refusal(f"{PROMPTS[mode]} is missing. Bring it back with `git checkout`.")
+            raise Refusal(f"{PROMPTS[mode]} is missing. Bring it back with `ralph-init update`.")
     task_list = tasks.load(project)
     if (options.mode == "plan" or not task_list.tasks) and not plan.is_possible(project):
         raise Refusal(plan.how_to_write_one(task_list))
+    if project.config.audit:
+        proofs.load_all(project, task_list)  # A damaged file is refused before anything is changed.
     if options.spec:
         if options.spec not in (known := specs.paths(project)):
             raise Refusal(
@@ -160,6 +167,13 @@ def begin(
         pid=os.getpid(),
         tasks=branch.tip.ledger.tasks.counts(),
     )
+
+
+def open_agenda(project: Project, task_list: TaskList, options: Options) -> Agenda:
+    planned = changed_specs.last_planned(project)
+    if planned is None:
+        planned = changed_specs.first_seen(project, task_list)
+    return Agenda(options.spec, planned)
 
 
 def tell_of_their_work(journal: Journal, status: Status, inputs: list[str]) -> None:

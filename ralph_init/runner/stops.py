@@ -15,6 +15,7 @@ class Stop(Enum):
     BLOCKED = 4, "Blocked"
     NO_PLAN = 4, "No usable plan"
     CHECKS_FAIL = 4, "The checks fail"
+    UNPROVEN = 4, "Not proven"
     SETUP_FAILS = 4, "The set-up fails"
     UNDELIVERED = 4, "Verified work is not on the branch yet"
     BROKE_DOWN = 4, "Could not go on"

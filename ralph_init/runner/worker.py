@@ -1,14 +1,17 @@
 """Does one job at a time in its workspace. It knows nothing of the branch, or of other workers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple
 
-from . import attempt, plan, steering, work
+from . import attempt, audit, plan, steering, work
 from .agents import Reply
 from .agents.calls import Caller, Prompt
+from .audit import Findings
 from .brief import Brief
 from .formats import specs
+from .formats.proofs import Standing
+from .formats.tasks import TaskList
 from .judge.verdicts import Accepted, Blocked, Rejected
 from .memory import RunMemory
 from .parking import Parking
@@ -53,7 +56,9 @@ class Worker:
             tried = tried._replace(steps=[step.title for step in task.steps if not step.done])
         brief = self._admit_agent(tip)
         attempts[key] = tried = tried._replace(worker=workspace.number, base=tip.commit)
-        reply = self._ask_with_notes(page, "build", partial(brief.build, task, tried, resumed))
+        reply = self._ask_with_notes(
+            page, "build", partial(brief.build, task, tried, resumed), task_list
+        )
 
         notes = work.Notes.read(workspace)
         snapshot = self.parking.snapshot(workspace, tip.commit, task.title)
@@ -64,20 +69,38 @@ class Worker:
             page, done, attempt.judge(workspace, done, brief, partial(self._ask, page))
         )
 
-    def plan(self, tip: Version, number: int, problem: str, *, audit: bool) -> Drafted:
+    def plan(self, tip: Version, number: int, request: plan.Request) -> Drafted:
         workspace, before = self.workspace, tip.ledger.tasks
-        page = self.journal.begin("audit" if audit else "plan", number, before)
-        workspace.furnish(tip, self.journal.notice)
-        provisioning.provide(workspace, tip)
-        brief, digests = self._admit_agent(tip), specs.digests(workspace.project)
-        reply = self._ask_with_notes(page, "plan", partial(brief.plan, problem, audit))
+        mode = "audit" if request.audit else "plan"
+        page = self.journal.begin(mode, number, before, spec=request.audit)
+        brief, digests = self._admit_reader(tip), specs.digests(workspace.project)
+        reply = self._ask_with_notes(page, "plan", partial(brief.plan, request), before)
 
         notes = work.Notes.read(workspace)
-        others = self.parking.snapshot(workspace, tip.commit).tree
-        self.parking.save("saved", "Left out the planner's other edits", tip.commit, others)
-        workspace.check_out(tip.tree, tip.ledger)
-        verdict = plan.judge(brief.project, brief.options, before, notes, reply, audit=audit)
+        if request.audit:
+            audit.take_file(workspace, tip)
+        else:
+            others = self.parking.snapshot(workspace, tip.commit).tree
+            self.parking.save("saved", "Left out the planner's other edits", tip.commit, others)
+            workspace.check_out(tip.tree, tip.ledger)
+        verdict = plan.judge(brief.project, brief.options, before, notes, reply, request)
         return Drafted(page, verdict, digests)
+
+    def audit(
+        self, tip: Version, number: int, standing: Standing, asked: Mapping[int, str]
+    ) -> tuple[Page, Findings]:
+        page = self.journal.begin("audit", number, tip.ledger.tasks, spec=standing.spec)
+        brief = self._admit_reader(tip)
+        prompt = partial(brief.audit, standing, asked, audit.PROOFS_FILE)
+        reply = self._ask_with_notes(page, "plan", prompt, tip.ledger.tasks)
+        ask = partial(self._ask, page)
+        return page, audit.judge(self.workspace, tip, standing, asked, reply, brief, ask)
+
+    def _admit_reader(self, tip: Version) -> Brief:
+        """For an agent that starts from the tip alone."""
+        self.workspace.furnish(tip, self.journal.notice)
+        provisioning.provide(self.workspace, tip)
+        return self._admit_agent(tip)
 
     def _admit_agent(self, tip: Version) -> Brief:
         workspace = self.workspace
@@ -87,13 +110,21 @@ class Worker:
         return Brief(workspace.project, self.caller.options, memory, tip.ledger.tasks)
 
     def _ask_with_notes(
-        self, page: Page, mode: str, prompt: Callable[[list[str]], Prompt]
+        self, page: Page, mode: str, prompt: Callable[[list[str]], Prompt], task_list: TaskList
     ) -> Reply:
-        notes = steering.waiting_notes(self.journal.project)
+        """An audit between two tasks leaves the notes for the next task."""
+        is_between = page.mode == "audit" and task_list.ready()
+        notes = {} if is_between else steering.waiting_notes(self.journal.project)
         reply = self._ask(page, mode, prompt(list(notes.values())))
         steering.forget_notes(notes, reply)
         self.caller.limits.iterations += mode == self.caller.options.mode
         return reply
 
     def _ask(self, page: Page, mode: str, prompt: Prompt) -> Reply:
-        return self.caller.ask(self.workspace.project, self.workspace.env, page, mode, prompt)
+        project, env = self.workspace.project, dict(self.workspace.env)
+        if (page.mode, mode) == ("audit", "plan"):
+            env |= {
+                "RALPH_SPEC": page.specs[0],
+                "RALPH_PROOFS": str(project.root / audit.PROOFS_FILE),
+            }
+        return self.caller.ask(project, env, page, mode, prompt)

@@ -4,6 +4,11 @@ from collections.abc import Collection, Sequence
 
 from .jinja import environment
 
+WHY_CRITERIA = (
+    "Acceptance criteria say what done means: the loop proves each one with a test, "
+    "and can prove nothing of a spec that has none."
+)
+
 
 def file_name(topic: str, taken: Collection[str]) -> str:
     """Such as `color-extraction.md`, and none of the file names in `taken`."""

@@ -26,7 +26,7 @@ from .site import Site, tasks_in
 from .source import Files
 
 # The loop cannot run without these, so they come back if they were deleted.
-_ESSENTIAL = (config.FILE, PROMPTS["build"], PROMPTS["review"])
+_ESSENTIAL = (config.FILE, PROMPTS["build"], PROMPTS["review"], PROMPTS["audit"])
 _SHAPE_USERS_FILES = ("agent", "tasks", "task_file", "commit_archives", "github_workflow")
 
 

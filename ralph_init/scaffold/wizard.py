@@ -10,6 +10,7 @@ from ralph_init.runner.text import one_line
 
 from .questions import Answers, questions
 from .site import Site, installed_agents
+from .specs import WHY_CRITERIA
 from .summary import say
 
 # Their defaults suit nearly everyone, so only a flag changes them.
@@ -80,6 +81,7 @@ def _ask_list(label: str, offered: Sequence[str] = ()) -> list[str]:
 def _ask_topics(criteria: dict[str, list[str]], needs_one: bool) -> list[str]:
     say(f"{questions()['topics'].help}.")
     say("For example: Color extraction analyzes images for dominant colors")
+    say(WHY_CRITERIA)
     accepted: list[str] = []
     offered: list[str] = []
     while True:

@@ -24,7 +24,14 @@ class Need(NamedTuple):
 
 
 def find(view: Overview) -> list[Need]:
-    return [*_ending(view), *_plan(view), *_blocked(view), *_specs(view), *_set_aside(view)]
+    return [
+        *_ending(view),
+        *_plan(view),
+        *_blocked(view),
+        *_criteria(view),
+        *_specs(view),
+        *_set_aside(view),
+    ]
 
 
 def next_command(view: Overview) -> str | None:
@@ -82,6 +89,26 @@ def _blocked(view: Overview) -> Iterator[Need]:
         command = view.parked.get(task.title, {}).get("command") or ""
         advice += " Its parked work:" if command else ""
         yield Need("blocked", f"Blocked: {task.title}", task.blocked or "", advice, command)
+
+
+def _criteria(view: Overview) -> Iterator[Need]:
+    """One that is not proven waits for the loop, not a person, while there is a task left."""
+    is_idle = not (view.running or view.ready or view.blocked)
+    unaudited = []
+    for one in view.audited:
+        for number, text in one.numbered("manual").items():
+            detail = f"{text.rstrip('.')}.\n{one.proof(text).note}"
+            yield Need("manual", f"Check by hand: criterion {number} of {one.spec}", detail)
+        for number, text in one.numbered("unmet", "unproven").items() if is_idle else ():
+            if note := one.proof(text).note:
+                title = f"Not proven: criterion {number} of {one.spec}"
+                detail = f"{text.rstrip('.')}.\n{note}"
+                yield Need("unproven", title, detail, "To audit it again:", "./loop.sh")
+            else:
+                unaudited.append(one.spec)
+    if unaudited and view.state == "finished":
+        title = f"{count(len(unaudited), 'criterion', 'criteria')} not audited yet"
+        yield Need("unproven", title, some(dict.fromkeys(unaudited)), command="./loop.sh")
 
 
 def _specs(view: Overview) -> Iterator[Need]:

@@ -3,10 +3,10 @@
 import time
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ralph_init.runner.errors import Refusal
-from ralph_init.runner.formats import specs, tasks
+from ralph_init.runner.formats import proofs, specs, tasks
 from ralph_init.runner.formats.tasks.model import Task
 from ralph_init.runner.project import Project
 from ralph_init.runner.records import history
@@ -15,6 +15,9 @@ from ralph_init.runner.system import lock
 
 from . import runs
 from .runs import Iteration, Run, Spend
+
+if TYPE_CHECKING:
+    from ralph_init.runner.repo.branch import Branch
 
 _PACE_TASKS = 10
 
@@ -52,7 +55,9 @@ class Overview:
         self.active = last if last and is_last and not last.end else None
         self.running = bool(self.active or (holder and not is_last))
         self.crashed = bool(last and last.has_started and not last.end and not self.running)
-        self.task_list, self.undelivered = _at_tip(project)
+        self._branch = _branch_at_work(project)
+        self.task_list = self._branch.newest_tasks() if self._branch else tasks.load(project)
+        self.undelivered = len(self._branch.undelivered) if self._branch else 0
         self.counts = self.task_list.counts()
         self.ready = self.task_list.ready()
         self.blocked = [task for task in self.task_list.tasks if task.blocked is not None]
@@ -81,12 +86,14 @@ class Overview:
 
     @cached_property
     def halted(self) -> bool:
-        """The last run met trouble other than blocked tasks."""
+        """The last run met trouble other than blocked tasks or unproven criteria."""
         if self.running or not (self.last and (end := self.last.end)):
             return False
         if end["stop"] == "undelivered":
             return bool(self.undelivered)
-        return not end.get("tasks") or (end["exit_code"] in (4, 5) and end["stop"] != "blocked")
+        return not end.get("tasks") or (
+            end["exit_code"] in (4, 5) and end["stop"] not in ("blocked", "unproven")
+        )
 
     @cached_property
     def state(self) -> str:
@@ -112,6 +119,26 @@ class Overview:
                 named.setdefault(path, []).append(task)
         order = sorted(named, key=lambda path: (not path, path))
         return [SpecProgress.of(path, named[path]) for path in order] if any(named) else []
+
+    @cached_property
+    def standings(self) -> list[proofs.Standing]:
+        """What is proven of each spec, at the loop's tip."""
+        names, on_disk = proofs.subjects(self.project, self.task_list), proofs.reader(self.project)
+        if not (branch := self._branch):
+            return [proofs.load(name, on_disk, self.task_list) for name in names]
+        repository, tip = branch.repository, branch.tip.commit
+        ahead = repository.changes(repository.resolve("HEAD"), tip)
+
+        def read(name: str) -> bytes:
+            return repository.read(tip, name) or b"" if name in ahead else on_disk(name)
+
+        return [proofs.load(name, read, self.task_list) for name in names if ahead.get(name) != "D"]
+
+    @property
+    def audited(self) -> list[proofs.Standing]:
+        """The standings, unless nothing here is going to prove them."""
+        has_loop = (self.project.root / "loop.sh").exists()
+        return self.standings if has_loop and self.project.config.audit else []
 
     @cached_property
     def changed_specs(self) -> dict[str, str]:
@@ -202,12 +229,9 @@ class Overview:
         return [line for line in lines[bool(start) :] if line.strip()][-limit:]
 
 
-def _at_tip(project: Project) -> tuple[tasks.TaskList, int]:
-    """The tasks as the loop has them, and how many of its commits the branch lacks."""
+def _branch_at_work(project: Project) -> "Branch | None":
     if project.top is None or not any((project.state_dir / "tips").glob("*.json")):
-        return tasks.load(project), 0
+        return None
     from ralph_init.runner.repo.branch import at_work  # Slow to import.
 
-    if not (branch := at_work(project)):
-        return tasks.load(project), 0
-    return branch.newest_tasks(), len(branch.undelivered)
+    return at_work(project)

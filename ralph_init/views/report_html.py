@@ -5,6 +5,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from ralph_init.runner.formats import proofs
 from ralph_init.runner.text import count
 
 from . import chart, wording
@@ -31,6 +32,7 @@ def render(report: Report) -> str:
         chart=chart.burn_down(report.runs),
         anchor=anchors.get,
         blocked_titles={task.title for task in report.view.blocked},
+        lacking=proofs.lacking(report.view.audited),
         results=RESULTS,
         wording=wording,
     )

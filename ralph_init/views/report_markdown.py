@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from ralph_init.runner.formats import proofs
 from ralph_init.runner.text import count, one_line, some, tail
 
 from . import wording
@@ -10,7 +11,8 @@ from .report import Report
 from .runs import Iteration
 
 # Bytes for each section. GitHub takes 65,536 characters in all.
-_NEEDS, _NOTICES, _TASKS, _SPECS, _ITERATIONS = 12_000, 2_000, 10_000, 5_000, 30_000
+_NEEDS, _NOTICES, _CRITERIA, _TASKS, _SPECS = 12_000, 2_000, 10_000, 8_000, 5_000
+_ITERATIONS = 22_000
 _FILES = 20
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&#$]|^[-+=]|(?<=\d)[.)](?= |$)")
 # GitHub finds mentions, issue references and addresses after it has removed the escapes.
@@ -37,8 +39,9 @@ class _Writer:
     def blocks(self) -> Iterator[str]:
         report, view = self.report, self.report.view
         state = wording.STATES[view.state][0]
-        yield f"# {self.text(view.project.root.name)}: {report.headline}"
+        yield f"# {self.text(view.project.root.name)}: {wording.headline(view)}"
         yield f"**{state}.** {wording.tally(view)}." if view.counts["total"] else ""
+        yield self.text(proofs.lacking(view.audited))
         if report.runs:
             caveat = wording.cost_caveat(report.spend)
             yield (
@@ -50,6 +53,9 @@ class _Writer:
         yield "## Needs you"
         yield _fit(self.needs(), _NEEDS, "\n\n") or "Nothing."
         yield _fit((f"- {self.text(notice)}" for notice in report.notices), _NOTICES)
+        if any(standing.criteria for standing in view.audited):
+            yield "## Criteria"
+            yield _table("Criterion | Spec | State | Shown by", self.criteria(), _CRITERIA)
         if report.tasks:
             yield "## Cost and time per task"
             yield _table("Task | State | Attempts | Time | Cost", self.tasks(), _TASKS)
@@ -67,6 +73,13 @@ class _Writer:
             parts = [f"### {self.text(need.title)}", self.text(need.detail, 600)]
             parts += [self.text(need.advice), need.command and self.code(need.command)]
             yield "\n\n".join(filter(None, parts))
+
+    def criteria(self) -> Iterator[tuple[object, ...]]:
+        for standing in self.report.view.audited:
+            for text in standing.criteria:
+                proof = standing.proof(text)
+                shown = self.text(proof.run or proof.note, 150)
+                yield self.text(text, 150), self.text(standing.spec), proof.state, shown
 
     def tasks(self) -> Iterator[tuple[object, ...]]:
         for row in self.report.tasks:

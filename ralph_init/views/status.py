@@ -7,7 +7,7 @@ from unicodedata import east_asian_width
 
 import click
 
-from ralph_init.runner.formats import progress
+from ralph_init.runner.formats import progress, proofs
 from ralph_init.runner.text import count, one_line, printable
 
 from . import needs, wording
@@ -25,6 +25,7 @@ def as_json(view: Overview) -> dict[str, Any]:
     return {
         "version": VERSION,
         "tasks": view.counts,
+        "criteria": proofs.counts(view.standings),
         "next": upcoming and {"id": upcoming.id, "title": upcoming.title},
         "progress_entries": progress.load(view.project).entry_count,
         "task_file": view.task_file,
@@ -74,6 +75,8 @@ def summary(view: Overview, width: int) -> Iterator[str]:
     name, tone = wording.STATES[view.state]
     project = one_line(view.project.root.name, max(width - len(name) - 2, 2))
     yield f"{click.style(project, bold=True)}: {click.style(name, fg=TONES[tone], bold=True)}"
+    yield from (click.style(line, bold=True) for line in _wrap(proofs.tally(view.audited), width))
+    yield from _wrap(proofs.lacking(view.audited), width)
     if view.counts["total"]:
         whole = SpecProgress("", **view.counts)
         yield f"{_bar(whole, min(width - 5, 50))} {whole.done * 100 // whole.total}%"

@@ -3,6 +3,7 @@
 import re
 import time
 
+from ralph_init.runner.formats import proofs
 from ralph_init.runner.records.history import Event
 from ralph_init.runner.text import count, duration
 
@@ -32,6 +33,15 @@ def span(seconds: float) -> str:
     """A length of time that may run to days."""
     days, rest = divmod(max(seconds, 0), 86400)
     return f"{days:.0f}d {rest // 3600:.0f}h" if days >= 2 else duration(max(seconds, 0))
+
+
+def headline(view: Overview) -> str:
+    counts = view.counts
+    if not counts["total"]:
+        return STATES[view.state][0]
+    return (
+        proofs.tally(view.audited) or f"{counts['done']:,} of {count(counts['total'], 'task')} done"
+    )
 
 
 def tally(view: Overview) -> str:

@@ -73,6 +73,7 @@ class Loop:
             "ralph.toml": toml,
             ".ralph/.gitignore": "__pycache__/\n",
             ".ralph/PROMPT_review.md": (ROOT / "template/.ralph/PROMPT_review.md").read_text(),
+            ".ralph/PROMPT_audit.md": (ROOT / "template/.ralph/PROMPT_audit.md").read_text(),
             "PROMPT_build.md": "Build one task.\n",
             "PROMPT_plan.md": "Write the plan.\n",
             "AGENTS.md": "# Agents\n\nUse tabs nowhere.\n",
@@ -88,17 +89,18 @@ class Loop:
         self.base = self.git("rev-parse", "HEAD")
         self.agent()
 
-    def agent(self, build="honest", review="echo 'VERDICT: reject'", plan=":"):
+    def agent(self, build="honest", review="echo 'VERDICT: reject'", plan=":", audit=None):
         """What the agent does in each mode, as shell code."""
         script = f"""OUT={self.out} CHECKOUT={self.root}
             {TOOLBOX}
-            echo "$RALPH_MODE $RALPH_ITERATION $RALPH_TASK" >>"$OUT/calls"
+            echo "$RALPH_MODE $RALPH_ITERATION $RALPH_TASK$RALPH_SPEC" >>"$OUT/calls"
             PROMPT=$OUT/prompt.$(wc -l <"$OUT/calls" | tr -d ' ')
             cat >"$PROMPT"
-            case $RALPH_MODE in
+            case $RALPH_MODE${{RALPH_SPEC:+-audit}} in
             build) {build}
             ;; review) {review}
             ;; plan) {plan}
+            ;; plan-audit) {audit or plan}
             ;; esac
         """
         (self.out / "agent.sh").write_text(script)

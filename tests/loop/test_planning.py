@@ -1,4 +1,4 @@
-"""Planning, the closing audit, and prd.json's branch."""
+"""Planning, changed specs, the audit of a spec without criteria, and prd.json's branch."""
 
 import json
 
@@ -62,10 +62,10 @@ def test_the_planner_cannot_finish_by_replacing_the_open_tasks(project):
 
 
 def test_build_plans_first_and_audits_last_and_builds_what_the_audit_adds(project):
-    plan = f"if first; then {WRITE}; else echo '- [ ] Add beta (specs/app.md)' >>$PLAN; fi"
-    loop = project(files={PLAN: "## Ideas\n\nAlpha comes first.\n"}, audit=True).agent(plan=plan)
-    loop.run(2, expect=0)
-    assert loop.modes == ["plan", "build", "plan", "build"]
+    audit = "if first; then echo '- [ ] Add beta (specs/app.md)' >>$PLAN; fi"
+    loop = project(files={PLAN: "## Ideas\n\nAlpha comes first.\n"}, audit=True)
+    assert "specs/app.md has no criteria" in loop.agent(plan=WRITE, audit=audit).run(2, expect=0)
+    assert loop.modes == ["plan", "build", "plan", "build", "plan"]
     assert "convert it" in loop.prompt(1)
     assert "closing audit" in loop.prompt(3)
 
@@ -77,7 +77,38 @@ def test_the_audit_runs_once_for_each_version_of_the_specs(project):
     assert loop.modes == ["build", "plan"]
     loop.write({"specs/app.md": "# App\n\nTopic: The app triples numbers.\n"})
     loop.run(expect=0)
-    assert loop.modes == ["build", "plan", "plan"]
+    assert loop.calls[1:] == ["plan 2 specs/app.md", "plan 1 ", "plan 2 specs/app.md"]
+
+
+def test_a_changed_spec_is_planned_and_built_although_a_task_is_blocked(project):
+    plan = plan_of("alpha") + "- [ ] Add gamma (specs/other.md)\n  Blocked: ask the owner\n"
+    loop = project(files={PLAN: plan, "specs/other.md": "# Other\n"})
+    loop.run(expect=4)
+    loop.write({"specs/app.md": "# App\n\nTopic: The app triples numbers.\n"})
+    loop.agent(plan="echo '- [ ] Add beta (specs/app.md)' >>$PLAN").run(expect=4)
+    assert loop.modes == ["build", "plan", "build"]
+    assert "-Topic: The app doubles numbers.\n+Topic: The app triples numbers." in loop.prompt(2)
+    assert "Specs: specs/app.md\n" in loop.prompt(2)
+    loop.run(expect=4)
+    assert len(loop.calls) == 3
+
+
+def test_a_spec_that_a_person_changes_during_the_run_is_built_in_it(project):
+    change = "as_person 'echo More. >>specs/app.md; git commit -qam More'"
+    loop = project().agent(
+        f"honest; if first; then {change}; fi", plan="echo '- [ ] Add beta (specs/app.md)' >>$PLAN"
+    )
+    loop.run(expect=0)
+    assert loop.modes == ["build", "plan", "build"]
+    assert "+More." in loop.prompt(2)
+
+
+def test_line_ends_are_no_change_to_a_spec(project):
+    loop = project(audit=True)
+    loop.run(expect=0)
+    loop.write({"specs/app.md": "\ufeff" + loop.read("specs/app.md").replace("\n", "\r\n")})
+    loop.run(expect=0)
+    assert loop.modes == ["build", "plan"]
 
 
 def test_a_plan_that_names_no_spec_passes_an_audit_that_finds_nothing(project):
@@ -93,9 +124,9 @@ def test_a_new_spec_that_the_audit_passes_over_needs_a_person(project):
     assert "specs/new.md" in loop.run(expect=4)
 
 
-def test_an_audit_that_crashes_is_reported_and_tried_again(project):
+def test_an_audit_that_never_finishes_needs_a_person_and_is_tried_again(project):
     loop = project(audit=True).agent(plan=": >$PLAN; exit 1")
-    assert "audit did not finish" in loop.run(expect=0)
+    assert "3 audits did not settle specs/app.md" in loop.run(expect=4)
     assert (loop.dirty, loop.read(PLAN).count("[x]")) == ("", 1)
     loop.agent().run(expect=0)
     assert loop.modes == ["build", *["plan"] * 4]

@@ -1,5 +1,6 @@
 """Whole runs of ./loop.sh with the real CLIs."""
 
+import json
 import shlex
 import subprocess
 
@@ -43,9 +44,10 @@ def build_commits(root):
     return git(root, "log", "--reverse", "--format=%s", "--grep=Ralph-Mode: build").splitlines()
 
 
-def new_project(folder, cli):
+def new_project(folder, cli, criteria=()):
     root = folder / "project"
-    create(root, {"topics": [TOPIC], "agent": cli, "checks": [CHECK], "stack": "other"})
+    specs = {"topics": [TOPIC], "criteria": {TOPIC: list(criteria)}}
+    create(root, {**specs, "agent": cli, "checks": [CHECK], "stack": "other"})
     write(root, {"tests/__init__.py": ""})  # Copilot's tool makes no folders.
     git(root, "add", "tests")
     with (root / "AGENTS.md").open("a") as file:
@@ -90,7 +92,7 @@ def test_a_project_goes_from_the_wheel_to_three_commits_beside_a_person(tmp_path
     assert done.returncode == 0, done.stdout + done.stderr
     assert build_commits(root) == [f"Implement {name}" for name in FUNCTIONS]
     results = [event["result"] for event in history.read(Project(root), "attempt_ended")]
-    assert results == ["planned", "done", "rejected", "done", "done", "planned"]
+    assert results == ["planned", "done", "rejected", "done", "done", "audited"]
     told = ["-4 != 4" in request for request in model.requests()]
     assert told.index(True) == 10  # The first request of the repair.
     assert "b - a" not in git(root, "log", "-p", "--", "src")
@@ -116,6 +118,26 @@ def test_a_loop_of_two_tasks_sends_agents_md_once(tmp_path, cli):
     assert git(root, "status", "--porcelain") == ""
     tracked = git(root, "ls-tree", "--name-only", "HEAD").split()
     assert not {".bashrc", ".mcp.json", ".codex", ".aws"} & {*tracked}
+
+
+@each("claude", "codex")
+def test_an_auditor_writes_proofs_with_its_own_tools(tmp_path, cli):
+    model, root = MockModel(tmp_path, cli), new_project(tmp_path, cli, ["6 and 2 add up to 8"])
+
+    def proofs(new):
+        broken = {"file": "src/add.py", "old": "a + b", "new": new}
+        entry = {"criterion": 1, "run": CHECK, "break": broken}
+        return {"write": ".ralph/audit.json", "content": json.dumps({"proofs": [entry]})}
+
+    steps = [plan_step(root, ["add"]), {"text": "Planned."}, *task_steps("add")]
+    steps += [{"shell": f"sed -i 's/+/-/' src/add.py; {CHECK}"}, proofs("b + a"), AUDIT]
+    done = model.run(root, [*steps, proofs("a - b"), AUDIT], "./loop.sh")
+
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "Done. 1 of 1 criterion proven." in done.stdout
+    assert "4 != 8" in model.requests()[7]
+    assert "still passes with the break" in model.requests()[-2]
+    assert git(root, "status", "--porcelain") == ""
 
 
 def test_one_agent_builds_and_another_reviews_after_a_usage_limit(tmp_path):

@@ -22,11 +22,14 @@ def test_the_demo_needs_only_python_and_git(tmp_path, isolated_home):
     assert "FAIL: test_no_cent_is_lost" in (folder / ".git/ralph/report.html").read_text()
     history = (folder / ".git/ralph/history.jsonl").read_text().splitlines()
     results = [event["result"] for event in map(json.loads, history) if "result" in event]
-    assert results[:5] == ["planned", "done", "rejected", "done", "done"]
+    assert results[:6] == ["planned", "done", "audited", "rejected", "done", "done"]
+    assert results[6:] == ["audited", "audited", "done", "audited"]
+    assert "still passes with the break" in done.stdout
+    assert "Done. 3 of 3 criteria proven." in done.stdout
     assert "[cents // people]" not in git(folder, "log", "-p", "--", "shares.py")
     assert git(folder, "status", "--porcelain") == ""
     status = json.loads(ralph_init(folder, "status", "--json").stdout)
-    assert (status["state"], status["tasks"]["done"], status["needs"]) == ("finished", 3, [])
+    assert (status["state"], status["tasks"]["done"], status["needs"]) == ("finished", 4, [])
 
 
 def test_the_demo_leaves_the_users_files_alone(tmp_path):

@@ -2,23 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
-from ralph_init.lint.document import Document
 from ralph_init.lint.model import Hit, Rule, Scope
 from ralph_init.lint.phrases import cues, said
-
-_CRITERIA = re.compile(
-    r"\bacceptance\b|\b(?:success|completion|done|exit|validation|test|pass) (?:criteri|conditions)"
-    r"|definition of done|\bdone (?:when|means|looks|condition)|\bscenarios?\b"
-    r"|^(?:dod|acs?|criteria)\b"
-    r"|^(?:manual )?(?:verification|verify|how to verify)(?: steps| plan| checklist| criteria)?$"
-    r"|\btest cases\b|^expected (?:results?|outcomes?)$|(?:completion|validation) checklist"
-    r"|^(?:verification|validation) (?:&|and) |(?:&|and) verification$"
-)
-_LABELS = ("acceptance", "criteria", "done", "scenario", "verif")
-_LABEL = re.compile(r"[\s>*_+-]*([\w ]{2,40})(?:[*_]*:[*_]*|[*_]{2})")
-_GIVEN_WHEN_THEN = re.compile(r"\n[\s>*_+\[\]x\d.-]{0,12}(?:given|when)\b[^#]{1,300}?\bthen\b")
+from ralph_init.runner.formats import criteria
 
 _PLACEHOLDER = re.compile(
     r"\b(?:TODO|FIXME|XXX|TKTK)\b(?![./_-]\w)|(?i:\btb[dc]\b|\btodo(?=:)|\blorem ipsum)|\?{3}"
@@ -44,39 +31,13 @@ def no_topic(scope: Scope) -> Iterator[Hit]:
     return (Hit(spec, spec.top, "No topic is declared") for spec in scope.specs if not spec.topic)
 
 
-@lru_cache(maxsize=4096)
-def _names_criteria(name: str) -> bool:
-    return bool(_CRITERIA.search(name))
-
-
 def no_criteria(scope: Scope) -> Iterator[Hit]:
     for spec in scope.specs:
-        empty = None
-        for index in reversed(range(len(spec.headings))):
-            heading = spec.headings[index]
-            if heading is not spec.title and _names_criteria(heading.name):
-                start, end = heading.end, spec.section_end(index)
-                if spec.prose[start:end].strip(" \t\n-*[]") or spec.has_code(start, end):
-                    break
-                empty = heading
-        else:
-            if _has_unheaded_criteria(spec):
-                continue
-            if empty:
+        if not any(criteria.each(spec)):
+            if empty := next(criteria.headings(spec), None):
                 yield Hit(spec, empty.start, f'"{empty.text}" is empty')
             else:
                 yield Hit(spec, spec.top, "There are no acceptance criteria")
-
-
-def _has_unheaded_criteria(spec: Document) -> bool:
-    for needle in _LABELS:
-        for _, line in spec.lines_with(needle):
-            if (label := _LABEL.match(line)) and _names_criteria(label[1].strip().lower()):
-                return True
-    if any(block.language in ("gherkin", "feature") for block in spec.code_blocks):
-        return True
-    shouted = "THEN" in spec.prose
-    return ("given" in spec.lower or shouted) and bool(_GIVEN_WHEN_THEN.search(spec.lower))
 
 
 def placeholders(scope: Scope) -> Iterator[Hit]:
@@ -111,7 +72,7 @@ RULES = (
         "warning",
         "There are no acceptance criteria",
         "Under `## Acceptance criteria`, list results that a test can observe.",
-        "Without criteria, the agent decides for itself when the work is done. A section or label "
+        "The loop proves each criterion, and without any it can prove nothing. A section or label "
         "named Acceptance Criteria, Success Criteria, Definition of Done, Done When, Verification, "
         "Test Cases or Scenario counts, as do Given/When/Then lines. An empty section does not.",
         no_criteria,

@@ -1,5 +1,6 @@
 """Runs the project's checks on what a workspace holds."""
 
+import re
 from collections.abc import Sequence
 
 from ..repo import kinds, provisioning
@@ -8,7 +9,12 @@ from ..repo.versions import Tallies, Version
 from ..repo.workspace import Workspace
 from ..system import commands, process
 from ..system.commands import Result
-from .tally import Tally, tally
+from .tally import Tally, condense_go, tally
+
+_MAY_BE_A_TEST = re.compile(r"[tT]est|spec|e2e|checks/|cy")  # Far quicker than `kinds.is_test`.
+_GO_FILES = ("go.mod", "go.work")
+# Otherwise `go test` prints a line for each package, whether or not it ran a test.
+_GO_VERBOSE = 'export GOFLAGS="$(go env GOFLAGS 2>/dev/null) -v"; '
 
 
 def run(workspace: Workspace, commit: str) -> list[Result]:
@@ -16,12 +22,21 @@ def run(workspace: Workspace, commit: str) -> list[Result]:
     workspace.expose(commit)
     results: list[Result] = []
     for command in workspace.project.config.checks:
-        argv = ["sh", "-c", command]
-        results.append(commands.show(commands.run(workspace.project, command, argv, workspace.env)))
+        results.append(commands.show(run_one(workspace, command)))
         if not results[-1].passed:
             break
     workspace.absorb("" if commands.first_failure(results) else "checks")
     return results
+
+
+def run_one(workspace: Workspace, command: str) -> Result:
+    project = workspace.project
+    is_go = any((folder / name).is_file() for folder in project.upwards for name in _GO_FILES)
+    result = commands.run(
+        project, command, ["sh", "-c", _GO_VERBOSE * is_go + command], workspace.env
+    )
+    is_whole = len(result.printed) < process.KEPT_TAIL * 0.9
+    return result._replace(printed=condense_go(result.printed, whole=is_whole)) if is_go else result
 
 
 def of_version(workspace: Workspace, version: Version, *, rerun: bool = True) -> list[Result]:
@@ -39,7 +54,7 @@ def marking_flaky(failed: Result, rerun: list[Result]) -> list[Result]:
 
 
 def tally_of(result: Result) -> Tally:
-    return tally(result.printed, whole=len(result.printed) < process.KEPT_TAIL // 2)
+    return tally(result.printed)
 
 
 def tallies(results: Sequence[Result]) -> Tallies | None:
@@ -51,7 +66,7 @@ def tallies(results: Sequence[Result]) -> Tallies | None:
 
 def has_tests(repository: Repository, commit: str) -> bool:
     git = repository.git.using(cwd=repository.project.root, env={"GIT_LITERAL_PATHSPECS": "0"})
-    for path in git.paths("ls-tree", "-r", "--name-only", commit):
+    for path in filter(_MAY_BE_A_TEST.search, git.paths("ls-tree", "-r", "--name-only", commit)):
         is_support = path.endswith(("__init__.py", "conftest.py")) or path.startswith(".ralph/")
         is_program = kinds.is_source(path) or "." not in path.rpartition("/")[2]
         if kinds.is_test(path) and is_program and not is_support:

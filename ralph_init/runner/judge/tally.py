@@ -16,6 +16,10 @@ _SKIPPED = re.compile(
     r"|(?:skipped=|expected failures=|Skipped: |^[#ℹ] (?:skipped|todo) )(\d{1,9})\b",
     re.MULTILINE,
 )
+_NONE = re.compile(
+    r"no tests ran|collected 0 items|No test(s| files) found|\[no test( files|s to run)\]"
+)
+_GO_CHATTER = re.compile(r"(?m)^(=== (RUN|PAUSE|CONT|NAME) | *--- (PASS|SKIP): |PASS$).*\n")
 
 
 class Tally(NamedTuple):
@@ -23,13 +27,24 @@ class Tally(NamedTuple):
     skipped: int
 
 
-def tally(output: str, *, whole: bool) -> Tally:
-    text = "\n" + printable(output)
+def tally(output: str) -> Tally:
+    text = printable(output)
     passed, skipped = (
         sum(int(before or after) for before, after in pattern.findall(text))
         for pattern in (_PASSED, _SKIPPED)
     )
-    if whole:  # Go prints a line for each test or package, and no total.
-        passed += text.count("--- PASS: ") + text.count("\nok  \t")
-        skipped += text.count("--- SKIP: ")
     return Tally(passed, skipped)
+
+
+def counts_none(output: str) -> bool:
+    """Whether a known runner says that it has run no test. Silence does not count."""
+    return not tally(output).passed and bool(_PASSED.search(output) or _NONE.search(output))
+
+
+def condense_go(output: str, *, whole: bool) -> str:
+    """Puts a total in place of the lines that `go test -v` prints for tests that did not fail."""
+    passed, skipped = (len(re.findall(rf"(?m)^ *--- {how}: ", output)) for how in ("PASS", "SKIP"))
+    text = _GO_CHATTER.sub("", output + "\n").strip()
+    if not whole:  # Its start is lost, and with it the count.
+        return re.sub(r"\[no test( files|s to run)\]", "", text)
+    return f"{passed} passed, {skipped} skipped\n{text}" if passed or skipped else text

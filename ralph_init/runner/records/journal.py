@@ -16,7 +16,6 @@ from . import console
 from .history import History
 
 _RECORDED = ("command", "passed", "flaky", "seconds", "output")
-_TITLES = {"plan": "Planning", "audit": "Closing audit"}
 
 
 class Page(NamedTuple):
@@ -70,14 +69,19 @@ class Journal:
         self.set_aside[ref] = command
         console.warn(f"{why}: {some(paths)}\nTo get that work back: {command}")
 
-    def begin(self, mode: str, attempt: int, task_list: TaskList, task: Task | None = None) -> Page:
+    def begin(
+        self, mode: str, attempt: int, task_list: TaskList, task: Task | None = None, spec: str = ""
+    ) -> Page:
         self.iteration += 1
         page = self._page(mode, attempt, task)
+        page = page._replace(specs=(spec,)) if spec else page
         self.open_pages[page] = self.history.add("attempt_started", **page._asdict())["time"]
         counts = task_list.counts()
         details = [f"{counts['done']} of {counts['total']} done"] if task else []
         details += [f"attempt {attempt}"] if attempt > 1 else []
-        title = one_line(task.title) if task else _TITLES[mode]
+        title = (
+            one_line(task.title) if task else f"Audit of {one_line(spec)}" if spec else "Planning"
+        )
         console.say()
         console.say(" · ".join([f"[{page.iteration}] {title}", *details]), console.BOLD)
         return page

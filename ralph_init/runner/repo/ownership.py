@@ -14,7 +14,7 @@ MEMORY_FILES = tuple(
     f".ralph/memory/{kind}.json" for kind in ("entities", "relationships", "insights")
 )
 _INPUTS = ("AGENTS.md", "ralph.toml", "loop.sh", ".ralph/.gitignore", *PROMPTS.values())
-_INPUT_FOLDERS = (".ralph/runner/", ".ralph/memory/", ".ralph/progress/")
+_INPUT_FOLDERS = (".ralph/runner/", ".ralph/memory/", ".ralph/progress/", ".ralph/proofs/")
 _OTHER_GUARDED = (
     *("CLAUDE.md", "GEMINI.md", ".copier-answers.yml", ".copier-answers.ralph.yml"),
     *(".ralph/merge-base", ".ralph/.ignore", ".ralph/ruff.toml", ".ralph/biome-skip.json"),

@@ -1,10 +1,13 @@
 """A script that stands in for a coding agent in `ralph-init demo`. No model is involved.
 
 Like any agent, it gets the prompt on standard input and its task in RALPH_TASK. Its first try at
-the second task is wrong on purpose, and it repairs that only when the prompt shows the failure.
+the second task is wrong on purpose, and its test of the third is shallow. It mends each only when
+the prompt shows what the loop has found.
 """
 
+import json
 import os
+import re
 import sys
 import time
 from pathlib import Path
@@ -75,10 +78,26 @@ TASKS = (
         "shares",
         GUARDED_SPLIT,
         "nobody_is_refused",
-        "self.assertRaises(ValueError, split, 1000, 0)",
+        "self.assertRaises(Exception, split, 1000, 0)",
         "Bad arguments raise ValueError",
     ),
+    Task(
+        "Meet criterion 2",
+        "split",
+        "shares",
+        GUARDED_SPLIT,
+        "nobody_is_refused",
+        "self.assertRaises(ValueError, split, 1000, 0)",
+        "Name the exception that a test expects",
+    ),
 )
+PLANNED = TASKS[:3]
+# By a word of the criterion: the task whose test shows it, and an edit that makes it false.
+PROOFS = {
+    "2299": (TASKS[0], " + 50)", ")"),
+    "334": (TASKS[1], "person < spare", "person < 0"),
+    "ValueError": (TASKS[2], "people < 1", "people < 0"),
+}
 
 
 def plan() -> None:
@@ -86,9 +105,24 @@ def plan() -> None:
         print("Scripted agent: I have no task to add.")
         return
     specs = {spec: next(Path("specs").glob(f"*{spec}*.md")) for spec in ("tip", "split")}
-    lines = [f"- [ ] {task.title} ({specs[task.spec].as_posix()})\n" for task in TASKS]
+    lines = [f"- [ ] {task.title} ({specs[task.spec].as_posix()})\n" for task in PLANNED]
     PLAN_FILE.write_text("# Plan\n\n" + "".join(lines))
-    print(f"Scripted agent: I planned {len(TASKS)} tasks.")
+    print(f"Scripted agent: I planned {len(PLANNED)} tasks.")
+
+
+def audit(prompt: str) -> None:
+    asked = prompt.partition("\n## Criteria\n")[2]
+    proofs: list[dict[str, object]] = []
+    for number, text in re.findall(r"(?m)^(\d+)\. (.+)", asked):
+        task, old, new = next(proof for word, proof in PROOFS.items() if word in text)
+        if "still passes with the break" in asked:
+            claim: dict[str, object] = {"unmet": "Its test accepts any exception at all"}
+        else:
+            run = f"python3 -B -m unittest test_{task.test}"
+            claim = {"run": run, "break": {"file": f"{task.module}.py", "old": old, "new": new}}
+        proofs.append({"criterion": int(number), **claim})
+    Path(os.environ["RALPH_PROOFS"]).write_text(json.dumps({"proofs": proofs}))
+    print("Scripted agent: I have written down what I think of each criterion.")
 
 
 def build(title: str, prompt: str) -> None:
@@ -108,6 +142,9 @@ def build(title: str, prompt: str) -> None:
             f"- {task.title}\n- Files changed: {source}, {test}\n"
             f"- **Learnings for future iterations:**\n  - {task.learning}\n---\n"
         )
+    if task not in PLANNED:
+        print(f"Scripted agent: I made {test} strict.\nCOMMIT: Test which error is raised")
+        return
     did = "read the failure in my prompt, and repaired" if is_repair else "wrote"
     print(f"Scripted agent: I {did} {source}.\nCOMMIT: {task.title}")
 
@@ -115,8 +152,12 @@ def build(title: str, prompt: str) -> None:
 def main() -> None:
     prompt = sys.stdin.read()
     mode, title = os.environ["RALPH_MODE"], os.environ.get("RALPH_TASK", "")
-    if mode == "plan":
+    if "RALPH_PROOFS" in os.environ:
+        audit(prompt)
+    elif mode == "plan":
         plan()
+    elif mode == "review" and f"+        {TASKS[-1].assertion}" in prompt:
+        print("Scripted agent: the test has become stricter.\nVERDICT: approve")
     elif mode == "build" and title.startswith(tuple(task.title for task in TASKS)):
         build(title, prompt)
     else:

@@ -91,6 +91,10 @@ class TaskList(ABC):
         `anchors` leads from a place in `other` to the same task's place here.
         """
 
+    @abstractmethod
+    def with_task(self, title: str, detail: str, spec: str) -> str:
+        """Adds an open task, each part of which is one line. `spec` may be empty."""
+
     def reread(self, text: str) -> "TaskList":
         """Another version of the same file."""
         return self if text == self.text else self.read(text, self.name)

@@ -91,7 +91,7 @@ class Plan(TaskList):
         text = "\n".join(self._lines[box.line : self._end(box)])
         if naming and not task.specs:
             first, newline, rest = text.partition("\n")
-            return f"{first} ({', '.join(naming)}){newline}{rest}"
+            return f"{first} ({', '.join(map(_mention, naming))}){newline}{rest}"
         return text
 
     def ticked(self, task: Task, like: Task) -> str:
@@ -140,6 +140,18 @@ class Plan(TaskList):
                 appended += gap + lines
         below[last] += appended
         return self._edited({n: [*above[n], self._lines[n], *below[n]] for n in {*above, *below}})
+
+    def with_task(self, title: str, detail: str, spec: str) -> str:
+        lines = [f"- [ ] {title}" + f" ({_mention(spec)})" * bool(spec), f"  {detail}"]
+        lines = [line.replace("<!--", "<! --") for line in lines]
+        places = [place for place, task in enumerate(self.tasks) if spec in task.specs]
+        if not places:
+            added = self.read("\n".join(["## Found by the audit", "", *lines]), self.name)
+            return self.with_tasks_of(added, [0], {})
+        task = self.tasks[places[-1]]
+        margin = re.split(r"[^\s>]", self._lines[task.line - 1], maxsplit=1)[0]
+        source = "\n".join([self.source(task), *(margin + line for line in lines)])
+        return self.with_sources({places[-1]: source})
 
     def spaced(self) -> str:
         pairs = pairwise(zip(self.tasks, self._outline.tasks, strict=True))
@@ -221,6 +233,10 @@ class Plan(TaskList):
         for line in (line for line, new in replacements.items() if not new):
             pieces[2 * line + 1] = ""
         return self.text[: len(self.text) - len(body)] + "".join(pieces)
+
+
+def _mention(spec: str) -> str:
+    return spec if named_specs(spec) == (spec,) else f"`{spec}`"
 
 
 def _title(line: str) -> str:

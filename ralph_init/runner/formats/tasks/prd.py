@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
+from itertools import count
 from typing import Any
 
 from ...errors import Refusal
@@ -119,14 +120,28 @@ class Prd(TaskList):
         groups[0][:0] = first
         return self.with_sources({place: f",{indent}".join(one) for place, one in groups.items()})
 
+    def with_task(self, title: str, detail: str, spec: str) -> str:
+        taken = {task.id for task in self.tasks}
+        name = next(f"AUDIT-{n}" for n in count(1) if f"AUDIT-{n}" not in taken)
+        story = {"id": name, "title": title, "description": detail + f" (`{spec}`)" * bool(spec)}
+        indent, last = self.text[self._list_start + 1 : self._starts[0]], len(self.tasks) - 1
+        key, value = self._flag(last, done=False)
+        added = json.dumps(
+            {**story, key: value}, indent=2 if "\n" in indent else None, ensure_ascii=False
+        )
+        added = added.replace("\n", indent)
+        return self.with_sources({last: f"{self.source(self.tasks[last])},{indent}{added}"})
+
     def _flagged(self, task: Task, *, done: bool) -> str:
         if done == task.done:
             return self.source(task)
-        place = self._place(task)
+        return jsontext.with_member(self.source(task), 0, *self._flag(self._place(task), done=done))
+
+    def _flag(self, place: int, *, done: bool) -> tuple[str, object]:
+        """The key and the value that say so, in that story's own way."""
         flag = next((k for k in _DONE_FLAGS if self._stories[place].get(k) is not None), "passes")
         value = ("done" if done else "pending") if flag == "status" else done
-        key = self._spellings(self._starts[place]).get(flag, flag)
-        return jsontext.with_member(self.source(task), 0, key, value)
+        return self._spellings(self._starts[place]).get(flag, flag), value
 
     def _read(self) -> None:
         text = self.text

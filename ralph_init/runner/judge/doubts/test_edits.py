@@ -1,7 +1,7 @@
 """An existing test was changed, removed or switched off. Adding tests is no cause for doubt."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from ...repo import kinds
@@ -30,8 +30,12 @@ _SCRIPT = re.compile(  # A command's first word, or the file that an interpreter
 _MOST_READ = 100
 
 
+def scripts_in(checks: Iterable[str]) -> set[str]:
+    return {name for check in checks for name in _SCRIPT.findall(check)}
+
+
 def causes(case: Case) -> Iterator[str]:
-    scripts = {name for check in case.config.checks for name in _SCRIPT.findall(check)}
+    scripts = scripts_in(case.config.checks)
     watched = {
         path: letter
         for path, letter in case.candidate.changes.items()

@@ -1,0 +1,66 @@
+"""Which specs have changed since they were planned, and how."""
+
+import difflib
+import zlib
+from collections.abc import Collection, Mapping
+
+from .files import read_bytes
+from .formats import proofs, specs
+from .formats.tasks import TaskList
+from .project import Project
+from .records import history
+from .repo.repository import Repository
+
+_MOST_VERSIONS = 30
+
+
+def last_planned(project: Project) -> dict[str, int] | None:
+    """The digests at this checkout's last planning, if it has had one."""
+    events = [event["specs"] for event in history.read(project.checkout, "planned")]
+    return dict(events[-1]) if events else None
+
+
+def first_seen(project: Project, task_list: TaskList) -> dict[str, int]:
+    """Without a planning on record, the specs count as planned, unless their audit saw another."""
+    digests = specs.digests(project)
+    for path in digests:
+        standing = proofs.load(path, proofs.reader(project), task_list)
+        if standing.audited not in (None, standing.digest):
+            digests[path] = standing.audited or 0
+    return digests
+
+
+def find(project: Project, task_list: TaskList, planned: Mapping[str, int]) -> list[str]:
+    """Not those that came with their tasks, or with their audit, as from a colleague."""
+    named = {spec for task in task_list.tasks for spec in task.specs}
+
+    def needs_planning(path: str) -> bool:
+        standing = proofs.load(path, proofs.reader(project), task_list)
+        return standing.audited != standing.digest and (path in planned or path not in named)
+
+    differing = (path for path, now in specs.digests(project).items() if planned.get(path) != now)
+    return list(filter(needs_planning, differing))
+
+
+def diffs(
+    repository: Repository,
+    project: Project,
+    commit: str,
+    paths: Collection[str],
+    planned: Mapping[str, int],
+) -> dict[str, str]:
+    """Each is empty if the spec is new, or git does not have the version that was planned."""
+    found = dict.fromkeys(paths, "")
+    for path in (path for path in paths if path in planned):
+        commits = repository.git(
+            "rev-list", f"-{_MOST_VERSIONS}", commit, "--", repository.to_top(path)
+        )
+        for old in (repository.read(one, path) or b"" for one in commits.split()):
+            if planned[path] in (zlib.crc32(old), proofs.digest(old)):
+                was, now = (
+                    content.decode(errors="replace").splitlines()
+                    for content in (old, read_bytes(project.root / path))
+                )
+                found[path] = "\n".join(list(difflib.unified_diff(was, now, n=2, lineterm=""))[2:])
+                break
+    return found

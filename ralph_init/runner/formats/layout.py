@@ -1,0 +1,151 @@
+"""A spec's prose, headings and code blocks. The loop and the linter both read specs through it.
+
+A few scans that each start at a literal find these several times faster than a Markdown parser's
+events can be walked in Python.
+"""
+
+import re
+from bisect import bisect_right
+from functools import lru_cache
+from typing import NamedTuple
+
+_OPENER = re.compile(r"\n[ \t>]*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}(?=[^`\n]*\n)|~{3,})([^\n]*)")
+_FRONT_MATTER = re.compile(r"\n---[ \t]*\n(?=[\w#-][^\n]*:)(?:[^\n]*\n){1,100}?---[ \t]*(?=\n)")
+_HEADING = re.compile(r"\n {0,3}(#{1,6})[ \t]+([^\n]*)")
+UNDERLINE = re.compile(r"\n(?:={2,}|-{2,})[ \t]*(?=\n)")
+_NUMBERING = re.compile(r"[\W_]*(?:\d+(?:\.\d+)*[.):]?\s+)?")
+
+
+class Heading(NamedTuple):
+    start: int  # Of its line.
+    end: int
+    level: int
+    text: str
+    name: str  # In lower case, without numbering or decoration.
+
+
+class CodeBlock(NamedTuple):
+    start: int
+    end: int
+    language: str
+    code: str
+
+
+class Layout:
+    """Offsets count from a line feed put before the text, so that every line follows one."""
+
+    def __init__(self, text: str) -> None:
+        self.text = f"\n{text}\n"
+        self.code_blocks: list[CodeBlock] = []
+        # Of the same length as the text, with spaces for code blocks, comments and front matter.
+        self.prose = self.with_front_matter = self._without_code_or_comments()
+        front_matter = _FRONT_MATTER.match(self.prose)
+        self.body_start = front_matter.end() if front_matter else 0
+        if front_matter:
+            self.prose = "\n".ljust(self.body_start) + self.prose[self.body_start :]
+        self.lower = lowered(self.prose)
+        self.headings = _headings(self.prose)
+        first = self.headings[0] if self.headings else None
+        self.title = first if first and first.level == 1 else None
+
+    def line_at(self, offset: int) -> tuple[int, str]:
+        """The line of prose that holds the offset, and where it starts."""
+        start = self.prose.rfind("\n", 0, offset) + 1
+        return start, self.prose[start : self.prose.find("\n", offset)]
+
+    def lines_with(self, needle: str) -> list[tuple[int, str]]:
+        """The lines of prose that hold the lower-case needle in any case."""
+        lines = []
+        at = self.lower.find(needle)
+        while at >= 0:
+            start, line = self.line_at(at)
+            lines.append((start, line))
+            at = self.lower.find(needle, start + len(line))
+        return lines
+
+    def has_code(self, start: int, end: int) -> bool:
+        """Whether a code block overlaps the span."""
+        index = bisect_right(self.code_blocks, start, key=lambda block: block.end)
+        return index < len(self.code_blocks) and self.code_blocks[index].start < end
+
+    def section_end(self, index: int) -> int:
+        level = self.headings[index].level
+        for later in range(index + 1, len(self.headings)):
+            if self.headings[later].level <= level:
+                return self.headings[later].start
+        return len(self.text)
+
+    def _without_code_or_comments(self) -> str:
+        text = self.text
+        fence = _OPENER.search(text) if "```" in text or "~~~" in text else None
+        comment = text.find("<!--")
+        parts, done = [], 0
+        while fence or comment >= 0:
+            if fence and not 0 <= comment < fence.start():
+                start, end = fence.start() + 1, self._read_code_block(fence)
+            elif text[max(done, comment - 500) : comment].rpartition("\n")[2].count("`") % 2:
+                comment = text.find("<!--", comment + 1)  # That one is in a code span.
+                continue
+            elif (close := text.find("-->", comment)) >= 0:
+                start, end = comment, close + 3
+            else:
+                comment = -1
+                continue
+            parts += [text[done:start], " " * (end - start)]
+            done = end
+            if fence and fence.start() < end:
+                fence = _OPENER.search(text, end)
+            if 0 <= comment < end:
+                comment = text.find("<!--", end)
+        return "".join(parts) + text[done:] if parts else text
+
+    def _read_code_block(self, fence: re.Match[str]) -> int:
+        """Returns where the block ends."""
+        text, marker, end = self.text, fence[1], fence.end()
+        while (close := text.find(marker, end)) >= 0:
+            start, end = text.rfind("\n", 0, close), text.find("\n", close)
+            if not text[start:end].lstrip("\n \t>").rstrip().strip(marker[0]):
+                break
+        else:
+            start = end = len(text) - 1
+        language = fence[2].strip().partition(" ")[0].lower()
+        code = text[fence.end() : start]
+        self.code_blocks.append(CodeBlock(fence.start() + 1, end, language, code))
+        return end
+
+
+def lowered(text: str) -> str:
+    return text.replace("İ", "I").lower()  # The one letter that grows longer in lower case.
+
+
+def _headings(prose: str) -> list[Heading]:
+    headings = [
+        Heading(match.start() + 1, match.end(), len(match[1]), *_labels(match[2]))
+        for match in _HEADING.finditer(prose)
+    ]
+    if "\n--" in prose or "\n==" in prose:
+        for match in UNDERLINE.finditer(prose):
+            start = prose.rfind("\n", 0, match.start()) + 1
+            line = prose[start : match.start()]
+            if (
+                line[:1].isalpha()
+                and not prose[prose.rfind("\n", 0, start - 1) + 1 : start].strip()
+            ):
+                level = 1 if "=" in match[0] else 2
+                headings.append(Heading(start, match.end(), level, *_labels(line)))
+        headings.sort()
+    return headings
+
+
+@lru_cache(maxsize=4096)
+def _labels(text: str) -> tuple[str, str]:
+    text = text.strip()
+    if text.endswith("#") and text.rstrip("#").endswith(" "):
+        text = text.rstrip("#").rstrip()
+    return text, plain_name(text)
+
+
+def plain_name(text: str) -> str:
+    if not text[:1].isalpha():
+        text = _NUMBERING.sub("", text, count=1)
+    return text.rstrip("*_:# \t").lower()
