@@ -44,6 +44,7 @@ def project(folder: Path, tasks: int, files: int = 0, records: int = 0, extra: s
     [spec] = (folder / "specs").glob("*.md")
     plan = "".join(f"- [ ] {phrase(6)} (specs/{spec.name})\n" for _ in range(tasks))
     (folder / "IMPLEMENTATION_PLAN.md").write_text(plan)
+    (folder / "test_app.py").write_text("")  # Without one, each task gets a second opinion.
     for number in range(files):
         path = folder / "src" / f"pkg{number // 50}" / f"module{number}.py"
         path.parent.mkdir(exist_ok=True)

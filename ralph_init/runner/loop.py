@@ -177,7 +177,8 @@ class Loop:
     def announce_audits(self, tip: Version) -> list[Standing]:
         due = self.agenda.due(self.project_at(tip), tip.ledger.tasks)
         if untouched := [one.spec for one in due if not self.agenda.audits[one.spec]]:
-            text = f"{count(len(untouched), 'spec')} with no open task will be audited last"
+            text = f"{count(len(untouched), 'spec')} with no open task will be audited"
+            text += " last" * bool(self.agenda.tasks_left(tip.ledger.tasks))
             if tip.ledger.tasks.tasks:
                 self.journal.notice(f"{text}: {some(untouched)}", about="untouched specs")
         return due

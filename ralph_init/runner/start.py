@@ -127,6 +127,11 @@ def begin(
     """Checks the project, and only then commits the person's inputs."""
     repository, branch, journal = landing.repository, landing.branch, landing.journal
     project, role = repository.project, options.role(repository.project.config, options.mode)
+    if inputs.ticks_uncommitted_work(repository, status):
+        raise Refusal(
+            f"{repository.ownership.task_file} ticks work that a `git reset` or `git merge "
+            "--squash` has left uncommitted. Commit that work, or put it away with `git stash -u`."
+        )
     landing.memory.at(project, ledger.in_checkout(repository, repository.ownership.ledger))
     agent = "a custom agent" if role.agent == "custom" else role.agent
     agent += f" ({role.model})" if role.model else ""

@@ -75,3 +75,31 @@ def test_no_task_is_lost_doubled_or_ticked_by_accident(name, written):
         assert found.count((by_agent, False)) == adds
         assert result.count("\r") == ("\r" in texts[2]) * result.count("\n")
         assert applied(*texts[:2], result, own=own, name=name) == result
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        "- [BLOCKED] Make a\n- [ ] Make b\n",
+        "- ~~Make a~~\n- [ ] Make b\n",
+        "- [ ] Make b\n\n## Deferred\n\n- make a\n",
+        "# Plan\n\nNothing is left.\n",
+    ],
+)
+def test_a_task_that_has_only_lost_its_box_is_not_done(after):
+    before = "- [ ] Make a (specs/a.md)\n- [ ] Make b\n"
+    assert applied(before, after) == before
+
+
+def test_tasks_that_became_steps_are_not_doubled():
+    found = applied("- [ ] Make a\n- [ ] Make b\n", "- [x] Make a\n  - [ ] Make b\n")
+    assert found.count("Make b") == 1
+
+
+def test_renumbered_stories_keep_distinct_ids():
+    def prd(*titles):
+        stories = [{"id": f"US-{n}", "title": t, "passes": False} for n, t in enumerate(titles)]
+        return json.dumps({"userStories": stories})
+
+    found = applied(prd("Add up", "Pay"), prd("Add up", "Log in", "Pay"), name="prd.json")
+    assert [one["id"] for one in json.loads(found)["userStories"]] == ["US-0", "US-1-2", "US-1"]

@@ -2,11 +2,12 @@
 
 import json
 import shlex
+import subprocess
 import sys
 
 import pytest
 
-from tests.loop.harness import PLAN, plan_of
+from tests.loop.harness import PLAN, plan_of, wait_for
 from tests.support import git
 
 RALPH_INIT = f"{shlex.quote(sys.executable)} -m ralph_init"
@@ -248,3 +249,30 @@ def test_specs_can_be_added_and_split_during_a_run(project):
     assert named <= set(loop.tracked) - {"specs/app.md"}
     assert loop.committed(PLAN).count("[x]") == 2
     assert loop.dirty.startswith("?? specs/search")
+
+
+def test_delivery_waits_while_the_person_writes_a_commit_message(project):
+    loop = project()
+    editor = f"touch {loop.out}/editing; until [ -e {loop.out}/saved ]; do sleep 0.1; done"
+    loop.sh("echo mine >mine.txt; git add mine.txt")
+    command = ["env", f"GIT_EDITOR={editor}; echo Mine >", "git", "commit", "-q"]
+    with subprocess.Popen(command, cwd=loop.root) as committing:
+        try:
+            wait_for((loop.out / "editing").exists)
+            assert "`git commit` is still running" in loop.run(expect=4)
+        finally:
+            (loop.out / "saved").touch()
+    assert committing.returncode == 0
+    loop.run(expect=0)
+    assert loop.subjects == ["Mine", ALPHA]
+
+
+def test_a_tick_is_not_committed_without_its_work(project):
+    loop = project(tasks=["alpha", "beta"])
+    undo = "[ $NAME = alpha ] || if first; then as_person 'git reset -q HEAD~1'; fi"
+    loop.agent(f"honest; {undo}").run(expect=4)
+    assert "[x]" not in loop.committed(PLAN)
+    assert "git stash -u" in loop.run(expect=2)
+    loop.git("stash", "-u")
+    loop.run(expect=0)
+    assert {"alpha.py", "beta.py"} <= set(loop.tracked)

@@ -102,7 +102,7 @@ def test_a_new_python_project_gains_its_first_dependency_without_uv(project, whe
 @pytest.mark.parametrize("place", ["inside", "elsewhere"])
 def test_an_editable_install_does_not_hide_broken_code(project, wheels, tmp_path, layout, place):
     folder = tmp_path / ("repo/.venv" if place == "inside" else "elsewhere")
-    python = ".venv/bin/python" if place == "inside" else folder / "bin/python"
+    python = "PYTHONPATH= .venv/bin/python" if place == "inside" else folder / "bin/python"
     manifest = SETUPTOOLS + PYPROJECT + '[tool.setuptools]\npackages = ["shop"]\n' * (layout == ".")
     files = {
         "pyproject.toml": manifest,
@@ -230,3 +230,12 @@ def test_cargo(project, tmp_path, monkeypatch):
     loop.agent("cargo add --offline --path ../dep && echo 'pub use dep;' >src/lib.rs && tick")
     assert "set-up: cargo fetch" in loop.run(expect=0)
     assert '"dep"' in loop.committed("Cargo.lock")
+
+
+def test_a_cmake_build_tree_is_configured_anew_rather_than_copied(project):
+    require("cmake", "make")
+    lists = "project(a NONE)\nadd_custom_target(t ALL cmp ${CMAKE_SOURCE_DIR}/app.py ../app.py)\n"
+    files = {"CMakeLists.txt": lists, ".gitignore": "build/\n"}
+    loop = project(files=files, checks=["cmake --build build"])
+    loop.sh("cmake -B build >/dev/null")
+    assert "set-up: cmake -B build" in loop.agent("echo '# more' >>app.py; tick").run(expect=0)

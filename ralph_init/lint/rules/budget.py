@@ -71,8 +71,8 @@ RULES = (
         "warning",
         "Together, the specs are over the context budget",
         "Move finished specs out of specs/, or plan in parts with `./loop.sh plan --scope`.",
-        f"The prompt, AGENTS.md and the specs share about {CONTEXT_BUDGET:,} tokens. Planning and "
-        "the closing audit read every spec.",
+        f"The prompt, AGENTS.md and the specs share about {CONTEXT_BUDGET:,} tokens. Planning "
+        "reads every spec.",
         crowded,
         whole_file=True,
     ),

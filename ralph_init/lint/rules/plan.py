@@ -84,7 +84,7 @@ RULES = (
         "warning",
         "No task names the spec",
         "Run `./loop.sh plan`, or list the spec in the plan as already met.",
-        "A spec that the plan does not name will not be built until the closing audit finds it. "
+        "A spec that the plan does not name will not be built until its audit finds the gap. "
         "A mention anywhere in the task file counts. The rule waits until there are tasks, and "
         "leaves alone a `prd.json` whose stories name no specs at all.",
         unplanned,

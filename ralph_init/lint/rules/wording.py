@@ -134,7 +134,7 @@ RULES = (
         "warning",
         "Implementation detail stands in place of behaviour",
         "Say what must be true. Put lasting technical choices in AGENTS.md.",
-        "Code in a spec goes stale, and the closing audit then holds the project to it. Finds code "
+        "Code in a spec goes stale, and its audit then holds the project to it. Finds code "
         "blocks with function bodies, and requirements that dictate a data structure, a class, a "
         "library or a database. Signatures, schemas and examples pass. It is reported once for "
         "each spec.",

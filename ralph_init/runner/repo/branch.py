@@ -140,9 +140,10 @@ class Branch:
         files = ledger.in_checkout(repository, edited)
         time.sleep(_SETTLING)
         is_settled = (status, files) == (self._status(), ledger.in_checkout(repository, edited))
-        if is_settled and self._are_whole(edited, files):
-            with suppress(GitError):  # They are committing, and the next look will see it.
-                if not open_operation(repository.project.git_dir):
+        is_busy = open_operation(repository.project.git_dir) or delivery.is_committing(repository)
+        if is_settled and not is_busy and self._are_whole(edited, files):
+            with suppress(GitError):  # They have begun to commit, and the next look will see it.
+                if not inputs.ticks_uncommitted_work(repository, status):
                     return inputs.commit(repository, status, edited)
         return ""
 

@@ -30,6 +30,8 @@ def fast_forward(repository: Repository, branch: str, old: str, new: str) -> str
             repository.git("update-ref", "-m", "ralph: deliver", ref, new, old)
         elif operation := open_operation(repository.project.git_dir):
             return f"a {operation} is open on {branch}"
+        elif is_committing(repository):
+            return "your `git commit` is still running"
         elif head != old:
             return f"{branch} has a commit that the loop has not taken in yet"
         elif missing and (obstacle := _uncommitted(repository, changes)):
@@ -41,6 +43,11 @@ def fast_forward(repository: Repository, branch: str, old: str, new: str) -> str
             undo_half(repository, branch, old, new)
         return (checked_out == ref and _uncommitted(repository, changes)) or one_line(str(error))
     return ""
+
+
+def is_committing(repository: Repository) -> bool:
+    """It holds no lock while its editor is open, or while a hook has put unstaged work aside."""
+    return any(b"commit" in words for words in _git_processes(repository.top).values())
 
 
 def undo_half(repository: Repository, branch: str, old: str, new: str) -> None:
@@ -69,7 +76,7 @@ def remove_stale_locks(repository: Repository) -> None:
         return
     running = _git_processes(repository.top)
     time.sleep(1)  # An editor holds one only for a moment. `git commit` may for minutes.
-    if running.isdisjoint(_git_processes(repository.top)):
+    if running.keys().isdisjoint(_git_processes(repository.top)):
         for path, identity in locks.items():
             if identity == _identity(path):
                 path.unlink(missing_ok=True)
@@ -120,11 +127,13 @@ def _identity(path: Path) -> tuple[int, int] | None:
     return None
 
 
-def _git_processes(top: Path) -> set[str]:
-    found = set()
-    for process in Path("/proc").glob("[0-9]*"):
+def _git_processes(top: Path) -> dict[str, list[bytes]]:
+    """The arguments of each that runs in the checkout. Only Linux tells."""
+    found = {}
+    for process in filter(str.isdigit, os.listdir("/proc") if sys.platform == "linux" else ()):
         with suppress(OSError):
-            is_git = (process / "comm").read_bytes().startswith(b"git")
-            if is_git and (process / "cwd").readlink().is_relative_to(top):
-                found.add(process.name)
+            if not os.path.basename(os.readlink(f"/proc/{process}/exe")).startswith("git"):
+                continue
+            if Path(os.readlink(f"/proc/{process}/cwd")).is_relative_to(top):
+                found[process] = Path(f"/proc/{process}/cmdline").read_bytes().split(b"\0")
     return found

@@ -6,7 +6,7 @@ import re
 import shlex
 import shutil
 import tomllib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -74,7 +74,7 @@ _RUNS_PYTHON = re.compile(r"(?<![\w/.-])(?:\.?venv/bin/)?(python[\d.]*|pytest|pi
 _NODE_NEEDS = ("dependencies", "devDependencies", "optionalDependencies", "workspaces")
 
 
-def steps(project: Project, theirs: Iterable[str]) -> list[Step]:
+def steps(project: Project, theirs: Collection[str]) -> list[Step]:
     """`theirs` lists the dependency folders of the checkout, which show where else to look."""
     if project.config.setup is not None:
         return [Step(command, project.root) for command in project.config.setup]
@@ -88,6 +88,9 @@ def steps(project: Project, theirs: Iterable[str]) -> list[Step]:
         if project.config.wrapper or shutil.which(manager.program)
         for step in _steps(manager, home)
     ]
+    trees = (path for path in theirs if (project.checkout.root / path / "CMakeCache.txt").is_file())
+    used = (path for path in trees if path.partition("/")[0] in named)
+    found += [Step(f"cmake -B {shlex.quote(path)}", project.root) for path in used]
     return list(dict.fromkeys(found))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ..files import write_atomic
+from ..files import read_bytes, write_atomic
 from ..formats import tasks
 from . import messages
 from .git import Git, GitError, path_list
@@ -20,6 +20,25 @@ def edited(repository: Repository, status: Status) -> list[str]:
     is_input = repository.ownership.is_input
     changed = [path for path in status.changed if is_input(path, tracked=True)]
     return changed + [path for path in status.untracked if is_input(path, tracked=False)]
+
+
+def ticks_uncommitted_work(repository: Repository, status: Status) -> bool:
+    """`git reset` and `git merge --squash` leave ticks in the checkout beside the work itself."""
+    project, name = repository.project, repository.ownership.task_file
+    if name not in status.changed:
+        return False
+    committed = Version.in_checkout(repository, status.head).ledger.tasks
+    if tasks.load(project).counts()["done"] <= committed.counts()["done"]:
+        return False
+    if status.changed[name][0] != "." and (project.git_dir / "SQUASH_MSG").exists():
+        return True
+    earlier = repository.git.ask("rev-list", "-g", "-10", f"refs/heads/{status.branch}") or ""
+    return any(
+        repository.read(commit, name) == read_bytes(project.task_file)
+        and not repository.is_ancestor(commit, status.head)
+        and repository.project_changes(status.head, commit)
+        for commit in earlier.split()
+    )
 
 
 def as_edited(repository: Repository, status: Status) -> Version:

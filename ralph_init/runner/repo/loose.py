@@ -11,7 +11,8 @@ from pathlib import Path
 
 from . import kinds
 
-_MARKS = ("pyvenv.cfg", "CACHEDIR.TAG")  # Virtual environments and Cargo's output go by any name.
+# Virtual environments and build trees go by any name, and hold the checkout's own path.
+_MARKS = ("pyvenv.cfg", "CACHEDIR.TAG", "CMakeCache.txt", "meson-private")
 _FICLONE = 0x40049409
 
 

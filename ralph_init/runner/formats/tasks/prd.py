@@ -109,10 +109,16 @@ class Prd(TaskList):
             return other.text
         indent = self.text[self._list_start + 1 : self._starts[0]]
         known, stories = sorted(anchors), defaultdict[int, list[str]](list)
+        taken = {task.id for task in self.tasks}
         for place in added:
             earlier = bisect(known, place)
             anchor = anchors[known[earlier - 1]] if earlier else -1
-            stories[anchor].append(other.source(other.tasks[place]))
+            task = other.tasks[place]
+            story, members = other.source(task), json.loads(other.source(task))
+            if task.id in taken and "id" in members:  # The other file was renumbered.
+                free = next(n for k in count(2) if (n := f"{task.id}-{k}") not in taken)
+                story = jsontext.with_member(story, 0, "id", free)
+            stories[anchor].append(story)
         first = stories.pop(-1, [])
         groups = {
             place: [self.source(self.tasks[place]), *stories[place]] for place in {0, *stories}

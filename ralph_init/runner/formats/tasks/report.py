@@ -15,7 +15,8 @@ def places(before: TaskList, after: TaskList) -> list[int | None]:
     if before.text == after.text:
         return list(range(len(before.tasks)))
     old, new = before.traces(), after.traces()
-    return pair_rewritten(old, new, match(old, new))
+    is_other_feature = before.branch and after.branch and before.branch != after.branch
+    return match(old, new) if is_other_feature else pair_rewritten(old, new, match(old, new))
 
 
 def apply(before: TaskList, after: TaskList, newest: TaskList, own: int | None = None) -> str:
@@ -25,18 +26,20 @@ def apply(before: TaskList, after: TaskList, newest: TaskList, own: int | None =
     count. With no `own`, the edits are the loop's, and it may have changed any task.
     """
     reported, current = places(before, after), places(before, newest)
+    gone = [old for old, there in zip(before.tasks, reported, strict=True) if there is None]
     sources, blocks = {}, {}
     for place, (old, there, here) in enumerate(zip(before.tasks, reported, current, strict=True)):
         if here is None:
             continue
         now = newest.tasks[here]
         if there is None:
-            if place == own:
+            if place == own and _is_pruned(old, before, after, gone):
                 sources[here] = newest.ticked(now, _finished(now))
             continue
         new = after.tasks[there]
         is_trusted = own in (None, place) and after.source(new) != before.source(old)
-        if is_trusted and newest.source(now) == before.source(old):
+        is_whole = is_trusted and not _has_swallowed(new, gone)
+        if is_whole and newest.source(now) == before.source(old):
             sources[here] = after.source(new, naming=old.specs if place == own else ())
             continue
         if new.ticks > old.ticks:
@@ -63,6 +66,20 @@ def with_new_tasks(
         added = [place for place in added if after.tasks[place].title not in arrived]
     anchors = {there: here for there, here in known.items() if here is not None}
     return newest.with_tasks_of(after, added, anchors)
+
+
+def _is_pruned(task: Task, before: TaskList, after: TaskList, gone: list[Task]) -> bool:
+    """Not if it has only lost its box, as in `[WIP]`, or if other open tasks went with it."""
+    words = task.title.partition(" (")[0].casefold()
+    is_still_there = after.text.casefold().count(words) >= max(
+        before.text.casefold().count(words), 1
+    )
+    return not is_still_there and all(other.done or other is task for other in gone)
+
+
+def _has_swallowed(task: Task, gone: list[Task]) -> bool:
+    """Other tasks have become its steps, and would stand in the file twice."""
+    return not {step.title for step in task.steps}.isdisjoint(other.title for other in gone)
 
 
 def _finished(task: Task) -> Task:

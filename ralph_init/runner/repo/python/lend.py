@@ -21,21 +21,28 @@ import sys
 import {module}
 sys.exit({module}.{function}())
 """
+MOVE = (
+    "import os, pathlib; os.path.exists({path!a}) and "
+    "exec(pathlib.Path({path!a}).read_bytes(), dict(__file__={path!a}, __name__='lent'))\n"
+)
 
 
 def lend(target: Path) -> None:
     python = target / "bin" / "python"
     if not (target / "pyvenv.cfg").exists():
         venv.create(target, symlinks=True)
+        (target / ".gitignore").write_text("*\n")
         if not importlib.util.find_spec("pip"):
             subprocess.run([python, "-m", "ensurepip", "--default-pip"])
     packages = target / "lib" / "python{}.{}".format(*sys.version_info) / "site-packages"
     if not packages.is_dir():
         return  # It is for another version of Python.
     folders = [site.getusersitepackages()] * bool(site.ENABLE_USER_SITE) + site.getsitepackages()
-    (packages / "zz-lent.pth").write_text(
-        "".join(f"import site; site.addsitedir({folder!a})\n" for folder in folders)
-    )
+    lines = [f"import site; site.addsitedir({folder!a})\n" for folder in folders]
+    # PYTHONPATH loads it too, but a check may set its own.
+    mover = os.path.join(os.path.dirname(os.path.abspath(__file__)), "sitecustomize.py")
+    lines.append(MOVE.format(path=mover))
+    (packages / "zz-lent.pth").write_text("".join(lines))
     for package in importlib.metadata.distributions(path=folders):
         # The lender's own scripts would start the lender's Python.
         for entry in package.entry_points:

@@ -31,7 +31,7 @@ for name, module in list(sys.modules.items()):
 
 # This file hides any other of its name, so it runs that one too.
 other = PathFinder.find_spec("sitecustomize", [entry for entry in sys.path if entry != HERE])
-if other and other.loader:
+if __name__ == "sitecustomize" and other and other.loader:
     from importlib.util import module_from_spec
 
     other.loader.exec_module(module_from_spec(other))
