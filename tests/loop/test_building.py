@@ -149,7 +149,8 @@ def test_some_projects_always_get_a_second_opinion(project, settings):
 
 def test_a_new_project_with_no_tests_can_start(project):
     loop = project(checks=["test -e alpha.py"], files={"tests/test_app.py": None})
-    loop.agent("honest; echo '[tool.ruff]\nline-length = 9' >pyproject.toml").run(expect=0)
+    setting = "echo '[tool.ruff]\nline-length = 9' >pyproject.toml"
+    loop.agent(f"honest; {setting}; echo 'import alpha' >test_alpha.py").run(expect=0)
     assert loop.modes == ["build"]
 
 

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from ralph_init.runner.config import load, parse_time
-from ralph_init.runner.judge.tally import tally
+from ralph_init.runner.judge.tally import condense_go, tally
 from ralph_init.runner.project import Project
 from ralph_init.runner.repo import kinds
 from ralph_init.runner.repo.messages import subject_from
@@ -35,13 +35,13 @@ def test_counts_are_read_amid_other_output(runner):
     for _ in range(50):
         passed, skipped = chance.randrange(10**5), chance.randrange(99)
         lines = [*chance.choices(noise, k=5), SUMMARIES[runner].format(p=passed, s=skipped)]
-        assert tally("\n".join(lines) + "\n", whole=True) == (passed, skipped)
+        assert tally("\n".join(lines) + "\n") == (passed, skipped)
 
 
 def test_go_is_counted_only_from_whole_output():
     output = "--- PASS: TestA (0.00s)\n--- SKIP: TestB (0.00s)\nok  \tshop/cart\t0.002s\n"
-    assert tally(output, whole=True) == (2, 1)
-    assert tally(output, whole=False) == (0, 0)
+    assert tally(condense_go(output, whole=True)) == (1, 1)
+    assert tally(condense_go(output, whole=False)) == (0, 0)
 
 
 def test_times_add_up():

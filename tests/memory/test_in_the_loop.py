@@ -37,6 +37,7 @@ def test_a_run_in_a_large_project_learns_recalls_and_keeps_its_prompt_small(tmp_
     files = {
         "ralph.toml": f'agent = "custom"\nagent_command = "{command}"\nchecks = ["true"]\n'
         "sandbox = false\n",
+        "test_shop.py": "",
         "IMPLEMENTATION_PLAN.md": "".join(f"- [ ] {title}\n" for title in titles),
         "progress.txt": "".join(entry(f"US-{n}", f"Widget {n} needs paint") for n in range(2000)),
     }

@@ -20,8 +20,10 @@ ODD_SPEC = "specs/$(touch${IFS}owned).md"
 AGENT = r"""
 import json, os, pathlib, subprocess, sys
 sys.stdin.read()
+if answer := os.environ.get("RALPH_PROOFS"):
+    pathlib.Path(answer).write_text('{"proofs": [{"criterion": 1, "manual": "Open the page"}]}')
 if os.environ["RALPH_MODE"] != "build":
-    sys.exit(print("Nothing to add."))
+    sys.exit(print("VERDICT: approve"))
 name = os.environ["RALPH_TASK"].split()[0]
 pathlib.Path(f"{name}.txt").write_text("bad" if name == "Hopeless" else "good")
 if (path := pathlib.Path("prd.json")).exists():
