@@ -30,7 +30,7 @@ class Agenda:
 
     def touch(self, task_list: TaskList, task: Task) -> None:
         own = [task_list.name] * tasks.is_prd(task_list.name)
-        self.touched |= dict.fromkeys(self._in_scope(task.specs or own))
+        self.touched |= dict.fromkeys(self._in_scope([*task.specs, *own]))
 
     def task(self, task_list: TaskList) -> int | None:
         """The place of the next one."""
@@ -80,5 +80,6 @@ class Agenda:
 
 
 def _with_work(task_list: TaskList) -> set[str]:
-    left = (task for task in task_list.tasks if not task.done)
-    return {spec for task in left for spec in task.specs or [task_list.name]}
+    left = [task for task in task_list.tasks if not task.done]
+    own = (task_list.name for task in left if not task.specs or task.blocked is None)
+    return {*own, *(spec for task in left for spec in task.specs)}

@@ -102,14 +102,14 @@ class Brief(NamedTuple):
             job += (
                 "\n\nThese specs have changed since they were planned. Plan for them alone. Where "
                 "a change undoes finished work, add a task. Where it outdates an open task, edit "
-                "that task."
+                "or remove that task."
             )
         for path, diff in list(request.changed.items())[:100]:
             shown = fenced(head(diff, max(SPEC_DIFFS // len(request.changed), 300)))
             job += (
                 f"\n\n`{path}` has changed:\n\n{shown}"
                 if diff
-                else f"\n\n`{path}`: read all of it."
+                else f"\n\n`{path}`: read all of it, unless it is gone."
             )
         if scope:
             job += f"\n\nPlan only this piece of work, and keep the other tasks:\n{scope}"

@@ -14,10 +14,13 @@ from .repo.repository import Repository
 _MOST_VERSIONS = 30
 
 
-def last_planned(project: Project) -> dict[str, int] | None:
-    """The digests at this checkout's last planning, if it has had one."""
-    events = [event["specs"] for event in history.read(project.checkout, "planned")]
-    return dict(events[-1]) if events else None
+def last_planned(repository: Repository, commit: str) -> dict[str, int] | None:
+    """The digests at the last planning that this commit holds the result of, if there was one."""
+    events = list(history.read(repository.project, "planned"))[-_MOST_VERSIONS:]
+    own = (
+        one for one in reversed(events) if repository.is_ancestor(one.get("commit", commit), commit)
+    )
+    return next((dict(event["specs"]) for event in own), None)
 
 
 def first_seen(project: Project, task_list: TaskList) -> dict[str, int]:
@@ -33,12 +36,17 @@ def first_seen(project: Project, task_list: TaskList) -> dict[str, int]:
 def find(project: Project, task_list: TaskList, planned: Mapping[str, int]) -> list[str]:
     """Not those that came with their tasks, or with their audit, as from a colleague."""
     named = {spec for task in task_list.tasks for spec in task.specs}
+    with_work = {spec for task in task_list.tasks if not task.done for spec in task.specs}
+    digests = specs.digests(project)
 
     def needs_planning(path: str) -> bool:
-        standing = proofs.load(path, proofs.reader(project), task_list)
-        return standing.audited != standing.digest and (path in planned or path not in named)
+        if path in planned and path in with_work:  # Its open tasks may be outdated.
+            return True
+        standing = proofs.load(path, proofs.reader(project), task_list, quickly=True)
+        is_unaudited = path in digests and standing.audited != standing.digest
+        return is_unaudited and (path in planned or path not in named)
 
-    differing = (path for path, now in specs.digests(project).items() if planned.get(path) != now)
+    differing = (path for path in {**digests, **planned} if planned.get(path) != digests.get(path))
     return list(filter(needs_planning, differing))
 
 

@@ -154,11 +154,12 @@ class Loop:
             if isinstance(verdict, plan.Planned):
                 settling.adopt_plan(self.landing, self.workspace, tip, page, verdict)
                 if request.changed or self.options.scope:
-                    digests = self.agenda.planned | {
-                        path: digests[path] for path in request.changed if path in digests
-                    }
+                    seen = self.agenda.planned | {p: digests.get(p, 0) for p in request.changed}
+                    digests = {path: seen[path] for path in seen if path in digests}
                 self.agenda.planned = digests
-                self.journal.history.add("planned", specs=digests, audit=False)
+                self.journal.history.add(
+                    "planned", specs=digests, commit=self.landing.branch.tip.commit
+                )
                 return verdict.task_list.text != tip.ledger.tasks.text
             request = request._replace(problem=verdict.problem)
             self.journal.end(page, "rejected", verdict.problem, tip.ledger.tasks)

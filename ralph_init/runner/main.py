@@ -99,11 +99,10 @@ def run(parking: Parking, options: Options) -> int:
     worker = Worker(workspace, Caller(options, limits, journal), parking, memory)
     tip = landing.branch.tip
     workspace.check_out(tip.tree, tip.ledger)
-    agenda = start.open_agenda(workspace.project, tip.ledger.tasks, options)
-    if changed_specs.last_planned(project) is None and tip.ledger.tasks.tasks:
-        journal.history.add(
-            "planned", specs=agenda.planned, audit=False
-        )  # To measure changes from.
+    agenda = start.open_agenda(repository, tip.commit, workspace.project, tip.ledger.tasks, options)
+    if changed_specs.last_planned(repository, tip.commit) is None and tip.ledger.tasks.tasks:
+        # Later changes are measured from here.
+        journal.history.add("planned", specs=agenda.planned, commit=tip.commit)
     return ending.see_through(loop.Loop(worker, landing, agenda))
 
 
@@ -125,7 +124,7 @@ def next_prompt(project: Project, options: Options) -> tuple[str, calls.Prompt] 
         Brief(project, options, memory, task_list),
         steering.waiting_notes(project).values(),
     )
-    agenda = start.open_agenda(project, task_list, options)
+    agenda = start.open_agenda(Repository(project), "HEAD", project, task_list, options)
     changed = agenda.changed(project, task_list) if task_list.tasks and not options.scope else []
     if options.mode == "plan" or changed or not task_list.tasks:
         diffs = changed_specs.diffs(Repository(project), project, "HEAD", changed, agenda.planned)

@@ -64,7 +64,8 @@ def judge(
         return Refused(f"{name} holds no task")
     if all(task.done for task in after.tasks) and after.branch == before.branch:
         pairs = zip(before.tasks, after.follow(before), strict=True)
-        if dropped := [old.title for old, new in pairs if new is None and not old.done]:
+        gone = (old for old, new in pairs if new is None and not old.done)
+        if dropped := [old.title for old in gone if request.changed.keys().isdisjoint(old.specs)]:
             return Refused(f"it leaves nothing open, yet drops the open tasks {some(dropped)}")
     if (
         (request.audit or request.changed)
@@ -74,7 +75,7 @@ def judge(
         return Refused("it changed the branch name")
     wanted = specs.paths(project)
     if request.audit or request.changed:  # A plan need not name a spec that it never named.
-        wanted = [path for path, diff in request.changed.items() if not diff]
+        wanted = [path for path in wanted if request.changed.get(path) == ""]
     unnamed = [path for path in wanted if path not in after.text]
     if unnamed and not (tasks.is_prd(name) or options.scope):
         return Refused(f"{name} does not name, in a task or as already met, {some(unnamed, 20)}")

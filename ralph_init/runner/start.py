@@ -174,8 +174,11 @@ def begin(
     )
 
 
-def open_agenda(project: Project, task_list: TaskList, options: Options) -> Agenda:
-    planned = changed_specs.last_planned(project)
+def open_agenda(
+    repository: Repository, commit: str, project: Project, task_list: TaskList, options: Options
+) -> Agenda:
+    """`project` is where that commit is checked out."""
+    planned = changed_specs.last_planned(repository, commit)
     if planned is None:
         planned = changed_specs.first_seen(project, task_list)
     return Agenda(options.spec, planned)

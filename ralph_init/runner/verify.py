@@ -5,17 +5,21 @@ from .formats import proofs
 from .formats.proofs import Proof, Standing
 from .judge import checks, proving
 from .records import console
+from .repo import inputs
 from .repo.repository import Repository
 from .repo.versions import Version
 from .repo.workspace import Workspace
 from .stops import Stop
 from .system.commands import first_failure
+from .text import some
 
 
 def verify(repository: Repository) -> int:
     """Returns the exit code."""
     version = Version.in_checkout(repository, repository.resolve("HEAD"))
     console.say(f"Verifying {version.commit[:7]} in a fresh workspace", console.BOLD)
+    if edited := inputs.edited(repository, repository.status("-uall")):
+        console.warn(f"Your uncommitted edits play no part: {some(edited)}")
     workspace = Workspace.open(repository).renewed()
     try:
         workspace.furnish(version, console.warn)
@@ -27,6 +31,8 @@ def verify(repository: Repository) -> int:
             standings[place] = standing = rerun(workspace, version, standing)
             for number, text in enumerate(standing.criteria, 1):
                 audit.show(number, text, standing.proof(text))
+            if standing.audited not in (None, standing.digest):
+                console.warn("It has changed since its audit. Run `./loop.sh` to build the change.")
             if not standing.criteria:
                 console.warn("It has no acceptance criteria, so nothing is proven.")
     finally:

@@ -112,12 +112,12 @@ def _criteria(view: Overview) -> Iterator[Need]:
 
 
 def _specs(view: Overview) -> Iterator[Need]:
-    if changed := view.changed_specs:
+    if _can_plan(view) and (changed := view.changed_specs):
         yield Need(
             "changed_specs",
             f"{count(len(changed), 'spec')} changed since the last planning",
             some([f"{path} ({change})" for path, change in changed.items()]),
-            command="./loop.sh plan" if _can_plan(view) else "",
+            command="./loop.sh plan",
         )
 
 

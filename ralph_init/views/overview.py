@@ -125,14 +125,18 @@ class Overview:
         """What is proven of each spec, at the loop's tip."""
         names, on_disk = proofs.subjects(self.project, self.task_list), proofs.reader(self.project)
         if not (branch := self._branch):
-            return [proofs.load(name, on_disk, self.task_list) for name in names]
+            return [proofs.load(name, on_disk, self.task_list, quickly=True) for name in names]
         repository, tip = branch.repository, branch.tip.commit
         ahead = repository.changes(repository.resolve("HEAD"), tip)
 
         def read(name: str) -> bytes:
             return repository.read(tip, name) or b"" if name in ahead else on_disk(name)
 
-        return [proofs.load(name, read, self.task_list) for name in names if ahead.get(name) != "D"]
+        return [
+            proofs.load(name, read, self.task_list, quickly=True)
+            for name in names
+            if ahead.get(name) != "D"
+        ]
 
     @property
     def audited(self) -> list[proofs.Standing]:

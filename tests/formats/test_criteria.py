@@ -16,7 +16,13 @@ SAME = {
     "underlined": "Definition of done\n---\n\n- {0}\n- {1}\n",
     "a bold label": "## Totals\n\n- Not one\n\n**Acceptance criteria:**\n- {0}\n- {1}\n",
     "paragraphs": "## Acceptance criteria\n\n{0}\n\n{1}\n",
-    "comments and code": "## Acceptance\n\n<!-- - No -->\n- {0}\n\n```\n- No\n```\n\n- {1}\n",
+    "comments": "## Acceptance\n\n<!-- - No -->\n- {0}\n\n- {1}\n",
+    "bold groups": "## Acceptance\n**Happy path**\n- {0}\n\n**Error scenarios**\n- {1}\n",
+    "groups under a label": "**Acceptance criteria:**\n\n*Happy*\n- {0}\n\n*Sad*\n- {1}\n",
+    "a paragraph after a list": "## Acceptance\n- {0}\n\n{1}\n\nNote: not one\n",
+    "what is excluded": "## Acceptance\n- {0}\n- ~~Gone~~\n- {1}\n\nOut of scope:\n- No\n"
+    "### Notes\n- No\n## REMOVED Requirements\n#### Scenario: Old\n- No\n"
+    "## Review & Acceptance Checklist\n- No\n",
 }
 
 
@@ -49,6 +55,20 @@ def test_the_same_criteria_however_they_are_written(body):
             ["Scenario: A Then a", "Scenario: B Then b"],
         ),
         ("## Acceptance criteria\n\n- [ ]\n\n<!-- One for each line. -->\n", []),
+        (
+            "## Acceptance\n- It adds\n- Verification: by a test\n",
+            ["It adds", "Verification: by a test"],
+        ),
+        ("## Acceptance\n- It asks: Are you sure?\n", ["It asks: Are you sure?"]),
+        ("## Acceptance\nAC1: It adds\nAC2: It pays\n", ["AC1: It adds", "AC2: It pays"]),
+        (
+            "## Acceptance\n### GET\n- Needs a token\n### DELETE\n- Needs a token\n",
+            ["GET: Needs a token", "DELETE: Needs a token"],
+        ),
+        (
+            "## Acceptance\n- It prints:\n  ```\n  - 1\n  ```\n- It prints:\n\n```\n2\n```\n",
+            ["It prints: `- 1`", "It prints: `2`"],
+        ),
         ("## Notes\n\n- The acceptance of cards comes later\n", []),
     ],
 )

@@ -103,6 +103,26 @@ def test_a_spec_that_a_person_changes_during_the_run_is_built_in_it(project):
     assert "+More." in loop.prompt(2)
 
 
+def test_a_planning_on_another_branch_does_not_count(project):
+    loop = project().agent(plan="echo '- [ ] Add beta (specs/app.md)' >>$PLAN")
+    loop.run(expect=0)
+    loop.sh("echo More. >>specs/app.md; git commit -qam More; git switch -qc try")
+    loop.run(expect=0)
+    loop.git("switch", "-q", "main")
+    loop.run(expect=0)
+    assert "beta.py" in loop.tracked
+
+
+@pytest.mark.parametrize("change", ["echo '# App' >specs/app.md", "rm specs/app.md"])
+def test_the_planner_may_drop_the_tasks_of_what_was_withdrawn(project, change):
+    loop = project(tasks=["alpha", "beta"]).agent(plan="edit /beta/d $PLAN")
+    loop.run(1, expect=3)
+    loop.sh(change)
+    loop.run(expect=0)
+    assert loop.modes == ["build", "plan"]
+    assert "-Topic: The app doubles numbers." in loop.prompt(2)
+
+
 def test_line_ends_are_no_change_to_a_spec(project):
     loop = project(audit=True)
     loop.run(expect=0)

@@ -308,3 +308,28 @@ def test_a_project_in_a_subfolder_with_crlf_sources(audited):
     loop = audited(subfolder="app", files={"app.py": "def double(n):\r\n    return n * 2\r\n"})
     answering(loop, [proof(old="):\n    return n * 2", new="):\n    return n")]).run(expect=0)
     loop.run("verify", expect=0)
+
+
+def test_deleting_an_entry_has_that_criterion_audited_again(audited):
+    loop = answering(audited("2 gives 4", "0 gives 0"), [proof(), SECOND])
+    loop.run(expect=0)
+    stored = json.loads(loop.read(STORED))
+    loop.write({STORED: json.dumps(stored | {"criteria": stored["criteria"][:1]})})
+    loop.git("commit", "-qam", "Ask again")
+    assert "1 of 2 criteria proven" in loop.run("verify", expect=4)
+    assert "2 of 2 criteria proven" in loop.run(expect=0)
+
+
+def test_a_story_keeps_its_criteria_unless_its_spec_has_some_and_a_new_feature_starts_afresh(
+    project,
+):
+    def prd(branch):
+        story = {"id": "US-1", "title": "See specs/none.md", "acceptanceCriteria": ["2 gives 4"]}
+        return json.dumps({"branchName": branch, "userStories": [story | {"passes": True}]})
+
+    files = {PLAN: None, "specs/app.md": None, "prd.json": prd("one")}
+    loop = answering(project(files=files, task_file="prd.json", audit=True), [proof()])
+    assert "1 of 1 criterion proven" in loop.run(expect=0)
+    loop.write({"prd.json": prd("two")})
+    loop.run(expect=0)
+    assert audits(loop) == ["prd.json", "prd.json"]

@@ -5,9 +5,10 @@ Each is one line of text without its marker or box, so ticking or renumbering it
 
 import re
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from ..text import printable
@@ -22,13 +23,23 @@ _NAMES = re.compile(
     r"|^(?:verification|validation) (?:&|and) |(?:&|and) verification$"
 )
 _NAMES_ONE = re.compile(r"scenario\b|(?:ac|criterion|test case)[ #-]?\d")
+_NAMES_OTHERS = re.compile(
+    r"(?:out of|not in) scope|non.?goals?|notes?$|open questions?|removed\b|review (?:&|and) accept"
+)
 _LABEL_CUES = ("acceptance", "criteria", "done", "scenario", "verif")
 _LABEL = re.compile(r"[\s>*_+-]*([\w ]{2,40})(?:[*_]*:[*_]*|[*_]{2}:?)")
-_ITEM = re.compile(r"(?:[-+*•◦▪‣–—✓✔✅☐☑]|\d{1,4}[.)]|\(\d{1,4}\))(?:\s+|$)|-?(?=\[[ xX]\] )")
+_ITEM = re.compile(
+    r"(?:[-+*•◦▪‣–—✓✔✅☐☑]|\d{1,4}[.)]|\(\d{1,4}\))(?:\s+|$)|-?(?=\[[ xX]\] )"
+    r"|(?=[*_]{0,2}AC[ -]?\d[\d.]{0,8}[*_]{0,2}:)"
+)
+_GROUP = re.compile(r"([*_]{1,3})[^*_:]{1,60}\1")  # A line such as **Errors**.
+_STRUCK = re.compile(r"~~[^~]+~~")
+_CODE = "\0"  # Starts a line that holds a whole code block.
 _BOX = re.compile(r"\[[ xX✓✔~/-]?\](?:\s+|$)")
 _RULE = re.compile(r"[-=*_ |:]{3,}$")
 _STEP = re.compile(r"(?i)[*_]*(given|when|then|and|but)\b")
 _GIVEN_THEN = re.compile(r"(?:(?i:given)|WHEN\b)\b.*\b(?i:then)\b|(?i:when)\b.*\bTHEN\b")
+_GHERKIN = ("gherkin", "feature")
 _SCENARIO = re.compile(r"(?im)^[ \t]*(?:scenario(?: outline| template)?|example):")
 
 
@@ -37,23 +48,40 @@ class _Block(NamedTuple):
     lines: list[str]  # Without the margin of the first.
 
 
+class _Found(NamedTuple):
+    text: str
+    context: str = ""  # What it stands under.
+
+
 def read(text: str) -> list[str]:
-    return list(each(Layout(text)))
+    """The same words under two headings are two criteria, and each gets its heading."""
+    found = list(each(Layout(text)))
+    meanings = Counter(one.text for one in set(found))
+    return [
+        f"{one.context}: {one.text}" if meanings[one.text] > 1 and one.context else one.text
+        for one in found
+    ]
 
 
-def each(spec: Layout) -> Iterator[str]:
+def each(spec: Layout) -> Iterator[_Found]:
     """In the spec's order. Lazy, since the linter only asks whether there is one."""
     starts = [heading.start for heading in spec.headings]
-    section_end = scenario_end = 0
+    section_end = skipped_to = 0
+    above = ""  # The last heading that does not name criteria.
     for index, (start, end) in enumerate(pairwise([0, *starts, len(spec.text)]), -1):
         heading = spec.headings[index] if index >= 0 else None
-        is_named = heading and heading is not spec.title and _names_criteria(heading.name)
-        if start < scenario_end:
+        name = heading.name if heading and heading is not spec.title else ""
+        if start < skipped_to:
             continue
-        if heading and is_named and _NAMES_ONE.match(heading.name):
-            scenario_end = spec.section_end(index)
-            body = _flat(_without_comments(spec, heading.end, scenario_end).split("\n"))
-            found = [f"{heading.text}: {body}"] if body else [heading.text] * (":" in heading.name)
+        if _NAMES_OTHERS.match(name):
+            skipped_to = spec.section_end(index)
+            continue
+        is_named = _names_criteria(name)
+        above = heading.text if heading and not is_named else above
+        if heading and _NAMES_ONE.match(name):
+            skipped_to = spec.section_end(index)
+            body = _flat(_lines(spec, heading.end, skipped_to, gherkin=True))
+            found = [_Found(f"{heading.text}: {body}" if body else heading.text * (":" in name))]
         else:
             if is_named and start >= section_end:
                 section_end = spec.section_end(index)
@@ -62,7 +90,9 @@ def each(spec: Layout) -> Iterator[str]:
                 found = _in_section(spec, body_start, end, None if is_named else heading)
             else:
                 found = _elsewhere(spec, body_start, end)
-        yield from (printable(text) for text in found if text and not text.endswith("?"))
+        for text, context in found:
+            if (shown := printable(text).strip()) and not _STRUCK.match(shown):
+                yield _Found(shown, printable(f"{above} {context}".strip(" :")))
 
 
 def headings(spec: Layout) -> Iterator[Heading]:
@@ -71,31 +101,50 @@ def headings(spec: Layout) -> Iterator[Heading]:
 
 @lru_cache(maxsize=4096)
 def _names_criteria(name: str) -> bool:
-    return bool(_NAMES.search(name) or _NAMES_ONE.match(name))
+    return bool(_NAMES.search(name) or _NAMES_ONE.match(name)) and not _NAMES_OTHERS.match(name)
 
 
-def _in_section(spec: Layout, start: int, end: int, group: Heading | None) -> list[str]:
-    blocks = _blocks(spec.prose[start:end].split("\n"))
-    if labelled := _labelled(blocks):
-        return labelled + _gherkin(spec, start, end)
-    texts = [(block.kind, text) for block, text in _joining_steps(blocks)]
-    if found := [text for kind, text in texts if kind != "paragraph" or _is_scenario(text)]:
-        return found + _gherkin(spec, start, end)
-    if scenarios := _gherkin(spec, start, end):
+def _in_section(spec: Layout, start: int, end: int, group: Heading | None) -> list[_Found]:
+    lines, scenarios = _lines(spec, start, end), _gherkin(spec, start, end)
+    blocks = _joining_steps(_blocks(lines))
+    if any(block.kind != "paragraph" or _is_scenario(text) for block, text in blocks):
+        return [*_listed(blocks), *scenarios]
+    if scenarios:
         return scenarios
     if group or spec.has_code(start, end):  # Its heading or its code belongs to the prose.
-        text = _flat(_without_comments(spec, start, end).split("\n"))
-        return [f"{group.text}: {text}" if group and text else text]
-    return [text for _, text in texts]
+        text = _flat(lines)
+        return [_Found(f"{group.text}: {text}" if group and text else text)]
+    return list(_listed(blocks))
 
 
-def _elsewhere(spec: Layout, start: int, end: int) -> list[str]:
+def _listed(blocks: list[tuple[_Block, str]]) -> Iterator[_Found]:
+    """A paragraph above a list only introduces it, unless it names a scenario."""
+    runs = [list(run) for _, run in groupby(blocks, lambda one: one[0].kind == "paragraph")]
+    lead = ""
+    for place, run in enumerate(runs):
+        texts = [text for _, text in run]
+        if run[0][0].kind == "paragraph":
+            has_list = place + 1 < len(runs) and not _is_scenario(texts[-1])
+            lead = texts.pop() if has_list else ""
+            texts = [text for text in texts if not _NAMES_OTHERS.match(_label_of(text))]
+            yield from (_Found(text) for text in texts if not _GROUP.fullmatch(text))
+        elif _NAMES_ONE.match(_label_of(lead)):
+            yield _Found(" ".join([lead, *texts]))
+        elif not _NAMES_OTHERS.match(_label_of(lead)):
+            yield from (_Found(text, lead) for text in texts)
+
+
+def _label_of(text: str) -> str:
+    return text[:80].partition(":")[0].strip("*_ ").lower()
+
+
+def _elsewhere(spec: Layout, start: int, end: int) -> list[_Found]:
     lower, found = spec.lower[start:end], []
     has_steps = "then" in lower and ("given" in lower or "THEN" in spec.prose[start:end])
     if has_steps or any(cue in lower for cue in _LABEL_CUES):
-        blocks = _blocks(spec.prose[start:end].split("\n"))
+        blocks = _blocks(_lines(spec, start, end))
         found = _labelled(blocks) or [t for _, t in _joining_steps(blocks) if _is_scenario(t)]
-    return found + _gherkin(spec, start, end)
+    return [*map(_Found, found), *_gherkin(spec, start, end)]
 
 
 def _labelled(blocks: list[_Block]) -> list[str]:
@@ -122,8 +171,15 @@ def _labelled(blocks: list[_Block]) -> list[str]:
 
 
 def _list_from(blocks: list[_Block], start: int) -> list[_Block]:
-    ends = (n for n in range(start, len(blocks)) if blocks[n].kind == "paragraph")
-    return blocks[start : next(ends, len(blocks))]
+    """Up to the next paragraph. If the list starts with a group's name, it may have more."""
+    has_groups = start < len(blocks) and _GROUP.fullmatch(blocks[start].lines[0])
+    found = []
+    for block in (blocks[place] for place in range(start, len(blocks))):
+        if block.kind != "paragraph":
+            found.append(block)
+        elif not (has_groups and _GROUP.fullmatch(block.lines[0])):
+            break
+    return found
 
 
 def _blocks(lines: list[str]) -> list[_Block]:
@@ -138,6 +194,8 @@ def _blocks(lines: list[str]) -> list[_Block]:
         indent, last = len(line) - len(text), blocks[-1].kind if blocks else ""
         if not text:
             is_open, header = False, []
+        elif text.startswith(_CODE) and last:
+            blocks[-1].lines.append(f"    {text}")
         elif last == "item" and indent > margin + 1:
             blocks[-1].lines.append(text.rjust(len(line) - margin))
             is_open = True
@@ -154,7 +212,9 @@ def _blocks(lines: list[str]) -> list[_Block]:
         elif _ITEM.match(text):
             blocks.append(_Block("item", [text]))
             margin, is_open = indent, True
-        elif is_open and not (_LABEL.match(text) and text.startswith(("**", "__"))):
+        elif is_open and not (
+            (_LABEL.match(text) and text.startswith(("**", "__"))) or _GROUP.fullmatch(text)
+        ):
             blocks[-1].lines.append(text)
         else:
             blocks.append(_Block("paragraph", [text]))
@@ -187,33 +247,34 @@ def _is_scenario(text: str) -> bool:
     return bool(_GIVEN_THEN.match(text.lstrip("*_")[:2000]))
 
 
-def _gherkin(spec: Layout, start: int, end: int) -> list[str]:
+def _gherkin(spec: Layout, start: int, end: int) -> list[_Found]:
     first = bisect_left(spec.code_blocks, start, key=lambda block: block.start)
     last = bisect_left(spec.code_blocks, end, key=lambda block: block.start)
     found = []
     for block in spec.code_blocks[first:last]:
-        if block.language in ("gherkin", "feature"):
+        if block.language in _GHERKIN:
             places = [scenario.start() for scenario in _SCENARIO.finditer(block.code)] or [0]
             spans = pairwise([*places, len(block.code)])
-            found += [" ".join(block.code[begin:stop].split()) for begin, stop in spans]
+            found += [_Found(" ".join(block.code[begin:stop].split())) for begin, stop in spans]
     return found
 
 
-def _without_comments(spec: Layout, start: int, end: int) -> str:
-    """The prose, with its code blocks."""
+def _lines(spec: Layout, start: int, end: int, *, gherkin: bool = False) -> list[str]:
+    """The prose without comments, and each code block as one line."""
     first = bisect_left(spec.code_blocks, start, key=lambda block: block.start)
     last = bisect_left(spec.code_blocks, end, key=lambda block: block.start)
     parts = []
     for block in spec.code_blocks[first:last]:
-        parts += [spec.prose[start : block.start], f"`{' '.join(block.code.split())}`"]
-        start = block.end
-    return "".join(parts) + spec.prose[start:end]
+        if gherkin or block.language not in _GHERKIN:
+            parts += [spec.prose[start : block.start], f"{_CODE}`{' '.join(block.code.split())}`"]
+            start = block.end
+    return "\n".join([*parts, spec.prose[start:end]]).split("\n")
 
 
 def _flat(lines: list[str]) -> str:
     """One line, without markers, boxes and rules."""
     parts = []
-    for line in map(str.strip, lines):
+    for line in (one.strip().removeprefix(_CODE) for one in lines):
         for mark in (_ITEM, _BOX):
             line = line[found.end() :] if (found := mark.match(line)) else line
         parts += [] if _RULE.match(line) else line.split()

@@ -4,6 +4,7 @@ import json
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..errors import Refusal
@@ -11,7 +12,7 @@ from ..files import BOM, decode, read_bytes, refuse_conflict_markers
 from ..project import Project
 from ..text import count, some
 from . import criteria, specs
-from .tasks import Task, TaskList, is_prd
+from .tasks import TaskList, is_prd
 
 VERSION = 1
 FOLDER = ".ralph/proofs/"
@@ -34,6 +35,7 @@ class Standing(NamedTuple):
     criteria: Sequence[str]
     proofs: Mapping[str, Proof]  # By the criterion's text.
     audited: int | None  # The digest that the spec had at its last whole audit.
+    feature: str = ""  # For stories, the branch that their file names.
 
     def proof(self, criterion: str) -> Proof:
         return self.proofs.get(criterion, Proof())
@@ -51,15 +53,13 @@ class Standing(NamedTuple):
     def path(self) -> str:
         return _path(self.spec)
 
-    def owns(self, task: Task) -> bool:
-        return not task.specs if is_prd(self.spec) else self.spec in task.specs
-
     def with_proofs(self, proofs: Mapping[str, Proof]) -> "Standing":
         return self._replace(proofs={**self.proofs, **proofs})
 
     def render(self) -> bytes:
         entries = [{"text": text, **_fields(self.proof(text))} for text in self.criteria]
         document = {"version": VERSION, "spec": self.spec, "digest": self.digest}
+        document |= {"feature": self.feature} if self.feature else {}
         text = json.dumps(
             {**document, "audited": self.audited, "criteria": entries}, indent=2, ensure_ascii=False
         )
@@ -77,23 +77,26 @@ def reader(project: Project) -> Read:
 
 def subjects(project: Project, task_list: TaskList) -> list[str]:
     """All that can be audited."""
-    return specs.paths(project) + [task_list.name] * bool(_story_criteria(task_list))
+    has_stories = bool(_story_criteria(task_list, reader(project)))
+    return specs.paths(project) + [task_list.name] * has_stories
 
 
 def load_all(project: Project, task_list: TaskList) -> list[Standing]:
     return [load(spec, reader(project), task_list) for spec in subjects(project, task_list)]
 
 
-def load(spec: str, read: Read, task_list: TaskList) -> Standing:
-    stories = _story_criteria(task_list) if spec == task_list.name else None
-    content = read(spec) if stories is None else "\n".join(stories).encode()
-    stored, now = _parse(spec, read(_path(spec))), digest(content)
-    if stored.digest == now:  # The criteria need not be read again.
+def load(spec: str, read: Read, task_list: TaskList, *, quickly: bool = False) -> Standing:
+    """`quickly` takes the criteria as they are stored, if the spec has not changed since."""
+    stored = _parse(spec, read(_path(spec)))
+    if spec == task_list.name:
+        texts, feature = _story_criteria(task_list, read), task_list.branch or ""
+        if stored.feature != feature:
+            stored = Standing(spec, -1, [], {}, None, feature)
+        return stored._replace(digest=digest("\n".join(texts).encode()), criteria=texts)
+    now = digest(content := read(spec))
+    if quickly and stored.digest == now:
         return stored
-    if stories is None:
-        text = content.decode("utf-8-sig", errors="replace")
-        stories = criteria.read(text.replace("\r\n", "\n").replace("\r", "\n"))
-    return stored._replace(digest=now, criteria=stories)
+    return stored._replace(digest=now, criteria=_criteria_in(content))
 
 
 def counts(standings: Iterable[Standing]) -> dict[str, int]:
@@ -116,9 +119,18 @@ def lacking(standings: Iterable[Standing]) -> str:
     return f"{some(names, 3)} {verb} no criteria to prove" if names else ""
 
 
-def _story_criteria(task_list: TaskList) -> list[str]:
-    stories = task_list.tasks if is_prd(task_list.name) else ()
-    texts = (step.title for story in stories if not story.specs for step in story.steps)
+@lru_cache(maxsize=1024)
+def _criteria_in(content: bytes) -> list[str]:
+    text = content.decode("utf-8-sig", errors="replace")
+    return criteria.read(text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def _story_criteria(task_list: TaskList, read: Read) -> list[str]:
+    """Of those stories that name no spec which has criteria of its own."""
+    stories = [story for story in task_list.tasks if story.steps] if is_prd(task_list.name) else []
+    named = {spec for story in stories for spec in story.specs}
+    covered = {spec for spec in named if _criteria_in(read(spec))}
+    texts = (step.title for one in stories if covered.isdisjoint(one.specs) for step in one.steps)
     return list(dict.fromkeys(filter(None, texts)))
 
 
@@ -156,7 +168,14 @@ def _parse(spec: str, content: bytes) -> Standing:
         is_text = all(isinstance(field, str) for key in proofs for field in (key, *proofs[key]))
         if is_text and all(proof.state in STATES for proof in proofs.values()):
             texts = [entry["text"] for entry in entries]
-            return Standing(spec, document["digest"], texts, proofs, document["audited"])
+            return Standing(
+                spec,
+                document["digest"],
+                texts,
+                proofs,
+                document["audited"],
+                document.get("feature", ""),
+            )
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         pass
     raise Refusal(f"{name} is damaged. Delete it, and the next run audits {spec} again.")

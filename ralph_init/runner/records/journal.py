@@ -119,7 +119,11 @@ class Journal:
             console.bad(f"not accepted: {one_line(reason, 300)} ({cost})")
         elif result != "interrupted":
             saved = f"committed {commit[:7]}" if commit else "nothing to commit"
-            console.good(f"{reason or 'done'}; {saved} ({cost})")
+            line = f"{reason or 'done'}; {saved} ({cost})"
+            if result == "audited":  # That is no success in itself.
+                console.say(f"  {line}")
+            else:
+                console.good(line)
         if result == "done":
             self.finished.append(page.task)
 
