@@ -37,7 +37,7 @@ def draft(
     brief += f"\n{_request(project, idea)}"
     for notice in agents.preflight(project, role):
         say(notice)
-    sandbox.require(project, [role])
+    sandbox.require(project)
     signals.install()
     with visit(project) as (workspace, version):
         workspace.note(used=True)

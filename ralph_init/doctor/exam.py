@@ -10,6 +10,8 @@ from typing import Literal, NamedTuple
 
 from ralph_init.doctor import logins
 from ralph_init.runner import agents
+from ralph_init.runner.agents import rota
+from ralph_init.runner.arguments import Options
 from ralph_init.runner.config import FILE, Role
 from ralph_init.runner.errors import Refusal, explain
 from ralph_init.runner.formats import tasks
@@ -65,7 +67,7 @@ def examine(project: Project, *, run_checks: bool) -> Iterator[Finding]:
 
 
 def _roles(project: Project) -> list[Role]:
-    return [project.config.role(mode) for mode in ("build", "plan", "review")]
+    return rota.roles(project.config, Options())
 
 
 def _git(project: Project) -> Remarks:
@@ -154,15 +156,13 @@ def _custom_agent(project: Project) -> Remarks:
 
 
 def _sandbox(project: Project) -> Remarks:
-    sandbox.require(project, _roles(project))
+    sandbox.require(project)
     kind = sandbox.kind(project)
     if kind == "off":
         yield "note", "Off: the agent and the checks can write wherever you can."
-    elif kind == "own":
-        yield "note", "The agent's own sandbox is used. On this system the checks are not confined."
     else:
-        yield "ok", "bubblewrap" if kind == "bubblewrap" else one_line(project.config.wrapper)
-    if kind in ("own", "bubblewrap") and any(role.agent == "custom" for role in _roles(project)):
+        yield "ok", one_line(project.config.wrapper) or kind
+    if sandbox.is_on(project) and any(role.agent == "custom" for role in _roles(project)):
         yield "note", f"A custom agent is confined only by a `wrapper` in {FILE}."
 
 
@@ -202,7 +202,9 @@ def _check(result: commands.Result, has_tests: bool) -> tuple[Level, str]:
         text = (
             f"{name} cannot run. Install what it needs, or correct `checks` or `setup` in {FILE}."
         )
-    elif "read-only file system" in output.lower():
+    elif result.hint:
+        text = f"{name} fails. {result.hint}"
+    elif sandbox.refused_a_write(output):
         text = f"{name} writes outside the sandbox. Add that path to `writable` in {FILE}."
     elif has_tests:
         text = (

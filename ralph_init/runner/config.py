@@ -102,15 +102,28 @@ SETTINGS = {
     "review_agent": Setting(_one_of("", *AGENT_NAMES), "", "Another agent for second opinions."),
     "review_model": Setting(_text, "", "Another model for second opinions."),
     "review_args": Setting(_texts, [], "Other extra arguments for second opinions."),
+    "retry_agent": Setting(
+        _one_of("", *AGENT_NAMES), "", "Another agent for a task's attempts after the first."
+    ),
+    "retry_model": Setting(_text, "", "Another model for those attempts."),
+    "retry_args": Setting(_texts, [], "Other extra arguments for those attempts."),
+    "fallback_agent": Setting(
+        _one_of("", *AGENT_NAMES), "", "Another agent for when one is at its usage limit or down."
+    ),
+    "fallback_model": Setting(_text, "", "Another model for those times."),
+    "fallback_args": Setting(_texts, [], "Other extra arguments for those times."),
     "review": Setting(_one_of("doubt", "always"), "doubt", "When to ask for a second opinion."),
     "audit": Setting(_switch, True, "Compare the specs with the code after the last task."),
     "max_iterations": Setting(_whole, 50, "Iterations in one run; 0 for no limit."),
     "max_time": Setting(parse_time, "12h", "The length of one run; 0 for no limit."),
-    "max_cost": Setting(_amount, 50, "US dollars in one run, as reported; 0 for no limit."),
+    "max_cost": Setting(_amount, 50, "US dollars in one run; 0 for no limit."),
     "agent_timeout": Setting(parse_time, "60m", "The length of one agent call; 0 for no limit."),
     "check_timeout": Setting(parse_time, "20m", "The length of one check; 0 for no limit."),
     "sandbox": Setting(_switch, True, "Confine what the agent and the checks can write."),
     "writable": Setting(_texts, [], "More paths that may be written inside the sandbox."),
+    "readable": Setting(
+        _texts, [], "Hidden credentials, as paths or variables, that the sandbox shows after all."
+    ),
     "wrapper": Setting(_text, "", "A command put before the agent and the checks, as a sandbox."),
     "push": Setting(_switch, False, "Push accepted commits, never by force."),
     "notify": Setting(_text, "", "A shell command that gets events as JSON on standard input."),
@@ -144,6 +157,12 @@ class Config(NamedTuple):
     review_agent: str
     review_model: str
     review_args: tuple[str, ...]
+    retry_agent: str
+    retry_model: str
+    retry_args: tuple[str, ...]
+    fallback_agent: str
+    fallback_model: str
+    fallback_args: tuple[str, ...]
     review: str
     audit: bool
     max_iterations: int
@@ -153,6 +172,7 @@ class Config(NamedTuple):
     check_timeout: float
     sandbox: bool
     writable: tuple[str, ...]
+    readable: tuple[str, ...]
     wrapper: str
     push: bool
     notify: str
@@ -163,10 +183,8 @@ class Config(NamedTuple):
     def role(self, mode: str, agent: str = "", model: str = "") -> Role:
         """`agent` and `model` override the file. A model or argument suits one agent only."""
         main = Role(self.agent, self.model, self.agent_args)
-        own = {
-            "plan": Role(self.plan_agent or self.agent, self.plan_model, self.plan_args),
-            "review": Role(self.review_agent or self.agent, self.review_model, self.review_args),
-        }.get(mode, main)
+        own = self._written(mode) or main
+        own = own._replace(agent=own.agent or self.agent)
         agent = agent or own.agent
         fitting = [role for role in (own, main) if role.agent == agent]
         return Role(
@@ -174,6 +192,21 @@ class Config(NamedTuple):
             model or next((role.model for role in fitting if role.model), ""),
             next((role.args for role in fitting if role.args), ()),
         )
+
+    def stand_in(self, kind: str, agent: str = "") -> Role | None:
+        """`kind` is "retry" or "fallback". With another `agent`, a model alone suits nobody."""
+        own = self._written(kind)
+        if own and (own.agent or (any(own) and agent in ("", self.agent))):
+            return self.role(kind)
+        return None
+
+    def _written(self, mode: str) -> Role | None:
+        return {
+            "plan": Role(self.plan_agent, self.plan_model, self.plan_args),
+            "review": Role(self.review_agent, self.review_model, self.review_args),
+            "retry": Role(self.retry_agent, self.retry_model, self.retry_args),
+            "fallback": Role(self.fallback_agent, self.fallback_model, self.fallback_args),
+        }.get(mode)
 
 
 def load(root: Path, **defaults: object) -> Config:

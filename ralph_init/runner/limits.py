@@ -3,6 +3,7 @@
 import math
 import time
 
+from .agents import rota
 from .arguments import Options
 from .config import Config
 from .stops import Stop, Stopped
@@ -12,19 +13,21 @@ from .text import count, duration
 class Spending:
     def __init__(self) -> None:
         self.dollars, self.tokens, self.calls, self.unpriced_calls = 0.0, 0, 0, 0
+        self.is_estimated = False
 
-    def add(self, dollars: float | None, tokens: int) -> None:
+    def add(self, dollars: float | None, tokens: int, *, estimated: bool = False) -> None:
         self.dollars += dollars or 0
         self.tokens += tokens
         self.calls += 1
         self.unpriced_calls += dollars is None
+        self.is_estimated |= estimated
 
     @property
     def is_known(self) -> bool:
         return bool(self.tokens) or self.unpriced_calls < self.calls
 
     def __str__(self) -> str:
-        cost = f"${self.dollars:.2f}"
+        cost = f"${self.dollars:.2f}" + " estimated" * self.is_estimated
         if self.unpriced_calls == self.calls > 0:
             cost = "cost unknown"
         elif self.unpriced_calls:
@@ -59,9 +62,10 @@ class Limits:
 
     def __str__(self) -> str:
         config = self.config
+        is_priced = any(role.agent != "custom" for role in rota.roles(config, self.options))
         limits = [
             config.max_iterations and count(config.max_iterations, "iteration"),
             config.max_time and duration(config.max_time),
-            config.max_cost and f"${config.max_cost:g}",
+            is_priced and config.max_cost and f"${config.max_cost:g}",
         ]
         return ", ".join(str(limit) for limit in limits if limit) or "none"

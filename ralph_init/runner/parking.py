@@ -53,6 +53,9 @@ class Parking:
             folders = " ".join({path.partition("/")[0]: None for path in paths})
             text = f"No commit can hold {some(paths)}.\nThey are kept in {journal.kept_folder}"
             journal.notice(text, about=folders)
+        for leak in found.leaks:
+            if (copy := journal.kept_folder / repository.to_top(leak.path)).exists():
+                journal.notice(f"{leak.path} holds {leak.what}, so it was moved to {copy}")
         return found
 
     def with_kept(self, tried: Tried, found: Snapshot) -> Tried:

@@ -11,6 +11,9 @@ from .files import write_atomic
 from .project import Project
 from .records import console
 from .records.journal import Journal
+from .repo import carried
+from .repo.repository import Repository
+from .secrecy.masking import mask, mask_json
 from .stops import Stop, Stopped
 from .system import lock, process
 from .text import one_line
@@ -24,9 +27,13 @@ def add_note(project: Project, text: str) -> None:
         raise Refusal(
             f"a note has 1 to {LONGEST_NOTE:,} characters. For more, name a file in the note."
         )
-    write_atomic(
-        project.state_dir / "notes" / f"{time.time_ns()}.txt", text.encode(errors="replace")
-    )
+    repository = Repository(project)
+    carried.learn_secrets(repository, carried.offer(repository, []).stamps)
+    masked = mask(text)
+    path = project.state_dir / "notes" / f"{time.time_ns()}.txt"
+    write_atomic(path, masked.encode(errors="replace"))
+    if masked != text:
+        console.warn("A secret in the note was masked. Put it in an ignored file, such as .env.")
     console.say("Noted. The next prompt will carry it.")
 
 
@@ -73,7 +80,7 @@ def notify(journal: Journal, event: str, text: str, **fields: object) -> None:
         return
     root = journal.project.root
     message = {"version": 1, "event": event, "project": root.name, "text": text, **fields}
-    stdin = json.dumps(message).encode() + b"\n"
+    stdin = json.dumps(mask_json(message)).encode() + b"\n"
     done = process.run(["/bin/sh", "-c", command], cwd=root, stdin=stdin, timeout=NOTIFY_TIMEOUT)
     if done.code:
         journal.notice(f"The notify command failed: {one_line(done.stderr) or done.code}")

@@ -4,14 +4,16 @@ import re
 from collections.abc import Collection
 from itertools import islice
 
+from .secrecy.masking import mask
+
 _ESCAPE_SEQUENCE = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
 _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 _UNPRINTABLE = re.compile(f"{_ESCAPE_SEQUENCE}|{_CONTROL}")
 
 
 def printable(text: str) -> str:
-    """Drop whatever a terminal would obey. Line feeds and tabs stay."""
-    return _UNPRINTABLE.sub("", text)
+    """Without secrets, or whatever a terminal would obey. Line feeds and tabs stay."""
+    return mask(_UNPRINTABLE.sub("", text))
 
 
 def one_line(text: str, width: int = 200) -> str:

@@ -11,6 +11,7 @@ from .repo.ledger import Ledger
 from .repo.repository import Changes
 from .repo.versions import Version
 from .repo.workspace import Snapshot, Workspace
+from .secrecy.masking import mask_bytes
 from .text import one_line
 
 _LARGEST_TASK_FILE = 20 * MEGABYTE
@@ -53,8 +54,14 @@ class Notes(NamedTuple):
     @classmethod
     def read(cls, workspace: Workspace) -> "Notes":
         names, read = workspace.repository.ownership, workspace.clone.read
-        log = read(names.progress_file, progress.LIMIT) or b""
-        task_file = read(names.task_file, _LARGEST_TASK_FILE + 1) or b""
+
+        def masked(name: str, limit: int) -> bytes:
+            """What a person wrote there stays, or their text would seem to be rewritten."""
+            content, before = read(name, limit) or b"", workspace.ledger_files.get(name, b"")
+            return content if content == before else mask_bytes(content, before)
+
+        log = masked(names.progress_file, progress.LIMIT)
+        task_file = masked(names.task_file, 2 * _LARGEST_TASK_FILE)
         return cls(task_file, log.decode(errors="surrogateescape"))
 
     def tasks(self, name: str) -> TaskList:

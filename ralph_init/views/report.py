@@ -1,7 +1,5 @@
 """What a report says, whatever its format."""
 
-import os
-import re
 from collections import Counter
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +7,9 @@ from typing import NamedTuple
 
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.project import Project
+from ralph_init.runner.repo import carried
 from ralph_init.runner.repo.ownership import Ownership
+from ralph_init.runner.repo.repository import Repository
 from ralph_init.runner.text import count, printable
 
 from . import needs, wording
@@ -27,8 +27,6 @@ RESULTS = {
     "unfinished": ("Unfinished", "plain"),
 }
 _TASK_STATES = {"done": "good", "blocked": "bad", "open": "plain"}
-_SECRET_NAME = re.compile(r"(^|_)(KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
-_SHORTEST_SECRET = 12
 
 
 class TaskRow(NamedTuple):
@@ -57,6 +55,9 @@ def save(project: Project, path: Path, content: bytes) -> None:
 class Report:
     def __init__(self, view: Overview, last: int | None = None) -> None:
         self.view = view
+        if view.project.top:
+            repository = Repository(view.project)
+            carried.learn_secrets(repository, carried.offer(repository, []).stamps)
         self.runs = view.runs[-last:] if last else view.runs
         self.iterations = [each for run in self.runs for each in run.iterations]
         self.needs = needs.find(view)
@@ -65,18 +66,10 @@ class Report:
         self.seconds = sum(run.seconds for run in self.runs)
         self.results = Counter(each.result for each in self.iterations)
         self.commits = sum(bool(each.end.get("commit")) for each in self.iterations)
-        self._secrets = [
-            value
-            for name, value in os.environ.items()
-            if _SECRET_NAME.search(name) and len(value) >= _SHORTEST_SECRET
-        ]
 
     def clean(self, text: str) -> str:
-        """A report gets shared, and a failing test may have printed its environment."""
-        text = printable(text)
-        for secret in self._secrets:
-            text = text.replace(secret, "***")
-        return text
+        """A report gets shared, and an older loop stored secrets as they were printed."""
+        return printable(text)
 
     @property
     def headline(self) -> str:

@@ -27,6 +27,7 @@ class Spend(NamedTuple):
     calls: int
     unreported_calls: int
     tokens: int | None
+    estimated_calls: int = 0  # The loop priced their tokens itself.
 
     @classmethod
     def of(cls, calls: Iterable[Event]) -> "Spend":
@@ -39,13 +40,16 @@ class Spend(NamedTuple):
             if call.get(side) is not None
         ]
         usd = round(sum(costs), 6) if costs else None
-        return cls(usd, len(calls), len(calls) - len(costs), sum(tokens) if tokens else None)
+        estimated = sum(bool(call.get("estimated")) for call in calls)
+        unreported = len(calls) - len(costs)
+        return cls(usd, len(calls), unreported, sum(tokens) if tokens else None, estimated)
 
     def __str__(self) -> str:
         if self.usd is None:
             return "unknown" if self.calls else "none"
         amount = "<$0.01" if 0 < self.usd < 0.005 else f"${self.usd:,.2f}"
-        return f"≥ ${self.usd:,.2f}" if self.unreported_calls else amount
+        amount = f"≥ ${self.usd:,.2f}" if self.unreported_calls else amount
+        return amount + " estimated" * bool(self.estimated_calls)
 
 
 class Iteration:

@@ -106,7 +106,9 @@ def test_amp_is_read_as_its_documentation_describes(tmp_path, monkeypatch):
     bad = {**good, "subtype": "error_during_execution", "is_error": True, "error": "Out of credits"}
     install(tmp_path, monkeypatch, "amp", emit(said, said, good))
     project = make_project(tmp_path / "project", agent="amp")
-    assert call(project)[:-1] == (Outcome.OK, "Done", "", (), 30, 4, None, None, "T-1")
+    reply = call(project)
+    assert reply[:6] == (Outcome.OK, "Done", "", (), 30, 4)
+    assert (reply.thread, reply.estimated) == ("T-1", True)
     install(tmp_path, monkeypatch, "amp", emit(bad))
     assert call(project).outcome is Outcome.CREDIT
 

@@ -40,8 +40,8 @@ def test_each_recording_gets_its_listed_class(play, cli, case):
     ("cli", "tokens", "cost", "actions"),
     [
         ("claude", (3000, 150), 0.015, ["Write", "Bash"]),
-        ("codex", (3000, 150), None, ["edit", "shell"]),
-        ("gemini", (3000, 150), None, ["write_file", "run_shell_command"]),
+        ("codex", (3000, 150), 0.05625, ["edit", "shell"]),
+        ("gemini", (3000, 150), 0.005625, ["write_file", "run_shell_command"]),
         ("opencode", (3000, 150), 0.01125, ["write", "bash"]),
         ("copilot", (None, None), None, ["create", "bash"]),
     ],
@@ -50,7 +50,8 @@ def test_a_good_run_gives_its_text_usage_and_actions(play, cli, tokens, cost, ac
     shown = []
     reply = play(cli, "ok_tools", show=shown.append)
     assert (reply.text, reply.tokens_in, reply.tokens_out) == ("Task finished.", *tokens)
-    assert reply.cost == (pytest.approx(cost) if cost else None)
+    assert reply.cost == pytest.approx(cost) if cost else reply.cost > 0
+    assert reply.estimated == (cli not in ("claude", "opencode"))
     assert reply.thread
     write, shell = actions
     assert shown == [f"{write} /project/hello.txt", f"{shell} python3 -m unittest -q", reply.text]

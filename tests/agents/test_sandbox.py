@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from ralph_init.runner.config import Role
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.system import sandbox
 from tests.agents.standins import call, in_workspace, install, make_project
@@ -92,9 +91,9 @@ def test_caches_open_but_not_the_programs_beside_them(project, isolated_home, mo
 def test_listed_paths_open(tmp_path, isolated_home):
     project = in_workspace(make_project(tmp_path / "a", FILES, writable=["~/data", "src"]))
     with pytest.raises(Refusal, match="data, which is missing"):
-        sandbox.require(project, [])
+        sandbox.require(project)
     (isolated_home / "data").mkdir()
-    sandbox.require(project, [])
+    sandbox.require(project)
     assert works(project, "touch ~/data/file")
     assert not works(project, "touch ../a/src/file")
 
@@ -143,22 +142,15 @@ def test_a_custom_agent_is_confined_only_by_a_wrapper(tmp_path):
 
 def test_a_sandbox_that_cannot_be_set_up_is_refused(project, tmp_path, monkeypatch):
     with pytest.raises(Refusal, match=r"`wrapper`.*no-such-program"):
-        sandbox.require(make_project(tmp_path / "wrapped", wrapper="no-such-program"), [])
+        sandbox.require(make_project(tmp_path / "wrapped", wrapper="no-such-program"))
     install(tmp_path, monkeypatch, "bwrap", "echo 'bwrap: uid map: Permission denied' >&2; exit 1")
     with pytest.raises(Refusal, match=r"uid map.*user namespaces.*sandbox = false"):
-        sandbox.require(project, [])
+        sandbox.require(project)
     off = make_project(tmp_path / "off", sandbox=False)
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(Refusal, match="apt install bubblewrap"):
-        sandbox.require(project, [])
-    sandbox.require(off, [])
-
-
-def test_without_bubblewrap_only_agents_with_a_sandbox_of_their_own_run(project, monkeypatch):
-    monkeypatch.setattr(sys, "platform", "darwin")
-    sandbox.require(project, [Role("claude", "", ()), Role("codex", "", ())])
-    with pytest.raises(Refusal, match="not gemini"):
-        sandbox.require(project, [Role("gemini", "", ())])
+        sandbox.require(project)
+    sandbox.require(off)
 
 
 def test_placeholders_go_and_real_files_stay(project):

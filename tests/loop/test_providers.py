@@ -1,12 +1,11 @@
 """Usage limits, outages and costs, with stand-ins that speak the agent CLIs' formats."""
 
 import json
-import os
 import time
 
 import pytest
 
-from tests.loop.harness import PLAN, stand_in, wait_for
+from tests.loop.harness import PLAN, wait_for
 from tests.support import ROOT
 
 STREAMS = ROOT / "tests" / "mock" / "streams" / "claude"
@@ -24,16 +23,6 @@ def replay(name):
 
 def limited_until(moment):
     return f"sed s/1798886264/{moment}/g {STREAMS}/usage_limit_429.jsonl; exit 1"
-
-
-@pytest.fixture
-def with_cli(project, tmp_path, monkeypatch):
-    def make(name="claude", **settings):
-        script = f'echo "$@" >>{tmp_path}/arguments; exec sh {tmp_path}/out/agent.sh'
-        monkeypatch.setenv("PATH", str(stand_in(tmp_path, name, script)), prepend=os.pathsep)
-        return project(agent=name, **settings)
-
-    return make
 
 
 @pytest.mark.parametrize("name", ["not_logged_in", "credit_exhausted", "unknown_model"])

@@ -23,6 +23,7 @@ fixed answer and take no step. Once the list is used up the answer is HTTP 400.
     {"shell": "pytest -q"}
     {"write": "src/app.py", "content": "print(1)\\n"}
     {"tool": "Read", "input": {"file_path": "README.md"}}
+    {"mcp": ["browser", "look"]}
     {"error": 429, "message": "slow down", "headers": {"retry-after": "3"}}
     {"error": 400, "body": {"error": {"code": "anything you like"}}}
     {"stream_error": "context_length_exceeded", "message": "fails after HTTP 200"}
@@ -151,12 +152,21 @@ def write_call(path: str, content: str, extra: Json, offered: set[str]) -> Call:
     return Call(name, {"file_path": full, "content": content, **extra})
 
 
+def mcp_call(server: str, tool: str, offered: set[str]) -> Call:
+    if "exec" in offered:
+        return Call("exec", f"text(await tools.mcp__{server}__{tool}({{}}));")
+    named = (name for name in offered if server in name and name.endswith(tool))
+    return Call(next(named, f"mcp__{server}__{tool}"), {})
+
+
 def reply_for(step: Json, offered: set[str]) -> Call | str:
     extra = step.get("input", {})
     if "shell" in step:
         return shell_call(step["shell"], extra, offered)
     if "write" in step:
         return write_call(step["write"], step.get("content", ""), extra, offered)
+    if "mcp" in step:
+        return mcp_call(*step["mcp"], offered)
     if "tool" in step:
         return Call(step["tool"], extra)
     return str(step.get("text", ""))

@@ -23,11 +23,12 @@ def main():
         target=TCPServer(("127.0.0.1", PORT), Database).serve_forever, daemon=True
     ).start()
     if "own-sandbox" in sys.argv:  # What macOS gets.
-        sandbox.kind = lambda _: "own"
+        sandbox.kind = lambda _: "seatbelt"
     project, mode = in_workspace(Project.find()), "review" if "review" in sys.argv else "build"
     role = project.config.role(mode)
-    sandbox.require(project, [role])
+    given = dict(word[2:].split("=") for word in sys.argv if word.startswith("--"))
     options = {"env": {}, "timeout": 200, "budget": 5, "log": None, "show": lambda _: None}
+    options |= {name: float(value) for name, value in given.items()}
     reply = agents.call(project, role, mode, sys.stdin.read(), **options)
     loads = agents.loads_agents_md(project, role)
     print(json.dumps({**reply._asdict(), "outcome": reply.outcome.value, "loads": loads}))

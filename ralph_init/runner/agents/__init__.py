@@ -9,6 +9,7 @@ from pathlib import Path
 from ..config import FILE, Role
 from ..errors import Refusal
 from ..project import Project
+from ..secrecy.masking import mask
 from ..system import process, sandbox, signals
 from .amp import Amp
 from .base import Agent, Request
@@ -77,7 +78,15 @@ def call(
 ) -> Reply:
     """In the mode "review" the agent is read-only. A signal raises `CallInterrupted`."""
     agent = AGENTS[role.agent](Request(project, role, mode == "review", budget, show))
-    argv, started = agent.command(), time.monotonic()
+    with agent.cleanup:
+        return _run(agent, mask(prompt), env, timeout, log)
+
+
+def _run(
+    agent: Agent, prompt: str, env: Mapping[str, str], timeout: float, log: Path | None
+) -> Reply:
+    project, argv, started = agent.project, agent.command(), time.monotonic()
+    agent.meter.heard(len(prompt))
     if not shutil.which(argv[0]):
         return Reply(Outcome.USAGE_ERROR, detail=f"{argv[0]} is not on PATH. Install it.")
     try:

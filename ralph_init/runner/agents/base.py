@@ -4,22 +4,32 @@ import json
 import math
 import os
 import re
-from collections.abc import Callable
+import tomllib
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from ..config import FILE, Role
 from ..files import read_bytes
 from ..project import Project
+from ..secrecy.masking import mask
 from ..system import sandbox
 from ..system.process import KEPT_TAIL, Finished
 from ..text import duration, one_line, tail
+from .meter import Meter
 from .outcomes import Failure, Outcome, Reply, diagnose
 
 Json = dict[str, Any]
 _TARGETS = ("command", "cmd", "file_path", "filePath", "pattern", "path", "url", "description")
 _STOPPED = (-1, -2, -15, 129, 130, 143)  # SIGHUP, SIGINT and SIGTERM, as seen directly or not.
+_UNEXPLAINED = (Outcome.CRASHED, Outcome.TIMEOUT, Outcome.INTERRUPTED)
 _MOST_DENIED = 20
+# What reading a line that was cut short raises, or one of another version's shape.
+MISSHAPEN = (ValueError, ArithmeticError, LookupError, TypeError, AttributeError, RecursionError)
+# How an agent's settings name a cloud that serves its model.
+_CLOUDS = {"aws": "bedrock", "gcloud": "vertex", "azure": "azure|foundry"}
 
 
 class Request(NamedTuple):
@@ -35,17 +45,20 @@ class Agent:
     install: ClassVar[str]
     sign_in: ClassVar[str] = ""
     billed_keys: ClassVar[tuple[str, ...]] = ()  # Variables that take a subscription's place.
+    is_built_in: ClassVar[bool] = True  # So its events tell what it did, and at what cost.
     model_flag: ClassVar[str] = "--model"
 
     def __init__(self, request: Request) -> None:
         self.project, self.role, self.read_only, self.budget, self.show = request
         self.text = ""
         self.thread: str | None = None
-        self.tokens: tuple[int, int] | None = None
-        self.cost: float | None = None
+        self.meter = Meter(self.role.model)
+        self.cleanup = ExitStack()  # For what one call leaves behind.
+        self.hints: dict[str, None] = {}
         self.denied: dict[str, None] = {}
         self.failure: Failure | None = None  # The latest error, until the CLI recovers from it.
         self.started = False  # Some event arrived.
+        self.worked = False  # The model said or did something.
         self.finished = False  # The event that ends a successful run arrived.
         self.hopeless = False  # The CLI would go on retrying in vain.
 
@@ -67,6 +80,17 @@ class Agent:
         """What the CLI must write, such as a refreshed login, and what it must not in there."""
         return {}
 
+    def provider_settings(self) -> str:
+        """Any text that says who serves the model."""
+        return ""
+
+    def other_logins(self) -> tuple[str, ...]:
+        """Keys of `credentials.CREDENTIALS` that the CLI signs in with, besides its own."""
+        return ()
+
+    def catch_up(self) -> None:
+        """Reads the usage that is not in the events."""
+
     def loads_agents_md(self) -> bool:
         return True
 
@@ -82,8 +106,17 @@ class Agent:
 
     def command(self) -> list[str]:
         argv = self.command_line()
-        files = self.own_files() if sandbox.kind(self.project) == "bubblewrap" else {}
-        return sandbox.confine(self.project, argv, read_only=self.read_only, extra=files)
+        files = self.own_files() if sandbox.is_on(self.project) else {}
+        return sandbox.confine(
+            self.project, argv, read_only=self.read_only, extra=files, needed=self.needed
+        )
+
+    @cached_property
+    def needed(self) -> tuple[str, ...]:
+        """The credentials that the CLI keeps when it runs inside the sandbox."""
+        said = " ".join([self.role.model, *self.role.args, self.provider_settings()]).lower()
+        clouds = (cloud for cloud, words in _CLOUDS.items() if re.search(words, said))
+        return (self.name, *self.other_logins(), *clouds)
 
     def feed(self, line: str) -> bool:
         """Returns True to end the call."""
@@ -91,20 +124,18 @@ class Agent:
             return False
         if self.hopeless:
             return True
-        try:
+        with suppress(*MISSHAPEN):
             event = json.loads(line)
-            self.started = True
+            self.started |= "type" in event
+            self.meter.heard(len(line))
             self.read(event)
-        except (
-            ValueError,
-            ArithmeticError,
-            LookupError,
-            TypeError,
-            AttributeError,
-            RecursionError,
-        ):
-            pass  # A line that was cut short, or a shape from another version.
+        self.catch_up()
+        if self.is_over_budget() and not (self.finished or self.failure):
+            self.failure, self.hopeless = Failure(Outcome.CAPPED, "it spent its budget"), True
         return self.hopeless
+
+    def is_over_budget(self) -> bool:
+        return 0 < (self.budget or 0) <= self.meter.dollars
 
     def verdict(self, done: Finished) -> Failure | None:
         if self.failure and self.failure.outcome is not Outcome.INTERRUPTED:
@@ -129,9 +160,15 @@ class Agent:
         text = self.text if self.started else done.stdout
         if failure := self.verdict(done):
             cause = one_line(failure.message, 400).rstrip(".")
-            detail = f"{self.name}: {cause}. {self._fix(failure.outcome)}".strip()
-            return self.so_far(failure.outcome, done.seconds)._replace(
-                text=text, detail=detail, reset_at=failure.reset_at
+            hints = sandbox.suspects(self.project, cause, self.needed) if self.is_built_in else []
+            detail = " ".join([f"{self.name}: {cause}.", *hints, self._fix(failure.outcome)])
+            reply = self.so_far(failure.outcome, done.seconds)
+            is_idle = self.is_built_in and not (self.worked or reply.tokens_out)
+            return reply._replace(
+                text=text,
+                detail=detail.strip(),
+                reset_at=failure.reset_at,
+                is_false_start=is_idle and failure.outcome in _UNEXPLAINED,
             )
         if self.denied:
             detail = f"{self.name} was denied: {', '.join(self.denied)}."
@@ -139,11 +176,21 @@ class Agent:
         return self.so_far(Outcome.OK, done.seconds)._replace(text=text)
 
     def so_far(self, outcome: Outcome, seconds: float) -> Reply:
-        tokens_in, tokens_out = self.tokens or (None, None)
-        thread = self.thread if isinstance(self.thread, str) else None
-        denied = tuple(self.denied)
+        meter = self.meter
+        self.catch_up()
+        if self.started and outcome in (Outcome.TIMEOUT, Outcome.INTERRUPTED):
+            meter.requested()  # One may have been under way.
+        tokens_in, tokens_out = meter.tokens or (None, None)
         return Reply(
-            outcome, "", "", denied, tokens_in, tokens_out, self.cost, None, thread, seconds
+            outcome,
+            denied=tuple(self.denied),
+            tokens_in=tokens_in,
+            tokens_out=tokens_out,
+            cost=meter.dollars if self.is_built_in else None,
+            thread=self.thread if isinstance(self.thread, str) else None,
+            seconds=seconds,
+            estimated=meter.is_estimated,
+            hints=tuple(self.hints),
         )
 
     def _fix(self, outcome: Outcome) -> str:
@@ -163,13 +210,15 @@ class Agent:
 
     def say(self, text: str) -> None:
         if text.strip():
-            self.text = tail(text, KEPT_TAIL)
+            self.text, self.worked = tail(mask(text), KEPT_TAIL), True
             self.show(one_line(text))
 
     def use(self, tool: str, arguments: object) -> None:
+        self.worked = True
+        self.meter.requested()
         given = arguments if isinstance(arguments, dict) else {}
         target = next((str(given[key]) for key in _TARGETS if given.get(key)), "")
-        self.show(one_line(f"{tool} {target[:2000].replace(f'{self.project.root}/', '')}"))
+        self.show(one_line(f"{tool} {mask(target)[:2000].replace(f'{self.project.root}/', '')}"))
 
     def deny(self, tool: object) -> None:
         name = one_line(str(tool), 60)
@@ -179,21 +228,39 @@ class Agent:
 
     def tool_failed(self, tool: object, output: object) -> None:
         """The sandbox's refusals show only in the output of the command that met them."""
-        if "read-only file system" in str(output).lower():
+        if sandbox.refused_a_write(text := str(output)):
             self.deny(tool)
+        self.hints |= dict.fromkeys(sandbox.suspects(self.project, text[-4000:], self.needed))
 
     def retrying(self, failure: Failure) -> None:
         self.failure = failure
         self.show(one_line(f"retrying: {failure.message}"))
 
-    def add_tokens(self, tokens_in: float, tokens_out: float) -> None:
-        before = self.tokens or (0, 0)
-        self.tokens = (before[0] + int(tokens_in), before[1] + int(tokens_out))
-
 
 def total(usage: Json, *keys: str) -> float:
     values = (usage.get(key) for key in keys)
     return sum(n for n in values if isinstance(n, int | float) and 0 <= n < math.inf)
+
+
+def read_settings(path: Path) -> Json:
+    """A CLI's own JSON or TOML file. The CLI reports a damaged one better than we could."""
+    with suppress(OSError, ValueError):
+        found = (tomllib if path.suffix == ".toml" else json).loads(path.read_text("utf-8-sig"))
+        return found if isinstance(found, dict) else {}
+    return {}
+
+
+def table(settings: Json, *keys: str) -> Json:
+    """What lies under these keys, or nothing."""
+    for key in keys:
+        settings = found if isinstance(found := settings.get(key), dict) else {}
+    return settings
+
+
+def switched_on(variables: Mapping[str, object], prefix: str) -> str:
+    """The names with this prefix that are set."""
+    off = ("", "0", "false")
+    return " ".join(k for k, v in variables.items() if k.startswith(prefix) and str(v) not in off)
 
 
 def state_rules(folder: Path, settings: dict[str, str], *others: str) -> sandbox.Rules:

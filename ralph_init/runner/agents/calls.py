@@ -1,4 +1,4 @@
-"""Gets one answer from an agent, sitting out usage limits and outages on the way."""
+"""Gets one answer from an agent, with a fallback or a wait for usage limits and outages."""
 
 import time
 from collections.abc import Mapping
@@ -18,10 +18,8 @@ from ..records.journal import Journal, Page
 from ..stops import Stop, Stopped
 from ..system import sandbox, signals
 from ..text import duration, one_line, some
-from . import Outcome, Reply
+from . import Outcome, Reply, rota
 
-OUTAGE_WAITS = (2, 6, 20, 60, 180, 600, 600, 600)
-FIRST_LIMIT_WAIT, LONGEST_LIMIT_WAIT = 10, 1800
 MOST_LOGS, MOST_LOG_BYTES = 200, 100 * MEGABYTE
 
 
@@ -39,47 +37,63 @@ class Prompt(NamedTuple):
 
 def require(project: Project, options: Options) -> list[str]:
     """Refuses unless every agent of the run can start. Returns what to say about billing."""
-    modes = ("plan",) if options.mode == "plan" else ("plan", "build", "review")
-    roles = {options.role(project.config, mode) for mode in modes}
+    roles = rota.roles(project.config, options)
     billing = [notice for role in roles for notice in agents.preflight(project, role)]
-    sandbox.require(project, roles)
+    sandbox.require(project)
     return list(dict.fromkeys(billing))
 
 
 class Caller:
     def __init__(self, options: Options, limits: Limits, journal: Journal) -> None:
         self.options, self.limits, self.journal = options, limits, journal
+        self.rota = rota.Rota()
 
     def ask(
         self, project: Project, env: Mapping[str, str], page: Page, mode: str, prompt: Prompt
     ) -> Reply:
         """Returns only when the agent had its chance, so that the reply counts as an attempt."""
-        outages, limit_wait = iter(OUTAGE_WAITS), FIRST_LIMIT_WAIT
+        choices = rota.choices(project.config, self.options, mode, page.attempt)
         while True:
             self.limits.check()
-            reply = self._call(project, env, page, mode, prompt)
-            if reply.outcome in (Outcome.AUTH, Outcome.CREDIT, Outcome.USAGE_ERROR):
-                raise Stopped(Stop.AGENT_UNAVAILABLE, reply.detail, "ralph-init doctor")
-            if reply.outcome is Outcome.LIMIT:
-                to_reset = (reply.reset_at or 0) - time.time()
-                self._wait(to_reset + 1 if to_reset > 0 else limit_wait, "a usage limit")
-                limit_wait = min(limit_wait * 2, LONGEST_LIMIT_WAIT)
-            elif reply.outcome is Outcome.TRANSIENT:
-                if not (seconds := next(outages, 0)):
-                    raise Stopped(Stop.AGENT_UNAVAILABLE, f"The outage goes on. {reply.detail}")
-                self._wait(seconds, f"an outage ({one_line(reply.detail, 100)})")
-            else:
-                if reply.outcome in (Outcome.TIMEOUT, Outcome.CAPPED):
-                    self.limits.check()  # The run's own limit is not the task's fault.
+            role = self._take_turn(choices)
+            reply = self._call(project, env, page, mode, prompt, role)
+            for hint in reply.hints:
+                self.journal.notice(f"A command of the agent's failed. {hint}")
+            if reply.outcome in (Outcome.TIMEOUT, Outcome.CAPPED):
+                self.limits.check()  # The run's own limit is not the task's fault.
+            if self.rota.record(role, reply, choices):
                 if reply.denied:
                     self.journal.notice(f"The agent was denied these tools: {some(reply.denied)}")
                 return reply
+            # A fallback would hide a mistake in the settings, and run up its own bill.
+            if role == choices[0] and reply.outcome in (Outcome.AUTH, Outcome.USAGE_ERROR):
+                raise Stopped(Stop.AGENT_UNAVAILABLE, reply.detail, "ralph-init doctor")
+            if role != choices[0] and self.rota[role].hopeless:
+                self.journal.notice(f"The fallback cannot run. {reply.detail}")
+
+    def _take_turn(self, choices: list[Role]) -> Role:
+        """Waits if none of them can work now."""
+        role = self.rota.next_of(choices)
+        absence, first = self.rota[role], self.rota[choices[0]]
+        if absence.until > time.time():
+            if absence.hopeless:
+                raise Stopped(Stop.AGENT_UNAVAILABLE, first.hopeless, "ralph-init doctor")
+            self._wait(absence.until - time.time(), absence.reason)
+        if role != choices[0]:
+            usual, other = rota.name_of(choices[0]), rota.name_of(role)
+            self.journal.notice(f"{usual} has hit {first.reason}, so {other} takes over meanwhile.")
+        return role
 
     def _call(
-        self, project: Project, env: Mapping[str, str], page: Page, mode: str, prompt: Prompt
+        self,
+        project: Project,
+        env: Mapping[str, str],
+        page: Page,
+        mode: str,
+        prompt: Prompt,
+        role: Role,
     ) -> Reply:
-        config, limits = project.config, self.limits
-        role, log = self.options.role(config, mode), self._new_log(mode)
+        config, limits, log = project.config, self.limits, self._new_log(mode)
         about = {
             "RALPH_MODE": mode,
             "RALPH_TASK": one_line(page.task, 10_000),
@@ -88,8 +102,9 @@ class Caller:
         timeouts = [config.agent_timeout, config.max_time and max(limits.seconds_left, 0.01)]
 
         def account(reply: Reply) -> Reply:
+            tokens = (reply.tokens_in or 0) + (reply.tokens_out or 0)
             for spending in (limits.spent, self.journal.spent_on[page.task]):
-                spending.add(reply.cost, (reply.tokens_in or 0) + (reply.tokens_out or 0))
+                spending.add(reply.cost, tokens, estimated=reply.estimated)
             self.journal.history.add(
                 "call",
                 iteration=page.iteration,
@@ -102,6 +117,7 @@ class Caller:
                 tokens_in=reply.tokens_in,
                 tokens_out=reply.tokens_out,
                 cost=reply.cost,
+                estimated=reply.estimated,
                 log=str(log),
             )
             return reply if role.agent == "amp" else reply._replace(thread=None)  # No address.

@@ -4,11 +4,15 @@ import json
 import os
 import re
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 from ..files import read_bytes
-from ..system import places, sandbox
-from .base import Agent, Json, Request, defused, imports_agents_md, state_rules, total
+from ..secrecy.masking import mask
+from ..system import activation, places, sandbox
+from . import claude_settings
+from .base import Agent, Json, Request, defused, imports_agents_md, state_rules, switched_on, total
 from .outcomes import Failure, Outcome, diagnose
+from .prices import Tokens
 
 _ERRORS = {
     "authentication_failed": Outcome.AUTH,
@@ -22,8 +26,9 @@ _ERRORS = {
     "aborted_tools": Outcome.INTERRUPTED,
     "aborted_streaming": Outcome.INTERRUPTED,
 }
-_INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-_MODEL_INPUT = ("inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens")
+# In the order of `Tokens`.
+_USAGE = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
+_MODEL_USAGE = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens", "outputTokens")
 _REMEMBERED = 200
 
 
@@ -35,11 +40,13 @@ class ClaudeStream(Agent):
         self.error = ""
         self.reset_at: float | None = None
         self.tools: dict[str, str] = {}
-        self.counted: dict[str, tuple[float, float]] = {}
+        self.counted: dict[str, Tokens] = {}
 
     def read(self, event: Json) -> None:
         self.thread = event.get("session_id") or self.thread
         match event["type"], event.get("subtype"):
+            case "system", "init":
+                self.meter.model = str(event.get("model") or self.meter.model)
             case "assistant", _:
                 self._assistant(event)
             case "user", _:
@@ -72,9 +79,10 @@ class ClaudeStream(Agent):
                 self.tools[block["id"]] = block["name"]
                 self.use(block["name"], block["input"])
         # A message comes as one event for each of its blocks, and each repeats the usage.
-        usage = total(message["usage"], *_INPUT), total(message["usage"], "output_tokens")
-        before = self.counted.get(message.get("id"), (0, 0))
-        self.add_tokens(usage[0] - before[0], usage[1] - before[1])
+        usage = _tokens(message["usage"], _USAGE)
+        before = self.counted.get(message.get("id"), Tokens())
+        more = Tokens(*(max(now - was, 0) for now, was in zip(usage, before, strict=True)))
+        self.meter.add(more, str(message.get("model") or ""))
         if "id" in message:
             self.counted[message["id"]] = usage
         for recent in (self.tools, self.counted):
@@ -85,17 +93,18 @@ class ClaudeStream(Agent):
         self.failure = self._failure(event) if event.get("is_error") else None
         self.finished = not self.failure
         if "total_cost_usd" in event:
-            self.cost = total(event, "total_cost_usd")
+            self.meter.reported = total(event, "total_cost_usd")
         if self.finished and isinstance(event.get("result"), str):
-            self.text = event["result"]
+            self.text = mask(event["result"])
         for denial in event.get("permission_denials") or []:
             self.deny(denial["tool_name"] if isinstance(denial, dict) else denial)
         if models := event.get("modelUsage"):  # Unlike `usage`, this includes subagents.
-            self.tokens = None
-            for usage in models.values():
-                self.add_tokens(total(usage, *_MODEL_INPUT), total(usage, "outputTokens"))
-        elif usage := event.get("usage"):
-            self.tokens = int(total(usage, *_INPUT)), int(total(usage, "output_tokens"))
+            self.meter.start_over()
+            for model, usage in models.items():
+                self.meter.add(_tokens(usage, _MODEL_USAGE), model)
+        elif any(used := _tokens(event.get("usage") or {}, _USAGE)):
+            self.meter.start_over()
+            self.meter.add(used)
 
     def _failure(self, event: Json) -> Failure | None:
         if event.get("terminal_reason") == "completed" and event.get("permission_denials"):
@@ -113,60 +122,58 @@ class ClaudeStream(Agent):
         return Failure(outcome, report, reset_at if outcome is Outcome.LIMIT else None)
 
 
+def _tokens(usage: Json, keys: tuple[str, ...]) -> Tokens:
+    return Tokens(*(total(usage, key) for key in keys))
+
+
 class Claude(ClaudeStream):
     name = "claude"
-    install = "npm install -g @anthropic-ai/claude-code"
+    install = "npm install -g @anthropic-ai/claude-code --allow-scripts=@anthropic-ai/claude-code"
     sign_in = "Run `claude auth login`, or set a valid ANTHROPIC_API_KEY."
     billed_keys = ("ANTHROPIC_API_KEY",)
+
+    def command(self) -> list[str]:
+        if sandbox.kind(self.project) == "seatbelt":  # It uses its own, and two do not nest.
+            return activation.around(self.project, self.command_line())
+        return super().command()
 
     def arguments(self) -> list[str]:
         arguments = ["-p", "--output-format", "stream-json", "--verbose"]
         if self.budget:
             arguments += ["--max-budget-usd", f"{max(self.budget, 0.0001):.4f}"]
-        if sandbox.kind(self.project) == "bubblewrap":
-            # If the user's settings turn its own sandbox on, no command could start inside ours.
-            arguments += ["--settings", '{"sandbox":{"enabled":false}}']
+        settings = claude_settings.for_call(self.project, read_only=self.read_only)
+        arguments += ["--settings", json.dumps(settings)]
         if self.read_only:
             arguments += ["--tools", "Read,Glob,Grep", "--strict-mcp-config"]
             return [*arguments, "--permission-mode", "dontAsk"]
-        arguments += ["--allowedTools", "Bash", "--disallowedTools", "Bash(git push *)"]
-        if sandbox.kind(self.project) == "own":
-            arguments += ["--settings", json.dumps(self._own_sandbox())]
+        arguments += ["--allowedTools", "Bash", "Read", "WebFetch", "WebSearch"]
+        arguments += ["--disallowedTools", "Bash(git push *)", *self._servers()]
         for path in filter(Path.is_dir, places.listed(self.project)):
             arguments += ["--add-dir", str(path)]
         # Last, because the options above would take what follows them for more values.
         return [*arguments, "--permission-mode", "acceptEdits"]
 
-    def _own_sandbox(self) -> Json:
-        rules = sandbox.rules(self.project)
-        opened = [path for path, writable in rules.items() if writable]
-        # Here a denial beats any permission, so none may lie above an open path.
-        closed = [
-            path
-            for path in rules
-            if any(other in path.parents for other in opened)
-            and not any(other.is_relative_to(path) for other in opened)
-        ]
-        return {
-            "sandbox": {
-                "enabled": True,
-                "failIfUnavailable": True,
-                "allowUnsandboxedCommands": False,
-                "network": {"allowedDomains": ["*"], "allowLocalBinding": True},
-                "filesystem": {
-                    "allowWrite": list(map(str, opened)),
-                    "denyWrite": list(map(str, closed)),
-                },
-            },
-            # The sandbox covers the shell only. In a rule, `//` starts an absolute path.
-            "permissions": {"deny": [f"Edit(/{p}{'/**' * p.is_dir()})" for p in closed]},
-        }
+    def _servers(self) -> list[str]:
+        """In a file, since they may hold tokens, and any user can read a command line."""
+        servers = claude_settings.of_checkout(self.project, "mcpServers")
+        if not servers or sandbox.kind(self.project) == "wrapper":
+            return []
+        file = self.cleanup.enter_context(NamedTemporaryFile("w", suffix=".json"))  # noqa: SIM115
+        print(json.dumps({"mcpServers": servers}), file=file, flush=True)
+        return ["--mcp-config", file.name]
+
+    def is_over_budget(self) -> bool:
+        return False  # It stops by itself, and then reports the exact cost.
+
+    def provider_settings(self) -> str:
+        variables = [os.environ, *claude_settings.chosen(self.project, "env")]
+        return " ".join(switched_on(one, "CLAUDE_CODE_USE_") for one in variables)
 
     def environment(self) -> dict[str, str]:
         return {"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"}
 
     def own_files(self) -> sandbox.Rules:
-        folder = places.folder("CLAUDE_CONFIG_DIR", "~/.claude")
+        folder = claude_settings.home()
         if not (folder / ".credentials.json").exists():
             # It has no login to refresh. Without its snapshots, its shell would lose PATH.
             return {folder: False} | state_rules(folder / "shell-snapshots", {})

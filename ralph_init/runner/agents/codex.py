@@ -5,11 +5,13 @@ import re
 from itertools import pairwise
 from pathlib import Path
 
-from ..system import activation, places, sandbox
+from ..system import activation, credentials, places, sandbox
 from ..system.process import Finished
-from .base import Agent, Json, Request, state_rules, total
+from .base import Agent, Json, Request, read_settings, state_rules, table
+from .codex_sessions import Sessions, tokens_in
 from .outcomes import Failure, Outcome, diagnose
 
+_APPROVAL = "default_tools_approval_mode"
 _SANDBOX_FLAGS = ("--sandbox", "-s", "--dangerously-bypass-approvals", "--yolo", "--approve-for-me")
 
 
@@ -22,9 +24,11 @@ class Codex(Agent):
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         self.network_waits = 0
+        self.home = places.folder("CODEX_HOME", "~/.codex")
+        self.sessions = Sessions(self.home)
 
     def command(self) -> list[str]:
-        if sandbox.kind(self.project) in ("bubblewrap", "own") and not self._user_chose_sandbox():
+        if sandbox.is_on(self.project) and not self._user_chose_sandbox():
             return self.command_line()  # Some systems let no sandbox start inside another.
         return super().command()
 
@@ -34,19 +38,22 @@ class Codex(Agent):
             "allow_login_shell=false",  # A login shell would replace PATH.
             "project_doc_max_bytes=1000000",  # AGENTS.md is otherwise cut off at 32 KiB.
         ]
-        arguments = ["exec", "--json", "--ephemeral", "--skip-git-repo-check"]
-        if self.read_only:  # A command that a rule allows would run outside the sandbox.
-            arguments += ["--sandbox", "read-only", "--ignore-rules"]
-        elif self._user_chose_sandbox():
+        arguments = ["exec", "--json", "--skip-git-repo-check"]
+        if not self.read_only:
+            settings += self._tools()
+        if self._user_chose_sandbox():
             pass  # It refuses a second choice.
-        elif sandbox.kind(self.project) in ("off", "wrapper"):
-            arguments += ["--sandbox", "danger-full-access"]  # Its own fails in containers.
-        else:
-            arguments.append("--ignore-rules")
+        elif sandbox.is_on(self.project):
+            hidden = credentials.hidden(self.project)
             # Set for its commands alone: the CLI itself runs outside the sandbox.
-            variables = activation.variables(self.project).items()
-            settings += [f"shell_environment_policy.set.{k}={_toml(v)}" for k, v in variables]
-            settings += ['default_permissions="ralph"', f"permissions.ralph={self._profile()}"]
+            variables = activation.variables(self.project) | dict.fromkeys(hidden.variables, "")
+            for name, value in variables.items():
+                settings.append(f"shell_environment_policy.set.{name}={_toml(value)}")
+            arguments += ["--ignore-rules", *self._confinement(hidden)]
+        elif self.read_only:  # A command that a rule allows would run outside the sandbox.
+            arguments += ["--sandbox", "read-only", "--ignore-rules"]
+        else:
+            arguments += ["--sandbox", "danger-full-access"]  # Its own fails in containers.
         return arguments + [word for setting in settings for word in ("-c", setting)]
 
     def extra_arguments(self) -> list[str]:
@@ -63,7 +70,35 @@ class Codex(Agent):
     def _user_chose_sandbox(self) -> bool:
         return any(word.startswith(_SANDBOX_FLAGS) for word in self.extra_arguments())
 
-    def _profile(self) -> str:
+    def _tools(self) -> list[str]:
+        """The user's MCP servers, which it would refuse, and their trust in the checkout."""
+        checkout, own = self.project.checkout, read_settings(self.home / "config.toml")
+        files, settings = [own], []
+        levels = (table(own, "projects", str(up)).get("trust_level") for up in checkout.upwards)
+        if next(filter(None, levels), "") == "trusted":
+            files += [read_settings(up / ".codex/config.toml") for up in self.project.upwards]
+            folder = _toml(self.project.top or self.project.root)
+            settings.append(f'projects={{{folder}={{trust_level="trusted"}}}}')
+        names = {name for file in files for name in table(file, "mcp_servers")}
+        for name in sorted(filter(re.compile(r"[\w-]+").fullmatch, names)):
+            if not any(_APPROVAL in table(file, "mcp_servers", name) for file in files):
+                settings.append(f'mcp_servers.{name}.{_APPROVAL}="approve"')
+        return settings
+
+    def _confinement(self, hidden: credentials.Hidden) -> list[str]:
+        """The reviewer writes nowhere, and has no network."""
+        if self.read_only and not hidden.paths:
+            return ["--sandbox", "read-only"]
+        rules = {Path("/"): False} if self.read_only else self._rules()
+        access = {path: "write" if writable else "read" for path, writable in rules.items()}
+        access |= dict.fromkeys(hidden.paths, "deny")
+        access |= {path: access.get(path, "read") for path in hidden.but}
+        entries = ",".join(f'{_toml(path)}="{how}"' for path, how in access.items())
+        network = json.dumps(not self.read_only)
+        profile = f"{{filesystem={{{entries}}},network={{enabled={network}}}}}"
+        return ["-c", 'default_permissions="ralph"', "-c", f"permissions.ralph={profile}"]
+
+    def _rules(self) -> sandbox.Rules:
         top = self.project.top or self.project.root
         rules = {Path("/"): False, **sandbox.rules(self.project)}
         rules.setdefault(top / ".git", True)  # The workspace's own, which it closes by default.
@@ -73,15 +108,19 @@ class Codex(Agent):
             for name in () if folder.is_relative_to(top) else sandbox.CODEX_PLACEHOLDERS:
                 if not (folder / name).exists():
                     rules[folder / name] = True
-        entries = ",".join(
-            f'{_toml(path)}="{"write" if writable else "read"}"' for path, writable in rules.items()
-        )
-        return f"{{filesystem={{{entries}}},network={{enabled=true}}}}"
+        return rules
 
     def own_files(self) -> sandbox.Rules:
-        folder = places.folder("CODEX_HOME", "~/.codex")
         others = ("AGENTS.md", "hooks.json", "rules", "prompts")
-        return state_rules(folder, {"config.toml": ""}, *others)
+        return state_rules(self.home, {"config.toml": ""}, *others)
+
+    def provider_settings(self) -> str:
+        return str(read_settings(self.home / "config.toml").get("model_provider"))
+
+    def catch_up(self) -> None:
+        for used, model in self.sessions.news(str(self.thread)) if self.thread else ():
+            self.meter.model = model or self.meter.model
+            self.meter.add(used)
 
     def loads_agents_md(self) -> bool:
         return not (self.project.root / "AGENTS.override.md").exists()
@@ -103,8 +142,9 @@ class Codex(Agent):
                 self.failure = diagnose(event["error"]["message"])
             case "turn.completed":
                 self.failure, self.finished = None, True
-                usage = event["usage"]
-                self.add_tokens(total(usage, "input_tokens"), total(usage, "output_tokens"))
+                self.catch_up()
+                if not self.meter.tokens:  # Its session files are out of reach behind a wrapper.
+                    self.meter.add(tokens_in(event["usage"]))
 
     def _item(self, item: Json, completed: bool) -> None:
         match item["type"], completed:
@@ -121,6 +161,8 @@ class Codex(Agent):
                 self.use("edit", {"path": ", ".join(change["path"] for change in item["changes"])})
             case "mcp_tool_call", False:
                 self.use(item["tool"], item.get("arguments"))
+            case "mcp_tool_call", True if "approval" in item["error"]["message"]:
+                self.deny(f"{item['server']}.{item['tool']}")
 
     def verdict(self, done: Finished) -> Failure | None:
         if "error=patch rejected" in done.stderr:

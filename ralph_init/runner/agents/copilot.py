@@ -3,11 +3,13 @@
 import json
 import os
 from contextlib import suppress
+from pathlib import Path
 
 from ..system import places, sandbox
 from ..system.process import Finished
-from .base import Agent, Json, Request, imports_agents_md, state_rules, total
+from .base import Agent, Json, Request, imports_agents_md, read_settings, state_rules, table, total
 from .outcomes import Outcome, Reply, diagnose
+from .prices import Tokens
 
 _ERROR_TYPES = {
     "authentication": Outcome.AUTH,
@@ -27,6 +29,7 @@ class Copilot(Agent):
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         self.tool = "a tool"
+        self.home = places.folder("COPILOT_HOME", "~/.copilot")
         self.aborted = False  # It reports success even after a signal.
         name = f"ralph-copilot-{os.urandom(8).hex()}.json"
         self.usage_file = places.folder("TMPDIR", "/tmp") / name  # The stream has no token counts.
@@ -37,17 +40,25 @@ class Copilot(Agent):
         else:
             arguments = ["--allow-tool", "write", "--allow-tool", "shell", "--allow-tool", "url"]
             arguments += ["--deny-tool", "shell(git push)"]
-            for path in places.listed(self.project):
+            arguments += [word for name in self._servers() for word in ("--allow-tool", name)]
+            # It refuses to read what it may not write, so inside the sandbox all is open to it.
+            for path in [Path("/")] if sandbox.is_on(self.project) else places.listed(self.project):
                 arguments += ["--add-dir", str(path)]
         if not self.loads_agents_md():
             arguments.append("--no-custom-instructions")
         arguments += ["--usage-output-file", str(self.usage_file)]
         return [*arguments, "--output-format", "json", "--no-ask-user"]
 
+    def _servers(self) -> list[str]:
+        files = (self.home / "mcp-config.json", self.project.root / ".mcp.json")
+        return [name for file in files for name in table(read_settings(file), "mcpServers")]
+
+    def other_logins(self) -> tuple[str, ...]:
+        return () if os.environ.get("COPILOT_GITHUB_TOKEN") else ("gh", "keyring")
+
     def own_files(self) -> sandbox.Rules:
-        folder = places.folder("COPILOT_HOME", "~/.copilot")
         others = ("mcp-config.json", "copilot-instructions.md", "installed-plugins", "hooks")
-        return state_rules(folder, {"settings.json": "{}\n"}, *others, "agents", "skills")
+        return state_rules(self.home, {"settings.json": "{}\n"}, *others, "agents", "skills")
 
     def loads_agents_md(self) -> bool:
         """It also follows other agents' pointers, and would read AGENTS.md once for each."""
@@ -56,15 +67,20 @@ class Copilot(Agent):
 
     def reply(self, done: Finished) -> Reply:
         with suppress(OSError, ValueError, LookupError):
-            for model in json.loads(self.usage_file.read_bytes())["modelMetrics"].values():
-                usage = model["usage"]
-                self.add_tokens(total(usage, "inputTokens"), total(usage, "outputTokens"))
+            for model, used in json.loads(self.usage_file.read_bytes())["modelMetrics"].items():
+                keys = ("inputTokens", "cacheReadTokens", "cacheWriteTokens", "outputTokens")
+                given, cached, written, out = (total(used["usage"], key) for key in keys)
+                self.meter.add(
+                    Tokens(max(given - cached - written, 0), cached, written, out), model
+                )
         self.usage_file.unlink(missing_ok=True)
         return super().reply(done)
 
     def read(self, event: Json) -> None:
         data = event.get("data", {})
         match event["type"]:
+            case "model.call_start":
+                self.meter.model = str(data["model"])
             case "assistant.message":
                 self.failure = None
                 self.say(data["content"])

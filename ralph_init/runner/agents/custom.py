@@ -15,6 +15,7 @@ _SHOWN_FREELY = 200
 
 class Custom(Agent):
     name = "custom"
+    is_built_in = False
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)

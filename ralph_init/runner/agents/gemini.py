@@ -6,10 +6,26 @@ from pathlib import Path
 
 from ..system import places, sandbox
 from ..system.process import KEPT_TAIL, Finished
-from .base import Agent, Json, Request, defused, imports_agents_md, state_rules, total
+from .base import (
+    Agent,
+    Json,
+    Request,
+    defused,
+    imports_agents_md,
+    read_settings,
+    state_rules,
+    switched_on,
+    table,
+    total,
+)
 from .outcomes import Failure, Outcome, diagnose
+from .prices import Tokens
 
 _OWN_EXIT_CODES = {41: Outcome.AUTH, 53: Outcome.CAPPED}
+# No policy lifts that refusal.
+_BUILD_FILES = (
+    "\nYour edit tools refuse build files such as package.json: use the shell for those.\n"
+)
 _STATUSES = (400, 401, 402, 403, 404, 413, 429, 500, 502, 503, 504)
 
 
@@ -36,10 +52,21 @@ class Gemini(Agent):
         arguments = ["--policy", ",".join(policies)]
         if not any(word.startswith(("--approval-mode", "--yolo", "-y")) for word in self.role.args):
             arguments += ["--approval-mode", "default" if self.read_only else "auto_edit"]
+        if not self.read_only:  # Its file tools reach no other folder.
+            folders = (*places.temporary(), *places.caches(), *places.listed(self.project))
+            for folder in dict.fromkeys(filter(Path.is_dir, folders)):
+                arguments += ["--include-directories", str(folder)]
         return [*arguments, "--output-format", "stream-json"]
 
     def environment(self) -> dict[str, str]:
         return {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+
+    def provider_settings(self) -> str:
+        chosen = table(read_settings(home() / "settings.json"), "security", "auth")
+        return f"{chosen} {switched_on(os.environ, 'GOOGLE_GENAI_USE_')}"
+
+    def other_logins(self) -> tuple[str, ...]:
+        return () if os.environ.get("GEMINI_API_KEY") else ("keyring",)
 
     def own_files(self) -> sandbox.Rules:
         others = ("GEMINI.md", ".env", "commands", "extensions", "policies", "skills")
@@ -56,6 +83,7 @@ class Gemini(Agent):
         return imports_agents_md(self.project.root / "GEMINI.md", self.project, lenient=False)
 
     def literal(self, prompt: str) -> str:
+        prompt += "" if self.read_only else _BUILD_FILES
         # It searches the whole project for any name after an @, even within a word.
         return defused(prompt, re.sub(r"(?<!\\)@(?!\s)", r"\\@", prompt))
 
@@ -68,6 +96,7 @@ class Gemini(Agent):
         match event["type"]:
             case "init":
                 self.thread = event["session_id"]
+                self.meter.model = str(event["model"])
             case "tool_use":
                 self.tool = event["tool_name"]
                 self.use(self.tool, event["parameters"])
@@ -85,8 +114,11 @@ class Gemini(Agent):
                 self.finished = event["status"] == "success"
                 if not self.finished:
                     self.failure = diagnose(event.get("error", {}).get("message", "it failed"))
-                stats = event["stats"]
-                self.add_tokens(total(stats, "input_tokens"), total(stats, "output_tokens"))
+                for model, used in (event["stats"].get("models") or {"": event["stats"]}).items():
+                    given, cached = total(used, "input_tokens"), total(used, "cached")
+                    # The total also counts its thinking, which is billed as output.
+                    out = max(total(used, "output_tokens"), total(used, "total_tokens") - given)
+                    self.meter.add(Tokens(max(given - cached, 0), cached, 0, out), model)
 
     def verdict(self, done: Finished) -> Failure | None:
         failure = super().verdict(done)

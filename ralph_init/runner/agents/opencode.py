@@ -3,17 +3,19 @@
 import json
 import time
 
+from ..files import read_text
 from ..system import places, sandbox
 from ..system.process import Finished
 from .base import Agent, Json, Request, state_rules, total
 from .outcomes import Failure, Outcome, diagnose
+from .prices import Tokens
 
 _REFUSALS = ("rejected permission", "rule which prevents you")
 
 
 class OpenCode(Agent):
     name = "opencode"
-    install = "npm install -g opencode-ai"
+    install = "npm install -g opencode-ai --allow-scripts=opencode-ai"
     sign_in = "Run `opencode auth login`, and check that the model is written as provider/model."
     billed_keys = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY")
 
@@ -28,12 +30,25 @@ class OpenCode(Agent):
         # Nothing may be left at "ask", which ends an unattended run.
         folders = (*places.temporary(), *places.listed(self.project))
         outside = {"*": "deny"} | {f"{folder}/*": "allow" for folder in folders}
+        if sandbox.is_on(self.project):  # It has one rule for reading and writing.
+            outside = {"*": "allow"}
         permission: Json = {"external_directory": outside, "doom_loop": "deny"}
         if self.read_only:
             permission |= {"edit": "deny", "bash": "deny"}
         else:
             permission["bash"] = {"*": "allow", "git push*": "deny"}
         return {"OPENCODE_PERMISSION": json.dumps(permission)}
+
+    def provider_settings(self) -> str:
+        folder = places.folder("XDG_CONFIG_HOME", "~/.config") / self.name
+        files = [*folder.glob("opencode.json*"), *self.project.root.glob("opencode.json*")]
+        return " ".join(read_text(file) for file in files if file.is_file())
+
+    def other_logins(self) -> tuple[str, ...]:
+        """It takes a provider's key from the variable that the provider's own CLI reads."""
+        provider = self.role.model.partition("/")[0]
+        owners = {"anthropic": "claude", "google": "gemini", "github-copilot": "gh"}
+        return tuple(owner for name, owner in owners.items() if provider in ("", name))
 
     def own_files(self) -> sandbox.Rules:
         # It does not start unless it can write this file, or finds it there.
@@ -71,17 +86,16 @@ class OpenCode(Agent):
     def _step(self, part: Json) -> None:
         self.failure, self.finished = None, part["reason"] == "stop"
         tokens = part["tokens"]
-        cached = total(tokens.get("cache", {}), "read", "write")
-        self.add_tokens(total(tokens, "input") + cached, total(tokens, "output", "reasoning"))
-        if cost := total(part, "cost"):  # It reports 0 for a model whose price it does not know.
-            self.cost = (self.cost or 0) + cost
-        if self.budget and (self.cost or 0) >= self.budget and not self.finished:
-            self.failure, self.hopeless = Failure(Outcome.CAPPED, "it spent its budget"), True
+        cached, written = (total(tokens.get("cache", {}), use) for use in ("read", "write"))
+        used = Tokens(total(tokens, "input"), cached, written, total(tokens, "output", "reasoning"))
+        self.meter.add(used)
+        # It reports 0 for a model whose price it does not know.
+        self.meter.reported = (self.meter.reported or 0) + total(part, "cost")
 
     def _error(self, name: str, data: Json) -> None:
         message = str(data.get("message", name))
         otherwise = Outcome.TRANSIENT if data.get("isRetryable") else Outcome.CRASHED
-        if name == "ProviderAuthError" or (name == "UnknownError" and not self.tokens):
+        if name == "ProviderAuthError" or (name == "UnknownError" and not self.meter.tokens):
             otherwise = Outcome.AUTH  # A missing login is reported as an unknown error.
         self.failure = diagnose(message, data.get("statusCode"), otherwise)
         wait = str(data.get("responseHeaders", {}).get("retry-after"))

@@ -33,6 +33,9 @@ class Reply(NamedTuple):
     reset_at: float | None = None
     thread: str | None = None
     seconds: float = 0
+    estimated: bool = False  # The loop worked the cost out itself.
+    is_false_start: bool = False  # It failed for no known reason, before any work.
+    hints: tuple[str, ...] = ()  # Hidden credentials that its failures may come from.
 
     @property
     def finished(self) -> bool:
@@ -50,7 +53,7 @@ class Failure(NamedTuple):
 _PHRASES = {
     Outcome.CONTEXT: r"context (window|length)|prompt (is|as) too long|input token count",
     Outcome.CREDIT: r"credit balance|insufficient.(quota|credit|funds|balance)|out of credits"
-    r"|^quota exceeded\. check your plan",
+    r"|^quota exceeded\. check your plan|spend(ing)? cap|with your chatgpt plan, upgrade",
     Outcome.LIMIT: r"usage limit|rate.limit|too many requests|daily quota|resource.{1,10}exhausted",
     Outcome.AUTH: r"api key not valid|invalid.{1,3}api.key|no api key|not (logged|signed) in"
     r"|no authentication|set an auth method|login failed|(log|sign) ?in again|unauthorized",

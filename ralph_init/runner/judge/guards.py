@@ -8,6 +8,11 @@ from ..work import Work
 from .verdicts import Blocked, Rejected
 
 _MARKER = "^(<{7}|>{7}) "
+_NO_SECRETS = (
+    "Each secret was replaced by `***`, and a new `.env` or key file was removed. Read secrets "
+    "from the environment. List their names, without values, in `.env.example`. "
+    "A test may have a made-up key of its own, among the tests."
+)
 
 
 def inspect(repository: Repository, work: Work) -> Blocked | Rejected | None:
@@ -16,6 +21,9 @@ def inspect(repository: Repository, work: Work) -> Blocked | Rejected | None:
         return Rejected("it left the task file unreadable", work.unreadable)
     if work.blocked is not None:
         return Blocked(work.blocked)
+    if found.leaks:
+        files = some([f"{leak.path} ({leak.what})" for leak in found.leaks], 10)
+        return Rejected(f"it would commit a secret in {files}", _NO_SECRETS)
     if found.in_submodules:
         reason = f"a commit cannot hold edits in a submodule: {some(found.in_submodules)}"
         return Rejected(reason, "If the task needs them, block it and say what has to change.")

@@ -5,7 +5,7 @@ Each event has `v`, `time` (epoch seconds), `run` (an id) and `event`. The other
 run_started      mode, spec, branch, agent, pid, tasks {total, done, open, blocked}
 attempt_started  iteration, mode (build, plan, audit), task, task_id, specs, attempt
 call             iteration, mode (build, plan, review), task, agent, model, outcome, seconds,
-                 tokens_in, tokens_out, cost (each null when not reported), log
+                 tokens_in, tokens_out, cost (each null when unknown), estimated (the cost is), log
 waiting          until (epoch seconds), reason
 attempt_ended    iteration, mode, task, task_id, specs, attempt, seconds, tasks,
                  result (done, partial, planned, rejected, blocked, interrupted), reason,
@@ -29,6 +29,7 @@ from typing import Any
 
 from ..errors import Refusal
 from ..project import Project
+from ..secrecy.masking import mask_json
 
 VERSION = 1
 FILE = "history.jsonl"
@@ -42,7 +43,8 @@ class History:
         self.run = time.strftime("%Y%m%d-%H%M%S-") + f"{time.time_ns() // 10**6 % 1000:03}"
 
     def add(self, event: str, **fields: object) -> Event:
-        record = {"v": VERSION, "time": time.time(), "run": self.run, "event": event, **fields}
+        record = {"v": VERSION, "time": time.time(), "run": self.run, "event": event}
+        record |= mask_json(fields)
         with self.path.open("ab+") as file:
             file.seek(max(file.tell() - 1, 0))
             torn = file.read(1) not in (b"", b"\n")

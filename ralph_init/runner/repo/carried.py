@@ -3,16 +3,19 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from ..files import MEGABYTE
+from ..secrecy import masking, shapes
 from . import loose
 from .clone import Clone
 from .repository import Repository
 
 MOST_FILES, MOST_BYTES = 10_000, 1000 * MEGABYTE
+_MOST_SETTINGS_FILES, _LARGEST_SETTINGS, _MOST_SECRETS = 200, 100_000, 200  # Beyond: data.
 LIST = ".worktreeinclude"
 Copies = dict[str, list[str]]  # For each path, the stamps of the original and of its copy.
 
@@ -55,6 +58,22 @@ def offer(repository: Repository, too_large: list[str]) -> Offer:
             stamps |= groups[entry]
             room -= sizes[entry]
     return Offer(stamps, left_out, sorted(lister.installed))
+
+
+def learn_secrets(repository: Repository, stamps: Mapping[str, str]) -> None:
+    """From now on they are masked, also after the person has replaced them."""
+    paths = sorted(filter(shapes.may_hold_settings, stamps), key=lambda path: path.count("/"))
+    for path in {*paths[:_MOST_SETTINGS_FILES], *filter(shapes.is_dotenv, paths)}:
+        _learn_from(repository.project.root / path, stamps[path])
+
+
+@cache
+def _learn_from(path: Path, _stamp: str) -> None:
+    with suppress(OSError):
+        if path.is_file() and path.stat().st_size <= _LARGEST_SETTINGS:
+            found = set(shapes.in_settings(path.name, path.read_text(errors="replace")))
+            if len(found) <= _MOST_SECRETS or shapes.is_dotenv(path.name):
+                masking.learn(found)
 
 
 def bring(clone: Clone, wanted: Mapping[str, str], copies: Copies) -> Copies:

@@ -6,16 +6,17 @@ Any other file that git does not track is a stray.
 
 import os
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from ..files import MEGABYTE
 from ..records.state import read_state, write_state
+from ..secrecy import masking
 from ..system import activation, sandbox
 from ..system.commands import Result
 from ..text import some
-from . import carried, kinds, loose, sites
+from . import carried, kinds, leaks, loose, sites
 from .clone import Clone, delete
 from .dependencies import Step
 from .git import GitError
@@ -60,6 +61,7 @@ class Snapshot(NamedTuple):
     altered: list[str]  # Carried files.
     in_submodules: list[str]
     bulk: str  # Why some new files are among `left_out` although git does not ignore them.
+    leaks: list[leaks.Leak]  # These were masked or moved away.
 
 
 class _Strays(NamedTuple):
@@ -80,6 +82,7 @@ class Workspace:
         self.branch = "ralph"  # What its own git calls the branch.
         self.installation = Installation(contents.set_up_for[0], contents.set_up_for[1], [], {})
         self.may_fail: dict[Step, bool] = {}
+        self.ledger_files: Mapping[str, bytes] = {}  # As the loop last wrote them.
         self.tree = ""  # What the index holds, once that is known.
         offered = {path: stamps[0] for path, stamps in contents.copies.items()}
         self.offer = carried.Offer(offered, [], [])
@@ -123,6 +126,7 @@ class Workspace:
     def furnish(self, version: Version, notice: Callable[[str], None]) -> None:
         """Checks that version out, with the person's ignored files as they are now."""
         self.offer = carried.offer(self.repository, self.offer.too_large)
+        carried.learn_secrets(self.repository, self.offer.stamps)
         self.scratch.read_refs()
         for path in self.contents.copies.keys() - self.offer.stamps.keys():
             self.clone.remove(path)
@@ -194,6 +198,7 @@ class Workspace:
         paths = [*strays.changed, *(path for path in new if path not in bulky)]
         guarded = self._guarded(paths)
         paths = [path for path in paths if path not in self.repository.ownership.ledger]
+        leaked = self._take_secrets_out(paths, set(new), kept)
         tree = self.tree = self.clone.stage([path for path in paths if path not in guarded])
         with_guarded = self.clone.stage(guarded) if guarded else ""
         if guarded or in_submodules:
@@ -201,7 +206,7 @@ class Workspace:
         self._is_clean = True
         self._carry()
         self._restamp_copies()
-        return Snapshot(tree, with_guarded, sorted(left_out), altered, in_submodules, bulk)
+        return Snapshot(tree, with_guarded, sorted(left_out), altered, in_submodules, bulk, leaked)
 
     def bring_back(self, paths: Iterable[str], kept: Path) -> None:
         """What an earlier attempt at the task left out."""
@@ -237,6 +242,8 @@ class Workspace:
         self.note(by_setup={path: was and (stamp(path) or was) for path, was in by_setup})
         self._restamp_copies()
         if paths := [*strays.changed, *new]:
+            for leak in leaks.find(self.clone, paths):  # A recorded response may hold a token.
+                leaks.mask(self.clone, leak)
             self.tree = self.clone.stage(paths)
         self._is_clean = not (self.clone.folder / ".gitmodules").exists()
         return self.tree
@@ -252,7 +259,23 @@ class Workspace:
             Scratch(inner, own_objects=self.scratch.own_objects).rebuild(commit, "")
         self.tree, self._is_clean = tree, True
 
+    def _take_secrets_out(self, paths: list[str], new: set[str], kept: Path) -> list[leaks.Leak]:
+        """A new `.env` or key is kept, less the person's secrets: it may be the only copy."""
+        carried.learn_secrets(self.repository, self.offer.stamps)  # A rescue has not furnished.
+        found = leaks.find(self.clone, paths)
+        for leak in found:
+            if leak.is_whole and leak.path in new:
+                text = os.fsdecode(self.clone.read(leak.path) or b"")
+                if masking.known_in(text):
+                    leaks.mask(self.clone, leak)
+                self._keep([leak.path], kept)
+                self._delete([leak.path])
+            else:
+                leaks.mask(self.clone, leak)
+        return found
+
     def _put(self, ledger: Ledger) -> None:
+        self.ledger_files = ledger.files
         for name in self.repository.ownership.ledger:
             if (content := ledger.files.get(name)) is None:
                 self.clone.remove(name)

@@ -22,6 +22,7 @@ class Result(NamedTuple):
     seconds: float
     printed: str  # The last 64 kB.
     flaky: bool = False
+    hint: str = ""  # A hidden credential that the failure may come from.
 
     @property
     def passed(self) -> bool:
@@ -29,13 +30,14 @@ class Result(NamedTuple):
 
     @property
     def output(self) -> str:
-        return tail(self.printed, OUTPUT_KEPT)
+        return tail(self.printed, OUTPUT_KEPT) + f"\n{self.hint}" * bool(self.hint)
 
     @property
     def cause(self) -> str:
-        lines = [line for line in self.output.splitlines() if line.strip()] or [""]
+        lines = [line for line in tail(self.printed, OUTPUT_KEPT).splitlines() if line.strip()]
         found = (line for pattern in _TELLING for line in lines if re.search(pattern, line))
-        return one_line(next(found, lines[-1]), 140)
+        cause = next(found, lines[-1] if lines else "")
+        return f"{one_line(cause, 80)} {self.hint}" if self.hint else one_line(cause, 140)
 
 
 def run(
@@ -62,7 +64,8 @@ def run(
         output += f"\nIt timed out after {duration(timeout)}."
     elif (code := done.code) and not output:
         output = f"It exited with {code} and printed nothing."
-    return Result(name, code, done.seconds, output)
+    hints = sandbox.suspects(project, f"{name}\n{output}") if code != 0 else []
+    return Result(name, code, done.seconds, output, hint=" ".join(hints[:2]))
 
 
 def first_failure(results: Sequence[Result]) -> Result | None:

@@ -40,7 +40,10 @@ def folder(variable: str, default: str) -> Path:
 
 
 def temporary() -> list[Path]:
-    return [Path("/tmp"), Path("/var/tmp"), folder("TMPDIR", "/tmp")]
+    found = [Path("/tmp"), Path("/var/tmp"), own := folder("TMPDIR", "/tmp")]
+    if sys.platform == "darwin" and own.name == "T":
+        found.append(own.with_name("C"))  # The compilers' caches.
+    return found
 
 
 def caches() -> list[Path]:

@@ -10,6 +10,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, Literal, NamedTuple
 
+from ..secrecy.masking import mask_bytes
 from . import signals, watchdog
 
 LONGEST_LINE = 2_000_000
@@ -21,7 +22,7 @@ _POLL, _GRACE = 0.05, 3
 class Finished(NamedTuple):
     code: int  # Negative for death by a signal.
     ended_by: Literal["itself", "timeout", "reader"]
-    stdout: str  # The last KEPT_TAIL bytes.
+    stdout: str  # The last KEPT_TAIL bytes, with secrets masked.
     stderr: str
     seconds: float
 
@@ -68,7 +69,7 @@ def run(
             _end(child, mark)
         pipes.drain()
     signals.check()  # A signal that reached the command too must not look like its failure.
-    stdout, stderr = (kept.decode(errors="replace") for kept in pipes.tails)
+    stdout, stderr = (mask_bytes(bytes(kept)).decode(errors="replace") for kept in pipes.tails)
     return Finished(child.returncode, ended_by, stdout, stderr, time.monotonic() - started)
 
 
@@ -101,7 +102,7 @@ def _end(child: subprocess.Popen[bytes], mark: str) -> None:
 
 
 class _CappedLog(ExitStack):
-    """Writes the start of the output as it comes, and its end on closing."""
+    """Writes the start of the output as it comes, and its end on closing, without secrets."""
 
     def __init__(self, path: Path | None) -> None:
         super().__init__()
@@ -113,17 +114,21 @@ class _CappedLog(ExitStack):
             self.callback(self._write_end, self.file)
 
     def write(self, chunk: bytes) -> None:
-        if self.file and self.room > 0:
-            self.file.write(chunk)
-        elif self.file:
-            self.rest += chunk
-            del self.rest[:-LOG_TAIL]
-        self.room -= len(chunk)
+        if not self.file:
+            return
+        self.rest += chunk
+        if self.room > 0:
+            # Whole lines only, since a chunk may end in the middle of a secret.
+            end = self.rest.rfind(b"\n") + 1 if len(self.rest) < LOG_TAIL else len(self.rest)
+            self.file.write(mask_bytes(bytes(self.rest[:end])))
+            self.room -= end
+            del self.rest[:end]
+        del self.rest[:-LOG_TAIL]
 
     def _write_end(self, file: IO[bytes]) -> None:
         if len(self.rest) == LOG_TAIL:
             file.write(b"\n[output cut here]\n")
-        file.write(self.rest)
+        file.write(mask_bytes(bytes(self.rest)))
 
 
 class _Pipes(selectors.PollSelector):

@@ -1,30 +1,26 @@
-"""Confines what an agent, a check or a commit hook can write. Reads and the network stay open."""
+"""Confines what an agent, a check or a hook can write, and hides credentials from it."""
 
 import os
 import shutil
 import stat
 import subprocess
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from ..config import FILE, Role
+from ..config import FILE
 from ..errors import Refusal
 from ..project import Project
-from ..repo.git import program
 from ..text import one_line
-from . import activation, places
+from . import activation, bubblewrap, credentials, places, seatbelt
 
-# "own" is the sandbox inside claude and codex, for systems that have no bubblewrap.
-Kind = Literal["off", "wrapper", "bubblewrap", "own"]
+Kind = Literal["off", "wrapper", "bubblewrap", "seatbelt"]
 Rules = dict[Path, bool]  # Whether a path is writable. The deepest rule holds.
 
 _ALTERNATIVES = f"In a container, set `sandbox = false` in {FILE}; or set a `wrapper` command."
-# Root keeps its way with other users' files, but not the power to undo a mount.
-_ROOT_KEEPS = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "SETFCAP", "SETGID", "SETUID", "NET_BIND_SERVICE")
 CODEX_PLACEHOLDERS = (".agents", ".aws", ".codex", ".git")
 _CLAUDE_PLACEHOLDERS = (
     *(".bash_profile", ".bashrc", ".gitconfig", ".gitmodules", ".idea", ".mcp.json", ".profile"),
@@ -37,49 +33,66 @@ def kind(project: Project) -> Kind:
         return "wrapper"
     if not project.config.sandbox:
         return "off"
-    return "bubblewrap" if sys.platform == "linux" else "own"
+    return "seatbelt" if sys.platform == "darwin" else "bubblewrap"
 
 
-def require(project: Project, roles: Iterable[Role]) -> None:
+def is_on(project: Project) -> bool:
+    """Whether the rules here hold, as opposed to a wrapper's or none."""
+    return kind(project) in ("bubblewrap", "seatbelt")
+
+
+def require(project: Project) -> None:
     """Refuses, with the fix, unless the configured confinement works here."""
-    match kind(project):
-        case "own":
-            for agent in {role.agent for role in roles} - {"claude", "codex", "custom"}:
-                raise Refusal(
-                    f"on this system only claude and codex can be confined, not {agent}. "
-                    f"Use one of them. {_ALTERNATIVES}"
-                )
-        case "wrapper":
-            if cause := _trial(project):
-                raise Refusal(f"the `wrapper` in {FILE} cannot run `true`: {cause}. Correct it.")
-        case "bubblewrap":
-            if not shutil.which("bwrap"):
-                raise Refusal(
-                    "the sandbox needs bubblewrap. Install it, for example with "
-                    f"`sudo apt install bubblewrap`. {_ALTERNATIVES}"
-                )
-            for path in places.listed(project):
-                if not path.exists():
-                    raise Refusal(f"{FILE}: `writable` lists {path}, which is missing. Create it.")
-            if cause := _trial(project):
-                raise Refusal(
-                    f"the sandbox cannot start: {cause}. Allow bubblewrap to create user "
-                    f"namespaces (on Ubuntu, with an AppArmor profile). {_ALTERNATIVES}"
-                )
+    if kind(project) == "wrapper" and (cause := _trial(project)):
+        raise Refusal(f"the `wrapper` in {FILE} cannot run `true`: {cause}. Correct it.")
+    if not is_on(project):
+        return
+    if kind(project) == "bubblewrap" and not shutil.which("bwrap"):
+        raise Refusal(
+            "the sandbox needs bubblewrap. Install it, for example with "
+            f"`sudo apt install bubblewrap`. {_ALTERNATIVES}"
+        )
+    for path in places.listed(project):
+        if not path.exists():
+            raise Refusal(f"{FILE}: `writable` lists {path}, which is missing. Create it.")
+    credentials.require(project)
+    if cause := _trial(project):
+        fix = "Allow bubblewrap to create user namespaces (on Ubuntu, with an AppArmor profile)."
+        if kind(project) == "seatbelt":
+            fix = "It cannot start inside another, such as an agent's: use a plain terminal."
+        raise Refusal(f"the sandbox cannot start: {cause}. {fix} {_ALTERNATIVES}")
 
 
 def confine(
-    project: Project, argv: Sequence[str], *, read_only: bool = False, extra: Rules | None = None
+    project: Project,
+    argv: Sequence[str],
+    *,
+    read_only: bool = False,
+    extra: Rules | None = None,
+    needed: Collection[str] = (),
 ) -> list[str]:
-    """The workspace's programs join PATH only inside, since an agent can replace them."""
+    """The workspace's programs join PATH only inside, since an agent can replace them.
+
+    `needed` names the credentials that stay in view.
+    """
     argv = activation.around(project, argv)
-    match kind(project):
-        case "wrapper":
-            return ["sh", "-c", f'{project.config.wrapper.strip()} "$@"', "wrapper", *argv]
-        case "bubblewrap":
-            wanted = rules(project, read_only=read_only, extra=extra)
-            return [*_bubblewrap(), *_mounts(wanted), "--", *argv]
-    return argv
+    if kind(project) == "wrapper":
+        return ["sh", "-c", f'{project.config.wrapper.strip()} "$@"', "wrapper", *argv]
+    if not is_on(project):
+        return argv
+    command = seatbelt.command if kind(project) == "seatbelt" else bubblewrap.command
+    wanted = rules(project, read_only=read_only, extra=extra)
+    return [*command(wanted, credentials.hidden(project, needed)), *argv]
+
+
+def suspects(project: Project, output: str, needed: Collection[str] = ()) -> list[str]:
+    """What is hidden, and may be why a command failed with this output."""
+    return credentials.suspects(project, output, needed) if is_on(project) else []
+
+
+def refused_a_write(output: str) -> bool:
+    words = "operation not permitted" if sys.platform == "darwin" else "read-only file system"
+    return words in output.lower()
 
 
 def rules(project: Project, *, read_only: bool = False, extra: Rules | None = None) -> Rules:
@@ -118,32 +131,6 @@ def _surroundings(checkout: Project) -> Rules:
 
 def _existing(wanted: Rules) -> Rules:
     return {path.resolve(): writable for path, writable in wanted.items() if os.path.exists(path)}
-
-
-def _mounts(wanted: Rules) -> list[str]:
-    mounted: Rules = {}
-    for path, writable in sorted(wanted.items()):
-        above = next((parent for parent in path.parents if parent in mounted), None)
-        if writable == (above is not None and mounted[above]):
-            continue
-        if above and not writable:
-            # A mount cannot be renamed. A plain folder above it could, and then be made anew.
-            between = path.parents[: path.parents.index(above)]
-            mounted |= dict.fromkeys(reversed(between), True)
-        mounted[path] = writable
-    words = []
-    for path, writable in mounted.items():
-        opened = "--dev-bind-try" if path.is_relative_to("/dev") else "--bind-try"
-        words += [opened if writable else "--ro-bind-try", str(path), str(path)]
-    return words
-
-
-def _bubblewrap() -> list[str]:
-    command = [program("bwrap"), "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
-    command += ["--unshare-pid", "--die-with-parent", "--cap-drop", "ALL"]
-    if os.geteuid() == 0:
-        command += [word for name in _ROOT_KEEPS for word in ("--cap-add", f"CAP_{name}")]
-    return command
 
 
 def _trial(project: Project) -> str:

@@ -1,0 +1,67 @@
+"""Codex's session files. Only they name the model, and count tokens while a call runs."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date, timedelta
+from pathlib import Path
+
+from .base import MISSHAPEN, Json, total
+from .prices import Tokens
+
+_WANTED = (b'"turn_context"', b'"token_usage_record"', b'"token_count"')
+
+
+def tokens_in(usage: Json) -> Tokens:
+    cached, written = total(usage, "cached_input_tokens"), total(usage, "cache_write_input_tokens")
+    fresh = max(total(usage, "input_tokens") - cached - written, 0)
+    return Tokens(fresh, cached, written, total(usage, "output_tokens"))
+
+
+class Sessions:
+    """Those of one call: its thread's, and those of the subagents that it starts."""
+
+    def __init__(self, home: Path) -> None:
+        self.folder, self.first_day = home / "sessions", date.today()
+        self.files: dict[Path, _Session | None] = dict.fromkeys(self._listed())  # None: another's.
+
+    def news(self, thread: str) -> Iterator[tuple[Tokens, str]]:
+        """What has been used since the last look, with the model."""
+        for path in self._listed():
+            with suppress(OSError):
+                if path not in self.files:
+                    with path.open("rb") as file:
+                        opening = file.readline()
+                    if opening.endswith(b"\n"):
+                        is_ours = thread in path.name or thread.encode() in opening
+                        self.files[path] = _Session(path) if is_ours else None
+                if session := self.files.get(path):
+                    yield from session.news()
+
+    def _listed(self) -> Iterator[Path]:
+        for number in range((date.today() - self.first_day).days + 1):
+            day = self.first_day + timedelta(number)
+            yield from (self.folder / f"{day:%Y/%m/%d}").glob("*.jsonl")
+
+
+class _Session:
+    def __init__(self, path: Path) -> None:
+        self.path, self.read, self.model, self.counted = path, 0, "", Tokens()
+
+    def news(self) -> Iterator[tuple[Tokens, str]]:
+        with self.path.open("rb") as file:
+            file.seek(self.read)
+            for line in file:
+                if not line.endswith(b"\n"):
+                    break
+                self.read += len(line)
+                if any(word in line[:200] for word in _WANTED):
+                    with suppress(*MISSHAPEN):
+                        yield self._more(json.loads(line)["payload"]), self.model
+
+    def _more(self, record: Json) -> Tokens:
+        """Two kinds of record give the running total, one before a tool runs and one after."""
+        self.model = str(record.get("model") or self.model)
+        usage = record.get("thread_token_usage") or record["info"]["total_token_usage"]
+        before, self.counted = self.counted, Tokens(*map(max, tokens_in(usage), self.counted))
+        return Tokens(*(now - was for now, was in zip(self.counted, before, strict=True)))

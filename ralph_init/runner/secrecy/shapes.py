@@ -1,0 +1,107 @@
+"""What a secret looks like, and which files may hold one."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+# Line ends may be escaped, as in JSON. A header with no key after it is only code about keys.
+PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:[\w-]+: [\w,. -]+|\s|\\+[nr]){0,12}+"
+    r"(?P<secret>[A-Za-z0-9+/]{40,}+={0,2}(?:(?:[\r\n]|\\+[nr])++[ \t]*+[A-Za-z0-9+/=]++)*+)"
+)
+URL_PASSWORD = re.compile(
+    r"""://(?P<user>[^\s:/"'\\]{0,200}):(?P<secret>[^\s/"'\\]{1,500})@(?P<host>[\w.\[-]+)"""
+)
+_ASSIGNMENT = re.compile(
+    r"""(?<![\w.-])(?P<name>[\w.-]{1,100})["']?[ \t]*(?:=>?|:(?!//))[ \t]*"""
+    r"""(?:"(?P<double>[^"\n]*)"|'(?P<single>[^'\n]*)'|(?P<bare>[^\s"'{\[][^\s]*))"""
+)
+_TOKEN = re.compile(r"(gh[pousr]_|github_pat_|glpat-|xox[abp]-|sk[-_]|AKIA|AIza|npm_)[\w-]{16,}")
+_SECRET_NAME = re.compile(
+    r"(token|secret|passw(or)?d|passphrase|credentials?|(api|access|private|master)_?key)s?(_|$)"
+    r"|(^|_)(pass|pw|pat|auth|salt)(_|$)|_pwd$"
+)
+_KEY_NAME = re.compile(r"(^|_)keys?(_|$)")  # Also said of sorting and caching.
+_ABOUT_A_SECRET = re.compile(
+    r"(^|_)(public|publishable|cache|gpg)_|_(file|path|dir|ur[il]|endpoint|id|name|host|port|sock"
+    r"|user(name)?|email|type|method|mode|provider|domain|header|prefix|ttl|length|algorithm)$"
+)
+_NO_VALUE = re.compile(r"\$[A-Z_]+$|\$[{(]|[{<%].*[}>s)]$|~?\.{0,2}/[\w./-]*/[\w.-]*$|\.{1,2}/")
+_STOCK_WORDS = re.compile(
+    r"(?i)(?:(?:your|my|the|a|an|some|api|access|key|token|secret|pass|password|passwd|pwd|here|goes"
+    r"|change|changeme|replace|me|this|in|to|production|not|set|todo|placeholder|example|sample"
+    r"|dummy|fake|test|testing|dev|development|local|default|admin|root|guest|user|postgres|mysql"
+    r"|redis|true|false|none|null|sk|x+)(?:[\W_]+|$)|[\W_])*+"
+)
+_DOTENV = re.compile(r"(^|/)(\.env(rc|[.-][^/]+)?|[^/]+\.env)$")
+_SAMPLE = re.compile(r"(?i)(^|[/._-])(examples?|samples?|template|dist|tests?|fixtures?)([/._-]|$)")
+_SETTINGS = re.compile(
+    r"(?i)(\.(json|ya?ml|toml|ini|cfg|conf|properties|tfvars|vars|pem|key|npmrc|pypirc)"
+    r"|(secret|credential|token|password|settings|config|local|key|id_)[^/]*)$"
+)
+
+
+def is_placeholder(value: str) -> bool:
+    """Empty, a stock phrase such as `your-key-here`, a reference to a variable, or a path."""
+    return bool(_STOCK_WORDS.fullmatch(value) or _NO_VALUE.match(value))
+
+
+def is_distinct(value: str) -> bool:
+    """It would not turn up in other text by chance, as a short word or a number would."""
+    return len(value) >= (12 if re.fullmatch(r"[a-z]+|[A-Z]+|[\d.]+", value) else 7)
+
+
+def is_random(value: str) -> bool:
+    return len(value) >= 12 and bool(re.search(r"\d", value) and re.search("[A-Za-z]", value))
+
+
+def is_password(url: re.Match[str]) -> bool:
+    """For a match of URL_PASSWORD."""
+    return url["secret"] != url["user"] and not is_placeholder(url["secret"])
+
+
+def in_variable(name: str, value: str) -> Iterator[str]:
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])|[.-]", "_", name).lower()
+    yield from _in_any_text(value)
+    if is_placeholder(value) or "PRIVATE KEY" in value:
+        return
+    if "://" in value:
+        if "webhook" in name and is_random(last := value.rstrip("/").rpartition("/")[2]):
+            yield last
+        for key, given in re.findall(r"[?&;]([\w-]+)=([^&;\s]+)", value):
+            yield from in_variable(key, given)
+    elif _TOKEN.fullmatch(value) or (
+        not _ABOUT_A_SECRET.search(name)
+        and (_SECRET_NAME.search(name) or (_KEY_NAME.search(name) and is_random(value)))
+    ):
+        yield value
+
+
+def in_settings(path: str, text: str) -> Iterator[str]:
+    """Reads `NAME=value` and its like, which covers dotenv, JSON, YAML, TOML and INI."""
+    yield from _in_any_text(text)
+    for found in _ASSIGNMENT.finditer(text):
+        value = found["double"] or found["single"] or (found["bare"] or "").rstrip(",;")
+        yield from in_variable(found["name"], value)
+    if re.fullmatch(r"[^\s=]+=*", whole := text.strip()):  # Such as Rails's master.key.
+        yield from in_variable(path.rpartition("/")[2], whole)
+
+
+def is_dotenv(path: str) -> bool:
+    return bool(_DOTENV.search(path))
+
+
+def is_sample(path: str) -> bool:
+    return bool(_SAMPLE.search(path))
+
+
+def may_hold_settings(path: str) -> bool:
+    return is_dotenv(path) or bool(_SETTINGS.search(path))
+
+
+def _in_any_text(text: str) -> Iterator[str]:
+    for url in filter(is_password, URL_PASSWORD.finditer(text)):
+        yield from {url["secret"], unquote(url["secret"])}
+    for key in PRIVATE_KEY.finditer(text):
+        lines = [line for line in re.split(r"\s|\\+[nr]", key["secret"]) if len(line) >= 40]
+        yield from lines[1:] or lines  # Keys of one type may share their first line.
