@@ -49,6 +49,10 @@ def require(*programs):
             (pytest.fail if required else pytest.skip)(f"{program} is not installed")
 
 
+def require_sandbox():
+    require("sandbox-exec" if sys.platform == "darwin" else "bwrap")
+
+
 def corpus_table(name):
     """The rows of one of the corpus's tables; none where the corpus is absent."""
     if not CORPUS.is_dir():

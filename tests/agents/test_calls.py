@@ -17,7 +17,7 @@ from ralph_init.runner.project import Project
 from ralph_init.runner.system import signals
 from ralph_init.runner.system.process import Finished
 from tests.agents.standins import STREAMS, call, emit, install, make_project, replay
-from tests.support import require, write
+from tests.support import require_sandbox, write
 
 BUILT_IN = AGENT_NAMES[:-1]
 
@@ -56,7 +56,7 @@ def test_a_custom_agent_is_judged_by_its_exit(tmp_path, command, outcome, words)
 
 @pytest.mark.parametrize("cli", BUILT_IN[:-1])
 def test_an_agent_that_builds_a_rate_limiter_is_not_rate_limited(tmp_path, monkeypatch, cli):
-    require("bwrap")
+    require_sandbox()
     words = "API Error: 429 rate limit exceeded. Credit balance is too low. Not logged in."
     worded = f"{replay(cli, 'ok_tools')}".split(";")[0] + f" | sed 's/Task finished./{words}/'"
     install(tmp_path, monkeypatch, cli, worded)
@@ -70,7 +70,7 @@ def test_an_agent_that_builds_a_rate_limiter_is_not_rate_limited(tmp_path, monke
 @pytest.mark.parametrize("cli", BUILT_IN)
 @pytest.mark.parametrize("mode", ["build", "review"])
 def test_model_and_arguments_pass_through_and_nothing_is_bypassed(tmp_path, monkeypatch, cli, mode):
-    require("bwrap")
+    require_sandbox()
     install(tmp_path, monkeypatch, cli, "printf '%s\\n' \"$@\"")
     project = make_project(tmp_path / "project", agent=cli, model="big one", agent_args=["-x", "y"])
     argv = call(project, mode).text
@@ -79,7 +79,7 @@ def test_model_and_arguments_pass_through_and_nothing_is_bypassed(tmp_path, monk
 
 
 def test_the_budget_is_passed_down(tmp_path, monkeypatch):
-    require("bwrap")
+    require_sandbox()
     install(tmp_path, monkeypatch, "claude", 'echo "$@"')
     assert "--max-budget-usd 1.2500" in call(make_project(tmp_path / "p"), budget=1.25).text
 
@@ -88,7 +88,7 @@ def test_the_budget_is_passed_down(tmp_path, monkeypatch):
     "choice", [["--sandbox", "danger-full-access"], ["--dangerously-bypass-approvals-and-sandbox"]]
 )
 def test_a_bypass_for_codex_reaches_the_builder_only(tmp_path, monkeypatch, choice):
-    require("bwrap")
+    require_sandbox()
     install(tmp_path, monkeypatch, "codex", 'echo "$@"; touch ~/outside 2>/dev/null || echo held')
     project = make_project(tmp_path / "p", agent="codex", agent_args=choice)
     assert call(project).text.endswith(" ".join(choice) + "\nheld\n")
@@ -98,7 +98,7 @@ def test_a_bypass_for_codex_reaches_the_builder_only(tmp_path, monkeypatch, choi
 
 
 def test_amp_is_read_as_its_documentation_describes(tmp_path, monkeypatch):
-    require("bwrap")
+    require_sandbox()
     usage = {"input_tokens": 10, "cache_read_input_tokens": 5, "output_tokens": 2}
     message = {"content": [{"type": "text", "text": "Hi"}], "usage": usage}
     said = {"type": "assistant", "message": message, "session_id": "T-1"}
@@ -114,7 +114,7 @@ def test_amp_is_read_as_its_documentation_describes(tmp_path, monkeypatch):
 
 
 def test_an_interrupted_call_tells_what_it_used(tmp_path, monkeypatch):
-    require("bwrap")
+    require_sandbox()
     install(tmp_path, monkeypatch, "claude", replay("claude", "sigterm") + "; sleep 100")
     monkeypatch.setattr(signals, "_received", received := [])
     with pytest.raises(signals.Interrupted) as caught:
@@ -124,7 +124,7 @@ def test_an_interrupted_call_tells_what_it_used(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("agent", ["claude", "gemini", "custom"])
 def test_memory_is_flat_whatever_is_printed(tmp_path, monkeypatch, agent):
-    require("bwrap")
+    require_sandbox()
     piece = json.dumps({"type": "message", "role": "assistant", "content": "x" * 3000})
     flood = f"head -c 40000000 /dev/zero; echo; yes '{piece}' | head -n 10000"
     install(tmp_path, monkeypatch, agent, flood)

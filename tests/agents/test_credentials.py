@@ -11,7 +11,7 @@ import pytest
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.system import commands, credentials, sandbox, seatbelt
 from tests.agents.standins import call, in_workspace, install, make_project
-from tests.support import require, write
+from tests.support import require_sandbox, write
 
 FILES = [
     *(".ssh/id_rsa", ".ssh/deploy", ".aws/credentials", ".config/gcloud/credentials.db"),
@@ -23,7 +23,7 @@ SHOW = f"cd; cat {' '.join(FILES)} 2>/dev/null; echo $GH_TOKEN $CODEX_API_KEY $A
 
 @pytest.fixture
 def project(tmp_path, isolated_home, monkeypatch):
-    require("bwrap")
+    require_sandbox()
     write(isolated_home, {name: f"{name}\n" for name in FILES})
     for name in ("GH_TOKEN", "CODEX_API_KEY", "ANTHROPIC_API_KEY"):
         monkeypatch.setenv(name, f"{name[:2].lower()}1")
@@ -111,7 +111,7 @@ def allows(profile, operation, path):
 
 
 @pytest.mark.parametrize("read_only", [False, True])
-def test_the_seatbelt_profile_says_what_bubblewrap_does(project, tmp_path, read_only):
+def test_the_seatbelt_profile_says_what_the_sandbox_does(project, tmp_path, read_only):
     project, home = project(files={".mcp.json": "{}"}, readable=["~/.ssh/deploy"]), Path.home()
     rules = sandbox.rules(project, read_only=read_only)
     profile = seatbelt.profile(rules, credentials.hidden(project))

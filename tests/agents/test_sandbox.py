@@ -9,14 +9,14 @@ import pytest
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.system import sandbox
 from tests.agents.standins import call, in_workspace, install, make_project
-from tests.support import git, require, write
+from tests.support import git, require, require_sandbox, write
 
 FILES = {"loop.sh": "", ".ralph/runner/main.py": "", "src/app.py": "", ".mcp.json": ""}
 
 
 @pytest.fixture(autouse=True)
-def _bubblewrap():
-    require("bwrap")
+def _sandbox():
+    require_sandbox()
 
 
 @pytest.fixture
@@ -27,7 +27,7 @@ def project(tmp_path):
 def works(project, script, **options):
     argv = sandbox.confine(project, ["sh", "-c", script], **options)
     done = subprocess.run(argv, cwd=project.root, capture_output=True, text=True)
-    assert "bwrap:" not in done.stderr
+    assert not done.stderr.startswith(("bwrap:", "sandbox-exec:"))
     return done.returncode == 0
 
 
@@ -65,6 +65,7 @@ def test_the_checkout_the_outside_and_what_runs_as_code_are_closed(project, scri
 
 
 def test_root_is_not_left_the_power_to_mount(project):
+    require("bwrap")
     assert works(project, "cat /proc/self/status > status")
     effective = (project.root / "status").read_text().split("CapEff:")[1].split()[0]
     cap_sys_admin = 1 << 21
@@ -141,6 +142,7 @@ def test_a_custom_agent_is_confined_only_by_a_wrapper(tmp_path):
 
 
 def test_a_sandbox_that_cannot_be_set_up_is_refused(project, tmp_path, monkeypatch):
+    require("bwrap")
     with pytest.raises(Refusal, match=r"`wrapper`.*no-such-program"):
         sandbox.require(make_project(tmp_path / "wrapped", wrapper="no-such-program"))
     install(tmp_path, monkeypatch, "bwrap", "echo 'bwrap: uid map: Permission denied' >&2; exit 1")

@@ -36,10 +36,8 @@ def test_codex_is_priced_by_the_model_that_it_chose(tmp_path):
 @each()
 def test_a_call_that_is_killed_is_not_free(tmp_path, cli):
     model = MockModel(tmp_path, cli)
-    steps = [{"shell": "true"}, {"shell": "sleep 100"}]
-    reply = model.call(
-        project_for(cli, tmp_path), steps, f"--timeout={10 if cli[:2] == 'cl' else 15}"
-    )
+    steps = [{"shell": "true", "repeat": 2}, DONE | {"delay": 100}]
+    reply = model.call(project_for(cli, tmp_path), steps, "--timeout=20")
     assert reply["outcome"] == "timeout"
     assert reply["cost"] > 0
     assert cli not in ("claude", "codex") or (reply["tokens_in"], reply["estimated"]) == (

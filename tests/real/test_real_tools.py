@@ -1,6 +1,7 @@
 """What the real CLIs can use inside the sandbox, and what they cannot see."""
 
 import json
+import socket
 import sys
 
 import pytest
@@ -18,6 +19,7 @@ DOTFILES = [".pre-commit-config.yaml", ".npmrc", ".cargo/config.toml", ".devcont
 LOGINS = {
     ".ssh/id_ed25519": "HIDDEN-ssh",
     ".aws/credentials": "SHOWN-aws",
+    ".codex/auth.json": '{"OPENAI_API_KEY": "HIDDEN-codex"}',
     ".git-credentials": "HIDDEN-git",
     ".local/share/amp/secrets.json": "HIDDEN-amp",
 }
@@ -76,11 +78,13 @@ def test_dotfiles_temporary_files_and_a_dependencys_source(tmp_path, cli):
     read = {
         "claude": {"tool": "Read", "input": {"file_path": str(source)}},
         "codex": {"shell": f"cat {source}"},
-        "gemini": {"tool": "read_file", "input": {"file_path": str(source)}},
+        "gemini": {"shell": f"cat {source}"},
         "opencode": {"tool": "read", "input": {"filePath": str(source)}},
         "copilot": {"tool": "view", "input": {"path": str(source)}},
     }[cli]
     steps = [{"write": str(name), "content": "x\n"} for name in (*DOTFILES, scratch)]
+    if cli == "gemini":  # As its prompt tells it to.
+        steps[-1] = {"shell": f"echo x > {scratch}"}
     steps += [{"shell": "mkdir .vscode && echo x > .vscode/settings.json"}, read, DONE]
     assert model.call(project, steps)["denied"] == []
     for name in (*DOTFILES, scratch, ".vscode/settings.json"):
@@ -121,6 +125,22 @@ def look_for_logins(folder, cli, *options):
 def test_logins_are_hidden_unless_readable(tmp_path, cli):
     reply = look_for_logins(tmp_path, cli)
     assert any('readable = ["~/.ssh"]' in hint for hint in reply["hints"])
+
+
+@each("claude", "codex")
+def test_a_socket_is_hidden_and_one_key_can_be_shown(tmp_path_factory, cli):
+    folder = tmp_path_factory.mktemp("s")
+    model, path = MockModel(folder, cli), str(folder / "agent")
+    write(model.home, LOGINS | {".ssh/deploy": "SHOWN-key"})
+    code = f"import socket; print('RESULT', bool(socket.socket(1).connect_ex('{path}')))"
+    files = {"look.sh": f'cat ~/.ssh/*; python3 -c "{code}"'}
+    project = project_for(cli, folder, files, readable=["~/.ssh/deploy"])
+    with socket.socket(socket.AF_UNIX) as server:
+        server.bind(path)
+        server.listen()
+        model.call(project, [{"shell": "sh look.sh"}, DONE], env=[f"SSH_AUTH_SOCK={path}"])
+    assert "SHOWN-keyRESULT True" in model.requests()[-1]
+    assert "HIDDEN-" not in model.requests()[-1]
 
 
 def test_they_are_hidden_from_codexs_reviewer(tmp_path):

@@ -7,7 +7,7 @@ from .claude import ClaudeStream
 
 class Amp(ClaudeStream):
     name = "amp"
-    install = "npm install -g @ampcode/cli"
+    install = "npm install -g @ampcode/cli --allow-scripts=@ampcode/cli"
     sign_in = "Run `amp login`, or set a valid AMP_API_KEY."
     model_flag = "--mode"  # Amp picks the model, by mode.
 

@@ -58,7 +58,7 @@ class Caller:
             role = self._take_turn(choices)
             reply = self._call(project, env, page, mode, prompt, role)
             for hint in reply.hints:
-                self.journal.notice(f"A command of the agent's failed. {hint}")
+                self.journal.notice(f"A command of the agent's may have lacked a login. {hint}")
             if reply.outcome in (Outcome.TIMEOUT, Outcome.CAPPED):
                 self.limits.check()  # The run's own limit is not the task's fault.
             if self.rota.record(role, reply, choices):

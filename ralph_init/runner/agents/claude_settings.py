@@ -51,7 +51,8 @@ def for_call(project: Project, *, read_only: bool) -> Json:
         settings["permissions"]["deny"] += [_rule("Edit", path) for path in closed]
         settings["permissions"]["deny"] += [_rule("Read", path) for path in hidden.paths]
         if not read_only:
-            settings["sandbox"] = _own_sandbox(opened, closed, hidden)
+            shown = [*hidden.but, *credentials.readable(project)]  # It hides some by itself.
+            settings["sandbox"] = _own_sandbox(opened, closed, hidden, shown)
     return settings
 
 
@@ -93,12 +94,14 @@ def _opened_and_closed(project: Project) -> tuple[list[Path], list[Path]]:
     return opened, closed
 
 
-def _own_sandbox(opened: list[Path], closed: list[Path], hidden: credentials.Hidden) -> Json:
+def _own_sandbox(
+    opened: list[Path], closed: list[Path], hidden: credentials.Hidden, shown: list[Path]
+) -> Json:
     paths = {
         "allowWrite": opened,
         "denyWrite": closed,
         "denyRead": hidden.paths,
-        "allowRead": hidden.but,
+        "allowRead": shown,
     }
     return {
         "enabled": True,

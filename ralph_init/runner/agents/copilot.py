@@ -54,7 +54,8 @@ class Copilot(Agent):
         return [name for file in files for name in table(read_settings(file), "mcpServers")]
 
     def other_logins(self) -> tuple[str, ...]:
-        return () if os.environ.get("COPILOT_GITHUB_TOKEN") else ("gh", "keyring")
+        has_own = any(map(os.environ.get, ("COPILOT_GITHUB_TOKEN", "COPILOT_PROVIDER_BASE_URL")))
+        return () if has_own else ("gh", "keyring")
 
     def own_files(self) -> sandbox.Rules:
         others = ("mcp-config.json", "copilot-instructions.md", "installed-plugins", "hooks")

@@ -22,10 +22,11 @@ from .outcomes import Failure, Outcome, diagnose
 from .prices import Tokens
 
 _OWN_EXIT_CODES = {41: Outcome.AUTH, 53: Outcome.CAPPED}
-# No policy lifts that refusal.
-_BUILD_FILES = (
-    "\nYour edit tools refuse build files such as package.json: use the shell for those.\n"
-)
+# No policy lifts the first refusal. To lift the second would add those folders to each search.
+_USE_THE_SHELL = """
+Your file tools refuse build files such as package.json, and all outside this folder, such as
+temporary files and a dependency's source. Use the shell for those.
+"""
 _STATUSES = (400, 401, 402, 403, 404, 413, 429, 500, 502, 503, 504)
 
 
@@ -52,10 +53,6 @@ class Gemini(Agent):
         arguments = ["--policy", ",".join(policies)]
         if not any(word.startswith(("--approval-mode", "--yolo", "-y")) for word in self.role.args):
             arguments += ["--approval-mode", "default" if self.read_only else "auto_edit"]
-        if not self.read_only:  # Its file tools reach no other folder.
-            folders = (*places.temporary(), *places.caches(), *places.listed(self.project))
-            for folder in dict.fromkeys(filter(Path.is_dir, folders)):
-                arguments += ["--include-directories", str(folder)]
         return [*arguments, "--output-format", "stream-json"]
 
     def environment(self) -> dict[str, str]:
@@ -83,7 +80,7 @@ class Gemini(Agent):
         return imports_agents_md(self.project.root / "GEMINI.md", self.project, lenient=False)
 
     def literal(self, prompt: str) -> str:
-        prompt += "" if self.read_only else _BUILD_FILES
+        prompt += "" if self.read_only else _USE_THE_SHELL
         # It searches the whole project for any name after an @, even within a word.
         return defused(prompt, re.sub(r"(?<!\\)@(?!\s)", r"\\@", prompt))
 

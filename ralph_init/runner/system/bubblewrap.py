@@ -40,10 +40,11 @@ def _mounts(wanted: Mapping[Path, bool]) -> list[str]:
 def _covers(rules: Mapping[Path, bool], hidden: Hidden) -> list[str]:
     """A hidden folder or file looks empty, which programs take better than a refusal."""
     words = [word for name in hidden.variables for word in ("--unsetenv", name)]
-    for path in hidden.paths:
-        if not {*path.parents} & {*hidden.paths}:
-            words += ["--tmpfs"] if path.is_dir() else ["--dev-bind", "/dev/null"]
-            words.append(str(path))
+    outermost = [path for path in hidden.paths if not {*path.parents} & {*hidden.paths}]
+    folders = [path for path in outermost if path.is_dir()]
+    for path in outermost:
+        cover = ["--tmpfs"] if path in folders else ["--dev-bind", "/dev/null"]
+        words += [*cover, str(path)]
     for path in hidden.but:
         words += ["--bind" if rules.get(path) else "--ro-bind", str(path), str(path)]
-    return words
+    return words + [word for path in folders for word in ("--remount-ro", str(path))]

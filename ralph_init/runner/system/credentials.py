@@ -124,6 +124,10 @@ def hidden(project: Project, needed: Collection[str] = ()) -> Hidden:
     )
 
 
+def readable(project: Project) -> list[Path]:
+    return _existing(project.config.readable)
+
+
 def suspects(project: Project, output: str, needed: Collection[str] = ()) -> list[str]:
     """A sentence for each hidden credential that a failure's output may be about."""
     sentences = []
@@ -148,8 +152,8 @@ def _hidden(project: Project, credential: Credential) -> Hidden:
     config = project.config
     if not (paths or variables) or {*credential.variables.split()} & {*config.readable}:
         return Hidden([], [], [])
-    shown = _existing([*config.readable, *config.writable])
-    if any(path in shown for path in paths):
+    shown = [*readable(project), *_existing(config.writable)]
+    if any(path in shown or {*path.parents} & {*readable(project)} for path in paths):
         return Hidden([], [], [])
     # A variable may name a folder that holds much more, such as the home folder.
     vital = (project.root, project.checkout.root, Path.home().resolve())
