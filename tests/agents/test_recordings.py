@@ -139,5 +139,8 @@ def test_the_timeout_is_no_interruption_though_claude_says_so(play):
     assert play("claude", "sigint", then="sleep 100", timeout=1).outcome is Outcome.TIMEOUT
 
 
-def test_opencode_is_stopped_at_the_budget(play):
-    assert play("opencode", "ok_tools", then="sleep 100", budget=0.005).outcome is Outcome.CAPPED
+@pytest.mark.parametrize("cli", ["opencode", "gemini", "copilot", "codex"])
+def test_a_call_is_stopped_at_the_budget(play, cli):
+    reply = play(cli, "ok_tools", then="sleep 100", budget=0.005)
+    assert reply.outcome is Outcome.CAPPED
+    assert reply.cost >= 0.005

@@ -132,6 +132,7 @@ class Agent:
         self.catch_up()
         if self.is_over_budget() and not (self.finished or self.failure):
             self.failure, self.hopeless = Failure(Outcome.CAPPED, "it spent its budget"), True
+            self.meter.least = self.meter.dollars  # So that the run ends, and no task is blamed.
         return self.hopeless
 
     def is_over_budget(self) -> bool:

@@ -121,7 +121,8 @@ class Gemini(Agent):
         failure = super().verdict(done)
         if failure and done.code in _OWN_EXIT_CODES:
             return failure._replace(outcome=_OWN_EXIT_CODES[done.code])
-        if self.failure:  # The exit code is what is left of the HTTP status in one byte.
+        if self.failure and not self.hopeless:
+            # The exit code is what is left of the HTTP status in one byte.
             status = next((status for status in _STATUSES if status % 256 == done.code), None)
             return diagnose(self.failure.message, status)
         return failure

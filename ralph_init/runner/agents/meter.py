@@ -13,6 +13,7 @@ class Meter:
         self.model = model  # Until the CLI names the one in use.
         self.reported: float | None = None  # Dollars, by the CLI's own account.
         self.tokens: tuple[int, int] | None = None  # In, cached ones included, and out.
+        self.least = 0.0
         self._priced = self._guessed = 0.0
         self._context, self._unsent = 0.0, float(_PREAMBLE_TOKENS)
 
@@ -37,7 +38,7 @@ class Meter:
 
     @property
     def dollars(self) -> float:
-        return self.reported or self._priced or self._guessed
+        return max(self.reported or self._priced or self._guessed, self.least)
 
     @property
     def is_estimated(self) -> bool:

@@ -18,15 +18,19 @@ _ASSIGNMENT = re.compile(
 )
 _TOKEN = re.compile(r"(gh[pousr]_|github_pat_|glpat-|xox[abp]-|sk[-_]|AKIA|AIza|npm_)[\w-]{16,}")
 _SECRET_NAME = re.compile(
-    r"(token|secret|passw(or)?d|passphrase|credentials?|(api|access|private|master)_?key)s?(_|$)"
-    r"|(^|_)(pass|pw|pat|auth|salt)(_|$)|_pwd$"
+    r"(token|secret|passw(or)?d|passphrase|credentials?|(api|access|private|master|secret)_?key"
+    r"|(^|_)(pass|pw|pat|auth|salt)|_pwd)(_(\d+|prod|production|staging|dev))?$"
 )
-_KEY_NAME = re.compile(r"(^|_)keys?(_|$)")  # Also said of sorting and caching.
+# These are also said of other things, as in SORT_KEY and TOKEN_EXPIRY, so the value must agree.
+_DOUBTFUL_NAME = re.compile(r"token|secret|passw|(^|_)keys?(_|$)")
+_HOST = re.compile(r"([a-z\d-]+\.)+[a-z]+(:\d+)?")
 _ABOUT_A_SECRET = re.compile(
     r"(^|_)(public|publishable|cache|gpg)_|_(file|path|dir|ur[il]|endpoint|id|name|host|port|sock"
     r"|user(name)?|email|type|method|mode|provider|domain|header|prefix|ttl|length|algorithm)$"
 )
-_NO_VALUE = re.compile(r"\$[A-Z_]+$|\$[{(]|[{<%].*[}>s)]$|~?\.{0,2}/[\w./-]*/[\w.-]*$|\.{1,2}/")
+_NO_VALUE = re.compile(
+    r"\d{1,5}$|\$[A-Z_]+$|\$[{(]|[{<%].*[}>)]$|%(\(\w+\))?s$|(~|\.\.?|/[a-z]+|/Users|/Library)/"
+)
 _STOCK_WORDS = re.compile(
     r"(?i)(?:(?:your|my|the|a|an|some|api|access|key|token|secret|pass|password|passwd|pwd|here|goes"
     r"|change|changeme|replace|me|this|in|to|production|not|set|todo|placeholder|example|sample"
@@ -42,7 +46,7 @@ _SETTINGS = re.compile(
 
 
 def is_placeholder(value: str) -> bool:
-    """Empty, a stock phrase such as `your-key-here`, a reference to a variable, or a path."""
+    """Empty, a stock phrase such as `your-key-here`, a variable, a path or a small number."""
     return bool(_STOCK_WORDS.fullmatch(value) or _NO_VALUE.match(value))
 
 
@@ -70,11 +74,11 @@ def in_variable(name: str, value: str) -> Iterator[str]:
             yield last
         for key, given in re.findall(r"[?&;]([\w-]+)=([^&;\s]+)", value):
             yield from in_variable(key, given)
-    elif _TOKEN.fullmatch(value) or (
-        not _ABOUT_A_SECRET.search(name)
-        and (_SECRET_NAME.search(name) or (_KEY_NAME.search(name) and is_random(value)))
-    ):
-        yield value
+    elif not _ABOUT_A_SECRET.search(name):
+        is_suspect = _DOUBTFUL_NAME.search(name) or _TOKEN.fullmatch(value)
+        is_opaque = is_random(value) and not _HOST.fullmatch(value)
+        if _SECRET_NAME.search(name) or (is_suspect and is_opaque):
+            yield value
 
 
 def in_settings(path: str, text: str) -> Iterator[str]:
