@@ -51,7 +51,7 @@ def for_call(project: Project, *, read_only: bool) -> Json:
         settings["permissions"]["deny"] += [_rule("Edit", path) for path in closed]
         settings["permissions"]["deny"] += [_rule("Read", path) for path in hidden.paths]
         if not read_only:
-            shown = [*hidden.but, *credentials.readable(project)]  # It hides some by itself.
+            shown = credentials.readable(project)  # It hides some by itself.
             settings["sandbox"] = _own_sandbox(opened, closed, hidden, shown)
     return settings
 

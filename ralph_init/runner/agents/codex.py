@@ -92,7 +92,6 @@ class Codex(Agent):
         rules = {Path("/"): False} if self.read_only else self._rules()
         access = {path: "write" if writable else "read" for path, writable in rules.items()}
         access |= dict.fromkeys(hidden.paths, "deny")
-        access |= {path: access.get(path, "read") for path in hidden.but}
         entries = ",".join(f'{_toml(path)}="{how}"' for path, how in access.items())
         network = json.dumps(not self.read_only)
         profile = f"{{filesystem={{{entries}}},network={{enabled={network}}}}}"

@@ -16,7 +16,7 @@ def command(rules: Mapping[Path, bool], hidden: Hidden) -> list[str]:
     words += ["--unshare-pid", "--die-with-parent", "--cap-drop", "ALL"]
     if os.geteuid() == 0:
         words += [word for name in _ROOT_KEEPS for word in ("--cap-add", f"CAP_{name}")]
-    return [*words, *_mounts(rules), *_covers(rules, hidden), "--"]
+    return [*words, *_mounts(rules), *_covers(hidden), "--"]
 
 
 def _mounts(wanted: Mapping[Path, bool]) -> list[str]:
@@ -37,14 +37,11 @@ def _mounts(wanted: Mapping[Path, bool]) -> list[str]:
     return words
 
 
-def _covers(rules: Mapping[Path, bool], hidden: Hidden) -> list[str]:
+def _covers(hidden: Hidden) -> list[str]:
     """A hidden folder or file looks empty, which programs take better than a refusal."""
     words = [word for name in hidden.variables for word in ("--unsetenv", name)]
-    outermost = [path for path in hidden.paths if not {*path.parents} & {*hidden.paths}]
-    folders = [path for path in outermost if path.is_dir()]
-    for path in outermost:
-        cover = ["--tmpfs"] if path in folders else ["--dev-bind", "/dev/null"]
-        words += [*cover, str(path)]
-    for path in hidden.but:
-        words += ["--bind" if rules.get(path) else "--ro-bind", str(path), str(path)]
-    return words + [word for path in folders for word in ("--remount-ro", str(path))]
+    for path in map(str, hidden.paths):
+        is_folder = os.path.isdir(path)
+        words += ["--tmpfs", path, "--remount-ro"] if is_folder else ["--dev-bind", "/dev/null"]
+        words.append(path)
+    return words

@@ -102,7 +102,6 @@ class Hidden(NamedTuple):
 
     paths: list[Path]
     variables: list[str]
-    but: list[Path]  # Shown, although they lie in a hidden folder.
 
 
 def require(project: Project) -> None:
@@ -117,11 +116,9 @@ def require(project: Project) -> None:
 def hidden(project: Project, needed: Collection[str] = ()) -> Hidden:
     """`needed` holds keys of CREDENTIALS."""
     found = [_hidden(project, one) for key, one in CREDENTIALS.items() if key not in needed]
-    return Hidden(
-        sorted({path for one in found for path in one.paths}),
-        [name for one in found for name in one.variables],
-        [path for one in found for path in one.but],
-    )
+    paths = {path for one in found for path in one.paths}
+    outermost = sorted(path for path in paths if paths.isdisjoint(path.parents))
+    return Hidden(outermost, [name for one in found for name in one.variables])
 
 
 def readable(project: Project) -> list[Path]:
@@ -132,7 +129,7 @@ def suspects(project: Project, output: str, needed: Collection[str] = ()) -> lis
     """A sentence for each hidden credential that a failure's output may be about."""
     sentences = []
     for credential in (one for key, one in CREDENTIALS.items() if key not in needed):
-        paths, variables, _ = _hidden(project, credential)
+        paths, variables = _hidden(project, credential)
         home = f"{Path.home().resolve()}/"
         names = [*(str(path).replace(home, "~/", 1) for path in paths), *variables]
         named = [name for name in names if name.removeprefix("~") in output]
@@ -151,15 +148,23 @@ def _hidden(project: Project, credential: Credential) -> Hidden:
     variables = [name for name in credential.variables.split() if _is_real(name)]
     config = project.config
     if not (paths or variables) or {*credential.variables.split()} & {*config.readable}:
-        return Hidden([], [], [])
+        return Hidden([], [])
     shown = [*readable(project), *_existing(config.writable)]
     if any(path in shown or {*path.parents} & {*readable(project)} for path in paths):
-        return Hidden([], [], [])
+        return Hidden([], [])
     # A variable may name a folder that holds much more, such as the home folder.
     vital = (project.root, project.checkout.root, Path.home().resolve())
     paths = [path for path in paths if not any(one.is_relative_to(path) for one in vital)]
     paths = [path for path in paths if not path.is_relative_to(project.checkout.root)]
-    return Hidden(paths, variables, [one for one in shown if {*one.parents} & {*paths}])
+    return Hidden([part for path in paths for part in _around(path, shown)], variables)
+
+
+def _around(path: Path, shown: list[Path]) -> list[Path]:
+    """Not every sandbox can show a file in a hidden folder, so its neighbours are hidden."""
+    if not any(one.is_relative_to(path) for one in shown):
+        return [path]
+    inside = [] if path in shown else (one for one in path.iterdir() if not one.is_symlink())
+    return [part for one in inside for part in _around(one, shown)]
 
 
 def _is_real(variable: str) -> bool:

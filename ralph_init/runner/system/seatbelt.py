@@ -24,9 +24,6 @@ def profile(rules: Mapping[Path, bool], hidden: Hidden) -> str:
     for path in hidden.paths:
         lines.append(f"(deny file-read-data file-write* (subpath {_quoted(path)}))")
         lines.append(f"(deny network-outbound (remote unix-socket (subpath {_quoted(path)})))")
-    for path in hidden.but:
-        access = "file-read-data file-write*" if rules.get(path) else "file-read-data"
-        lines.append(f"(allow {access} (subpath {_quoted(path)}))")
     # Rules go by path, so one could be escaped by renaming a folder above it.
     closed = [*(path for path, writable in rules.items() if not writable), *hidden.paths]
     opened = {path for path, writable in rules.items() if writable}
