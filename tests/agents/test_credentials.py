@@ -55,6 +55,7 @@ def test_a_check_sees_only_what_is_listed(project, settings, seen):
         ("claude", "OTHER", [".claude/.credentials.json", "an1"]),
         ("claude", "CLAUDE_CODE_USE_BEDROCK", [FILES[2], ".claude/.credentials.json", "an1"]),
         ("copilot", "OTHER", [".config/gh/hosts.yml", "gh1"]),
+        ("opencode", "OTHER", ["an1"]),
         ("amp", "OTHER", []),
     ],
 )

@@ -85,7 +85,7 @@ class Agent:
         return ""
 
     def other_logins(self) -> tuple[str, ...]:
-        """Keys of `credentials.CREDENTIALS` that the CLI signs in with, besides its own."""
+        """What else the CLI signs in with: keys of `credentials.CREDENTIALS`, or variables."""
         return ()
 
     def catch_up(self) -> None:
@@ -231,7 +231,10 @@ class Agent:
         """The sandbox's refusals show only in the output of the command that met them."""
         if sandbox.refused_a_write(text := str(output)):
             self.deny(tool)
-        self.hints |= dict.fromkeys(sandbox.suspects(self.project, text[-4000:], self.needed))
+        self.look_for_hiding(text)
+
+    def look_for_hiding(self, output: str) -> None:
+        self.hints |= dict.fromkeys(sandbox.suspects(self.project, output[-4000:], self.needed))
 
     def retrying(self, failure: Failure) -> None:
         self.failure = failure

@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from ..files import read_bytes
+from ..repo.git import program
 from ..secrecy.masking import mask
 from ..system import activation, places, sandbox
 from . import claude_settings
@@ -134,7 +135,8 @@ class Claude(ClaudeStream):
 
     def command(self) -> list[str]:
         if sandbox.kind(self.project) == "seatbelt":  # It uses its own, and two do not nest.
-            return activation.around(self.project, self.command_line())
+            name, *arguments = self.command_line()
+            return activation.around(self.project, [program(name), *arguments])
         return super().command()
 
     def arguments(self) -> list[str]:

@@ -25,7 +25,7 @@ class Codex(Agent):
         super().__init__(request)
         self.network_waits = 0
         self.home = places.folder("CODEX_HOME", "~/.codex")
-        self.sessions = Sessions(self.home)
+        self.sessions = Sessions(self.home, self.look_for_hiding)
 
     def command(self) -> list[str]:
         if sandbox.is_on(self.project) and not self._user_chose_sandbox():

@@ -1,7 +1,7 @@
-"""Codex's session files. Only they name the model, and count tokens while a call runs."""
+"""Codex's session files. They hold what its events lack: the model, tokens so far, and refusals."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import date, timedelta
 from pathlib import Path
@@ -10,6 +10,7 @@ from .base import MISSHAPEN, Json, total
 from .prices import Tokens
 
 _WANTED = (b'"turn_context"', b'"token_usage_record"', b'"token_count"')
+_REFUSED = (b"Permission denied", b"Operation not permitted")
 
 
 def tokens_in(usage: Json) -> Tokens:
@@ -21,7 +22,8 @@ def tokens_in(usage: Json) -> Tokens:
 class Sessions:
     """Those of one call: its thread's, and those of the subagents that it starts."""
 
-    def __init__(self, home: Path) -> None:
+    def __init__(self, home: Path, on_refusal: Callable[[str], None]) -> None:
+        self.on_refusal = on_refusal  # Takes the output of the command.
         self.folder, self.first_day = home / "sessions", date.today()
         self.files: dict[Path, _Session | None] = dict.fromkeys(self._listed())  # None: another's.
 
@@ -36,7 +38,7 @@ class Sessions:
                         is_ours = thread in path.name or thread.encode() in opening
                         self.files[path] = _Session(path) if is_ours else None
                 if session := self.files.get(path):
-                    yield from session.news()
+                    yield from session.news(self.on_refusal)
 
     def _listed(self) -> Iterator[Path]:
         for number in range((date.today() - self.first_day).days + 1):
@@ -48,7 +50,7 @@ class _Session:
     def __init__(self, path: Path) -> None:
         self.path, self.read, self.model, self.counted = path, 0, "", Tokens()
 
-    def news(self) -> Iterator[tuple[Tokens, str]]:
+    def news(self, on_refusal: Callable[[str], None]) -> Iterator[tuple[Tokens, str]]:
         with self.path.open("rb") as file:
             file.seek(self.read)
             for line in file:
@@ -58,6 +60,8 @@ class _Session:
                 if any(word in line[:200] for word in _WANTED):
                     with suppress(*MISSHAPEN):
                         yield self._more(json.loads(line)["payload"]), self.model
+                elif b'_call_output"' in line[:200] and any(word in line for word in _REFUSED):
+                    on_refusal(line.decode(errors="replace"))
 
     def _more(self, record: Json) -> Tokens:
         """Two kinds of record give the running total, one before a tool runs and one after."""

@@ -47,8 +47,12 @@ class OpenCode(Agent):
     def other_logins(self) -> tuple[str, ...]:
         """It takes a provider's key from the variable that the provider's own CLI reads."""
         provider = self.role.model.partition("/")[0]
-        owners = {"anthropic": "claude", "google": "gemini", "github-copilot": "gh"}
-        return tuple(owner for name, owner in owners.items() if provider in ("", name))
+        keys = {
+            "anthropic": "ANTHROPIC_API_KEY",
+            "google": "GEMINI_API_KEY",
+            "github-copilot": "GITHUB_TOKEN",
+        }
+        return tuple(key for name, key in keys.items() if provider in ("", name))
 
     def own_files(self) -> sandbox.Rules:
         # It does not start unless it can write this file, or finds it there.

@@ -76,7 +76,9 @@ def show(result: Result) -> Result:
     line = f"{one_line(result.command, 100)} ({duration(result.seconds)})"
     (console.good if result.passed else console.bad)(line)
     if not result.passed:
-        lines = [line for line in result.output.splitlines() if not _NOT_WORTH_SHOWING.match(line)]
-        for shown in lines[-5:]:
+        lines = tail(result.printed, OUTPUT_KEPT).splitlines()
+        for shown in [line for line in lines if not _NOT_WORTH_SHOWING.match(line)][-5:]:
             console.aside(shown)
+        if result.hint:
+            console.warn(result.hint)
     return result

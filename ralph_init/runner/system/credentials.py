@@ -114,11 +114,12 @@ def require(project: Project) -> None:
 
 
 def hidden(project: Project, needed: Collection[str] = ()) -> Hidden:
-    """`needed` holds keys of CREDENTIALS."""
+    """`needed` holds keys of CREDENTIALS, or single variables."""
     found = [_hidden(project, one) for key, one in CREDENTIALS.items() if key not in needed]
     paths = {path for one in found for path in one.paths}
     outermost = sorted(path for path in paths if paths.isdisjoint(path.parents))
-    return Hidden(outermost, [name for one in found for name in one.variables])
+    variables = [name for one in found for name in one.variables if name not in needed]
+    return Hidden(outermost, variables)
 
 
 def readable(project: Project) -> list[Path]:
@@ -130,6 +131,7 @@ def suspects(project: Project, output: str, needed: Collection[str] = ()) -> lis
     sentences = []
     for credential in (one for key, one in CREDENTIALS.items() if key not in needed):
         paths, variables = _hidden(project, credential)
+        variables = [name for name in variables if name not in needed]
         home = f"{Path.home().resolve()}/"
         names = [*(str(path).replace(home, "~/", 1) for path in paths), *variables]
         named = [name for name in names if name.removeprefix("~") in output]
