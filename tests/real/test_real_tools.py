@@ -133,7 +133,7 @@ def test_a_socket_is_hidden_and_one_key_can_be_shown(tmp_path_factory, cli):
     model, path = MockModel(folder, cli), str(folder / "agent")
     write(model.home, LOGINS | {".ssh/deploy": "SHOWN-key"})
     code = f"import socket; print('RESULT', bool(socket.socket(1).connect_ex('{path}')))"
-    files = {"look.sh": f'cat ~/.ssh/id_ed25519 ~/.ssh/deploy; python3 -c "{code}"'}
+    files = {"look.sh": f'cat ~/.ssh/id_ed25519 ~/.ssh/deploy 2>/dev/null; python3 -c "{code}"'}
     project = project_for(cli, folder, files, readable=["~/.ssh/deploy"])
     with socket.socket(socket.AF_UNIX) as server:
         server.bind(path)
