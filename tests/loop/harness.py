@@ -12,7 +12,7 @@ import sys
 import time
 from pathlib import Path
 
-from tests.support import ROOT, git, make_repo, require, write
+from tests.support import ROOT, git, make_repo, require_sandbox, write
 
 PLAN = "IMPLEMENTATION_PLAN.md"
 CHECK = f"{shlex.quote(sys.executable)} -S -B -m unittest discover -s tests -t ."
@@ -58,7 +58,7 @@ class Loop:
         self.root = self.top / subfolder
         self.out.mkdir()
         self.workspace = folder / "repo.ralph-1"
-        require("bwrap")
+        require_sandbox()
         shutil.copytree(ROOT / "ralph_init" / "runner", self.root / ".ralph" / "runner")
         shutil.copy(ROOT / "template" / "loop.sh", self.root)
         self.settings = {
