@@ -40,8 +40,8 @@ def test_each_recording_gets_its_listed_class(play, cli, case):
     ("cli", "tokens", "cost", "actions"),
     [
         ("claude", (3000, 150), 0.015, ["Write", "Bash"]),
-        ("codex", (3000, 150), None, ["edit", "shell"]),
-        ("gemini", (3000, 150), None, ["write_file", "run_shell_command"]),
+        ("codex", (3000, 150), 0.05625, ["edit", "shell"]),
+        ("gemini", (3000, 150), 0.005625, ["write_file", "run_shell_command"]),
         ("opencode", (3000, 150), 0.01125, ["write", "bash"]),
         ("copilot", (None, None), None, ["create", "bash"]),
     ],
@@ -50,7 +50,8 @@ def test_a_good_run_gives_its_text_usage_and_actions(play, cli, tokens, cost, ac
     shown = []
     reply = play(cli, "ok_tools", show=shown.append)
     assert (reply.text, reply.tokens_in, reply.tokens_out) == ("Task finished.", *tokens)
-    assert reply.cost == (pytest.approx(cost) if cost else None)
+    assert reply.cost == pytest.approx(cost) if cost else reply.cost > 0
+    assert reply.estimated == (cli not in ("claude", "opencode"))
     assert reply.thread
     write, shell = actions
     assert shown == [f"{write} /project/hello.txt", f"{shell} python3 -m unittest -q", reply.text]
@@ -138,5 +139,8 @@ def test_the_timeout_is_no_interruption_though_claude_says_so(play):
     assert play("claude", "sigint", then="sleep 100", timeout=1).outcome is Outcome.TIMEOUT
 
 
-def test_opencode_is_stopped_at_the_budget(play):
-    assert play("opencode", "ok_tools", then="sleep 100", budget=0.005).outcome is Outcome.CAPPED
+@pytest.mark.parametrize("cli", ["opencode", "gemini", "copilot", "codex"])
+def test_a_call_is_stopped_at_the_budget(play, cli):
+    reply = play(cli, "ok_tools", then="sleep 100", budget=0.005)
+    assert reply.outcome is Outcome.CAPPED
+    assert reply.cost >= 0.005

@@ -6,10 +6,27 @@ from pathlib import Path
 
 from ..system import places, sandbox
 from ..system.process import KEPT_TAIL, Finished
-from .base import Agent, Json, Request, defused, imports_agents_md, state_rules, total
+from .base import (
+    Agent,
+    Json,
+    Request,
+    defused,
+    imports_agents_md,
+    read_settings,
+    state_rules,
+    switched_on,
+    table,
+    total,
+)
 from .outcomes import Failure, Outcome, diagnose
+from .prices import Tokens
 
 _OWN_EXIT_CODES = {41: Outcome.AUTH, 53: Outcome.CAPPED}
+# No policy lifts the first refusal. To lift the second would add those folders to each search.
+_USE_THE_SHELL = """
+Your file tools refuse build files such as package.json, and all outside this folder, such as
+temporary files and a dependency's source. Use the shell for those.
+"""
 _STATUSES = (400, 401, 402, 403, 404, 413, 429, 500, 502, 503, 504)
 
 
@@ -41,6 +58,13 @@ class Gemini(Agent):
     def environment(self) -> dict[str, str]:
         return {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
 
+    def provider_settings(self) -> str:
+        chosen = table(read_settings(home() / "settings.json"), "security", "auth")
+        return f"{chosen} {switched_on(os.environ, 'GOOGLE_GENAI_USE_')}"
+
+    def other_logins(self) -> tuple[str, ...]:
+        return () if os.environ.get("GEMINI_API_KEY") else ("keyring",)
+
     def own_files(self) -> sandbox.Rules:
         others = ("GEMINI.md", ".env", "commands", "extensions", "policies", "skills")
         return state_rules(home(), {"settings.json": "{}\n"}, *others)
@@ -56,6 +80,7 @@ class Gemini(Agent):
         return imports_agents_md(self.project.root / "GEMINI.md", self.project, lenient=False)
 
     def literal(self, prompt: str) -> str:
+        prompt += "" if self.read_only else _USE_THE_SHELL
         # It searches the whole project for any name after an @, even within a word.
         return defused(prompt, re.sub(r"(?<!\\)@(?!\s)", r"\\@", prompt))
 
@@ -68,6 +93,7 @@ class Gemini(Agent):
         match event["type"]:
             case "init":
                 self.thread = event["session_id"]
+                self.meter.model = str(event["model"])
             case "tool_use":
                 self.tool = event["tool_name"]
                 self.use(self.tool, event["parameters"])
@@ -85,14 +111,18 @@ class Gemini(Agent):
                 self.finished = event["status"] == "success"
                 if not self.finished:
                     self.failure = diagnose(event.get("error", {}).get("message", "it failed"))
-                stats = event["stats"]
-                self.add_tokens(total(stats, "input_tokens"), total(stats, "output_tokens"))
+                for model, used in (event["stats"].get("models") or {"": event["stats"]}).items():
+                    given, cached = total(used, "input_tokens"), total(used, "cached")
+                    # The total also counts its thinking, which is billed as output.
+                    out = max(total(used, "output_tokens"), total(used, "total_tokens") - given)
+                    self.meter.add(Tokens(max(given - cached, 0), cached, 0, out), model)
 
     def verdict(self, done: Finished) -> Failure | None:
         failure = super().verdict(done)
         if failure and done.code in _OWN_EXIT_CODES:
             return failure._replace(outcome=_OWN_EXIT_CODES[done.code])
-        if self.failure:  # The exit code is what is left of the HTTP status in one byte.
+        if self.failure and not self.hopeless:
+            # The exit code is what is left of the HTTP status in one byte.
             status = next((status for status in _STATUSES if status % 256 == done.code), None)
             return diagnose(self.failure.message, status)
         return failure
