@@ -30,7 +30,9 @@ def test_a_story():
     }
     found = prd({"project": "Shop", "branchName": "ralph/a", "userStories": [story]})
     steps = (("Works", False), ("Is fast", False))
-    assert found.tasks == [("US-1", "Log in", False, False, None, ("specs/login.md",), steps, 5)]
+    assert found.tasks == [
+        ("US-1", "Log in", False, False, None, ("specs/login.md",), steps, 5, ())
+    ]
     assert found.branch == "ralph/a"
     heading, _, shown = found.describe(found.tasks[0]).partition("\n")
     assert (heading, json.loads(shown)) == ("# Shop", story)

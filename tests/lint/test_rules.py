@@ -246,6 +246,12 @@ def test_an_empty_plan_and_a_prd_without_specs_ask_for_nothing(codes):
     assert codes({"IMPLEMENTATION_PLAN.md": ""}) == []
 
 
+def test_unknown_ids_and_cycles(codes):
+    plan = "- [ ] T1 One\n  After: T2\n- [ ] T2 Two\n  After: {}\n"
+    assert codes({"IMPLEMENTATION_PLAN.md": plan.format("T9")}) == ["P005"]
+    assert codes({"IMPLEMENTATION_PLAN.md": plan.format("T1")}) == ["P004"]
+
+
 def test_one_stray_mention_does_not_make_every_task_need_a_spec(codes):
     plan = "- [x] Write specs/a.md\n- [ ] Add logging\n- [ ] Add retries\n"
     assert codes({"specs/a.md": spec(), "IMPLEMENTATION_PLAN.md": plan}) == []

@@ -73,6 +73,20 @@ def tasks_without_specs(scope: Scope) -> Iterator[Hit]:
                 yield Hit(plan, offset, f'"{head(task.title, 60)}" names no spec')
 
 
+def unknown_ids(scope: Scope) -> Iterator[Hit]:
+    tasks, _ = _read(scope.project, scope.task_file)
+    if any(task.after for task in tasks):
+        from ralph_init.runner.formats.tasks.dependencies import Dependencies
+
+        unknown = Dependencies(tasks, "").unknown
+        for task, plan, offset in _placed(scope):
+            for name in unknown.get(task, ()):
+                text = (
+                    f'"{head(task.title, 60)}" waits for {head(name, 60)}, which is no task\'s id'
+                )
+                yield Hit(plan, offset, text)
+
+
 def broken_task_file(scope: Scope) -> Iterator[Hit]:
     if scope.task_file and (reason := _read(scope.project, scope.task_file)[1]):
         yield Hit(scope.task_file, 1, reason)
@@ -112,7 +126,17 @@ RULES = (
         "error",
         "The loop cannot read the task file",
         "Correct the file: the loop refuses to start until then.",
-        "The task file is read by the loop's own code, so the message is the one it would give.",
+        "The task file is read by the loop's own code, so the message is the one it would give. "
+        "Tasks that wait for each other in a circle are refused too.",
         broken_task_file,
+    ),
+    Rule(
+        "P005",
+        "warning",
+        "A task waits for an id that no task has",
+        "Correct the id, or remove it.",
+        "The loop takes an unknown id as met, so the task may start too early. It reads ids after "
+        "`After:`, `Blocked by:` and `Depends on:`, and in a story's `dependsOn`.",
+        unknown_ids,
     ),
 )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ...files import refuse_conflict_markers
 from ...text import one_line
+from .dependencies import Dependencies
 from .identity import Trace, match
 
 NO_REASON = "no reason given"
@@ -29,6 +30,7 @@ class Task(NamedTuple):
     specs: tuple[str, ...]  # As `specs/NAME.md`.
     steps: tuple[Step, ...]  # Nested boxes; a story's acceptance criteria, done as it is.
     line: int
+    after: tuple[str, ...] = ()  # The ids of the tasks that it needs, as written.
 
     @property
     def ticks(self) -> int:
@@ -39,6 +41,7 @@ class TaskList(ABC):
     """A task file's content. The `with_` methods return new text, changing as little as can be."""
 
     tasks: Sequence[Task]
+    dependencies: Dependencies
     branch: str | None = None
     # It must not read as done: it holds text but no task, or open work beside its finished tasks.
     needs_converting: bool = False
@@ -52,9 +55,13 @@ class TaskList(ABC):
     def read(cls, text: str, name: str) -> "TaskList":
         return parsed(cls, text, name)
 
-    @abstractmethod
+    def order(self) -> list[int]:
+        """The places of the open tasks that are not blocked, the most urgent first."""
+        return [n for n, task in enumerate(self.tasks) if not task.done and task.blocked is None]
+
     def ready(self) -> list[Task]:
-        """Open tasks that are not blocked and wait for no other, the next one first."""
+        """Those of them that wait for no other."""
+        return [self.tasks[place] for place in self.order() if place not in self.dependencies.waits]
 
     @abstractmethod
     def describe(self, task: Task) -> str:

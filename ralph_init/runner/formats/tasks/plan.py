@@ -10,6 +10,7 @@ from itertools import pairwise
 from ...errors import Refusal
 from ...files import BOM
 from ...text import printable
+from . import dependencies
 from .identity import LABEL, Trace, match
 from .leftovers import first_leftover
 from .markdown import BOX, Box, Outline
@@ -42,13 +43,11 @@ class Plan(TaskList):
         self._loose_lines = frozenset(outline.prose)
         self._inherited: dict[tuple[int, ...], tuple[str, ...]] = {}
         self.tasks = [self._task(box, number) for number, box in enumerate(outline.tasks, 1)]
+        self.dependencies = dependencies.Dependencies(self.tasks, name)
         if self.tasks and all(task.done for task in self.tasks):
             self._refuse_hidden_tasks(name)
             self.leftover_line = first_leftover(self._lines, outline)
         self.needs_converting = bool(self.leftover_line) if self.tasks else outline.has_text
-
-    def ready(self) -> list[Task]:
-        return [task for task in self.tasks if not task.done and task.blocked is None]
 
     def describe(self, task: Task) -> str:
         box = self._boxes[task.line]
@@ -180,6 +179,7 @@ class Plan(TaskList):
             named_specs("\n".join(own)) or self._specs_above(box.above),
             steps,
             box.line + 1,
+            dependencies.named(title, [lines[line] for line in box.prose]),
         )
 
     def _end(self, box: Box) -> int:

@@ -7,7 +7,6 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from graphlib import CycleError, TopologicalSorter
 from itertools import count
 from typing import Any
 
@@ -15,6 +14,7 @@ from ...errors import Refusal
 from ...files import BOM
 from ...text import one_line
 from .. import jsontext
+from .dependencies import Dependencies
 from .identity import Trace
 from .mentions import named_specs
 from .model import NO_REASON, Step, Task, TaskList, read_reason, written_reason
@@ -57,15 +57,10 @@ class Prd(TaskList):
         if text.removeprefix(BOM).strip():
             self._read()
         self._places = {id(task): place for place, task in enumerate(self.tasks)}
-        self._waits = self._open_dependencies()
+        self.dependencies = Dependencies(self.tasks, name)
 
-    def ready(self) -> list[Task]:
-        ranked = [
-            (_rank(story.get("priority")), place)
-            for place, (task, story) in enumerate(zip(self.tasks, self._stories, strict=True))
-            if not task.done and task.blocked is None and not self._waits.get(place)
-        ]
-        return [self.tasks[place] for _, place in sorted(ranked)]
+    def order(self) -> list[int]:
+        return sorted(super().order(), key=lambda n: _rank(self._stories[n].get("priority")))
 
     def describe(self, task: Task) -> str:
         story = json.JSONDecoder().raw_decode(self.text, self._starts[self._place(task)])[0]
@@ -201,26 +196,6 @@ class Prd(TaskList):
                 'Use letters, digits, "-" and "/", as in "ralph/my-feature".',
             )
 
-    def _open_dependencies(self) -> dict[int, list[str]]:
-        """The ids that each open story waits for. An id that no story has is taken as met."""
-        waiting = [(place, task) for place, task in enumerate(self.tasks) if not task.done]
-        places = {task.id.casefold(): place for place, task in waiting}
-        waits: dict[int, list[str]] = {}
-        graph: dict[str, list[str]] = defaultdict(list)
-        for place, task in waiting:
-            if named := _items(_first(self._stories[place], _DEPENDENCIES)):
-                ids = (part.strip().casefold() for item in named for part in _id(item).split(","))
-                waits[place] = [other for other in ids if other in places]
-                graph[task.id.casefold()] += waits[place]
-        try:
-            TopologicalSorter(graph).prepare()
-        except CycleError as error:
-            cycle = [places[other] for other in reversed(error.args[1])]
-            chain = one_line(" needs ".join(self.tasks[place].id for place in cycle), 300)
-            problem = f"has a dependency cycle: {chain}. Remove one of these dependencies."
-            raise self._refusal(self._starts[cycle[0]], problem) from None
-        return waits
-
     def _place(self, task: Task) -> int:
         """Stories can be equal in every field, as on one line, so the very object comes first."""
         place = self._places.get(id(task))
@@ -243,6 +218,7 @@ def _task(story: Fields, number: int, line: int) -> Task:
     done = flag if isinstance(flag, bool) else bool(_DONE.fullmatch(str(flag)))
     story_id = _id(story) or str(number)
     criteria = [_criterion(item) for item in _items(_first(story, _CRITERIA))]
+    needs = map(_id, _items(_first(story, _DEPENDENCIES)))
     texts = [
         str(item) for key, value in story.items() if key != "blocked" for item in _items(value)
     ]
@@ -255,6 +231,7 @@ def _task(story: Fields, number: int, line: int) -> Task:
         named_specs("\n".join(texts)),
         tuple([Step(title, done) for title in criteria]),
         line,
+        tuple(filter(None, (part.strip() for ids in needs for part in ids.split(",")))),
     )
 
 

@@ -1,0 +1,81 @@
+"""Which tasks may be worked on side by side."""
+
+import re
+from collections.abc import Collection, Iterator
+from itertools import islice
+
+from .model import Task, TaskList
+
+_PARALLEL = re.compile(r"(?:\S+ )?\[P\] ")  # Spec Kit's mark, after the id.
+_LOOK_AHEAD = 200
+
+
+class Schedule:
+    """Tasks are known by their places."""
+
+    def __init__(self, task_list: TaskList, only_spec: str = "") -> None:
+        self.tasks, self.waits = task_list.tasks, task_list.dependencies.waits
+        wanted = [p for p in task_list.order() if only_spec in ("", *self.tasks[p].specs)]
+        stuck = self._stuck(set(wanted))
+        self.order = [place for place in wanted if place not in stuck]
+
+    def startable(self, running: Collection[int], finished: Collection[int] = ()) -> Iterator[int]:
+        """The next first. Each may run beside those before it, and beside the `running` ones."""
+        busy = list(running)
+        if any(runs_alone(self.tasks[place]) for place in busy):
+            return
+        # For each spec with an earlier task left: whether all of those are marked [P].
+        ahead: dict[str, bool] = {}
+        for place in busy:
+            _join(ahead, self.tasks[place])
+        for place in self.order:
+            if place in finished or place in running:
+                continue
+            task = self.tasks[place]
+            is_ready = all(need in finished for need in self.waits.get(place, ()))
+            if runs_alone(task):
+                yield from [place] * (not busy)
+                return
+            shared = [ahead[spec] for spec in task.specs if spec in ahead]
+            is_free = not shared or (_is_parallel(task) and all(shared))
+            if is_ready and (is_free or not busy):
+                busy.append(place)
+                yield place
+            _join(ahead, task)
+
+    def rounds(self, jobs: int) -> float:
+        """How many tasks' time the open ones take, if all are equally long."""
+        finished, rounds = set[int](), 0
+        while len(finished) < _LOOK_AHEAD and (
+            now := list(islice(self.startable((), finished), jobs))
+        ):
+            finished.update(now)
+            rounds += 1
+        return rounds * len(self.order) / max(len(finished), 1)
+
+    def _stuck(self, wanted: set[int]) -> set[int]:
+        """Those that wait, however indirectly, for a task that this run will not build."""
+        needed_by: dict[int, list[int]] = {}
+        for place, needs in self.waits.items():
+            for need in needs:
+                needed_by.setdefault(need, []).append(place)
+        stuck, causes = set[int](), [need for need in needed_by if need not in wanted]
+        while causes:
+            more = set(needed_by.get(causes.pop(), ())) - stuck
+            stuck |= more
+            causes += more
+        return stuck
+
+
+def runs_alone(task: Task) -> bool:
+    """Nothing tells what it has to do with the others."""
+    return not (task.specs or task.after or _is_parallel(task))
+
+
+def _is_parallel(task: Task) -> bool:
+    return bool(_PARALLEL.match(task.title))
+
+
+def _join(ahead: dict[str, bool], task: Task) -> None:
+    for spec in task.specs:
+        ahead[spec] = ahead.get(spec, True) and _is_parallel(task)
