@@ -142,6 +142,15 @@ task_file:
     User stories need a .json file, and a Markdown plan cannot be one.
     {% endif %}
 
+jobs:
+  type: int
+  help: Agents at work at once (keep 1 if your tests share a port or a database)
+  default: 1
+  validator: >-
+    {% if jobs is not integer or not 1 <= jobs <= 32 %}
+    The number of agents must be from 1 to 32.
+    {% endif %}
+
 commit_archives:
   type: bool
   help: Commit the archives of earlier runs?

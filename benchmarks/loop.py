@@ -91,10 +91,11 @@ def new_workspace(folder: Path) -> str:
     return f"{taken * 1000:.0f} ms, {taken / statistics.median(gits):.1f}× `git clone --shared`"
 
 
-def peak_megabytes(folder: Path) -> float:
+def peak_megabytes(folder: Path, iterations: int = 1) -> float:
     """Measured from a small parent, since a child starts out as large as its parent."""
     probe = (
-        "import resource as r, subprocess as s; s.run(['./loop.sh', '1'], stdout=s.DEVNULL); "
+        "import resource as r, subprocess as s; "
+        f"s.run(['./loop.sh', '{iterations}'], stdout=s.DEVNULL); "
         "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
     )
     return int(subprocess.check_output([sys.executable, "-c", probe], cwd=folder)) * 1024 / 1e6

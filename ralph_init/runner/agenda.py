@@ -1,12 +1,13 @@
 """What comes next: a changed spec, a spec whose tasks are done, a task, or the other specs."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from . import changed_specs, plan
 from .formats import proofs, tasks
 from .formats.proofs import Standing
 from .formats.tasks import Task, TaskList
+from .formats.tasks.schedule import Schedule
 from .project import Project
 
 MOST_AUDITS = 3  # Of one spec, in one run.
@@ -32,10 +33,9 @@ class Agenda:
         own = [task_list.name] * tasks.is_prd(task_list.name)
         self.touched |= dict.fromkeys(self._in_scope([*task.specs, *own]))
 
-    def task(self, task_list: TaskList) -> int | None:
-        """The place of the next one."""
-        chosen = next(filter(self._is_wanted, task_list.ready()), None)
-        return next((place for place, task in enumerate(task_list.tasks) if task is chosen), None)
+    def task(self, task_list: TaskList, running: Collection[int]) -> int | None:
+        """The place of the next one that may start."""
+        return next(Schedule(task_list, self.only_spec).startable(running), None)
 
     def tasks_left(self, task_list: TaskList) -> int:
         return sum(not task.done and self._is_wanted(task) for task in task_list.tasks)

@@ -5,19 +5,19 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple, NoReturn
 
-from .config import AGENT_NAMES, Config, Role, parse_time
+from .config import AGENT_NAMES, Config, Role, parse_jobs, parse_time
 from .errors import Refusal
 
 _USAGE = """./loop.sh [plan | build] [N] [options]
        ./loop.sh verify | stop | clean
        ./loop.sh note "TEXT\""""
 _DESCRIPTION = """\
-build   Take the open tasks one by one, each with a fresh agent, and prove the specs (the default).
+build   Give each open task to a fresh agent, and prove the specs (the default).
 plan    Write the task list from the specs. With N, refine it up to N times.
 verify  Run the checks and every proof on HEAD. It calls no agent, and exits 0 or 4.
 stop    End the running loop after its current iteration.
 note    Leave a note for the next prompt.
-clean   Remove the loop's workspace. Nothing is lost.
+clean   Remove the loop's workspaces. Nothing is lost.
 
 N limits the iterations; 0 lifts the limit. Times read 90s, 10m or 8h."""
 _EXIT_CODES = """\
@@ -62,6 +62,7 @@ def parser() -> argparse.ArgumentParser:
     agents = ", ".join(AGENT_NAMES)
     add("--agent", choices=AGENT_NAMES, type=str.lower, default="", metavar="NAME", help=agents)
     add("--model", default="", metavar="M", help="the model, in place of ralph.toml's")
+    add("--jobs", type=_jobs, metavar="N", help="let N agents work at once")
     add("--max-cost", type=_dollars, metavar="USD", help="stop once this much is spent")
     add("--max-time", type=_time, metavar="T", help="stop after this long")
     add("--agent-timeout", type=_time, metavar="T", help="end an agent that takes longer")
@@ -83,7 +84,9 @@ def parse(argv: Sequence[str]) -> Options:
         made.error("--spec is for build; to plan one piece of work, use --scope")
     if given.scope and mode == "build":
         made.error("--scope is for plan; to build one spec, use --spec")
-    limits = {name: getattr(given, name) for name in ("max_cost", "max_time", "agent_timeout")}
+    limits = {
+        name: getattr(given, name) for name in ("jobs", "max_cost", "max_time", "agent_timeout")
+    }
     limits["max_iterations"] = int(words[0]) if words else None
     spec = given.spec.removeprefix("./").removeprefix("specs/")
     return Options(
@@ -102,6 +105,13 @@ def parse(argv: Sequence[str]) -> Options:
 def _time(text: str) -> float:
     try:
         return parse_time(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"expected {error}, not {text!r}") from None
+
+
+def _jobs(text: str) -> int:
+    try:
+        return parse_jobs(int(text) if text.isdecimal() else text)
     except ValueError as error:
         raise argparse.ArgumentTypeError(f"expected {error}, not {text!r}") from None
 

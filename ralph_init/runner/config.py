@@ -12,6 +12,7 @@ from .files import MEGABYTE, read_text, refuse_conflict_markers
 
 FILE = "ralph.toml"
 VERSION = 1
+MOST_JOBS = 32
 AGENT_NAMES = ("claude", "codex", "gemini", "opencode", "copilot", "amp", "custom")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
@@ -48,6 +49,12 @@ def _switch(value: object) -> bool:
 def _whole(value: object) -> int:
     if type(value) is not int or value < 0:
         raise ValueError("a whole number, 0 or more")
+    return value
+
+
+def parse_jobs(value: object) -> int:
+    if type(value) is not int or not 1 <= value <= MOST_JOBS:
+        raise ValueError(f"a whole number from 1 to {MOST_JOBS}")
     return value
 
 
@@ -114,6 +121,7 @@ SETTINGS = {
     "fallback_args": Setting(_texts, [], "Other extra arguments for those times."),
     "review": Setting(_one_of("doubt", "always"), "doubt", "When to ask for a second opinion."),
     "audit": Setting(_switch, True, "Compare the specs with the code after the last task."),
+    "jobs": Setting(parse_jobs, 1, "How many agents may work at once."),
     "max_iterations": Setting(_whole, 50, "Iterations in one run; 0 for no limit."),
     "max_time": Setting(parse_time, "12h", "The length of one run; 0 for no limit."),
     "max_cost": Setting(_amount, 50, "US dollars in one run; 0 for no limit."),
@@ -165,6 +173,7 @@ class Config(NamedTuple):
     fallback_args: tuple[str, ...]
     review: str
     audit: bool
+    jobs: int
     max_iterations: int
     max_time: float
     max_cost: float

@@ -17,6 +17,7 @@ from .records.journal import Journal
 from .repo import inputs, messages
 from .repo.provisioning import SetupFails
 from .repo.versions import Candidate
+from .repo.workspace import Workspace
 from .stops import Stop, Stopped
 from .system.signals import Interrupted
 from .text import count, duration, one_line, some
@@ -44,7 +45,8 @@ def see_through(loop: Loop) -> int:
     standings = _standings(loop)
     if ending.stop is Stop.DONE:
         with suppress(OSError):
-            loop.workspace.remove()
+            for workspace in Workspace.every(loop.landing.repository):
+                workspace.remove()
     return _conclude(loop, ending, standings)
 
 
@@ -76,7 +78,7 @@ def _tidy_up(loop: Loop, *, in_a_hurry: bool) -> None:
     if not in_a_hurry:
         for _ in range(3 * bool(landing.obstacle)):  # They may have committed a moment ago.
             landing.catch_up(loop.workspace)
-        loop.push()
+        loop.push(loop.workspace)
     landing.parking.tell()
     landing.branch.close()
     status = landing.repository.status("--branch", "-uall")

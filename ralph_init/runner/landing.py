@@ -1,5 +1,6 @@
 """Puts verified work on the loop's tip, and keeps that tip on top of the person's commits."""
 
+import threading
 from collections.abc import Mapping
 from itertools import pairwise
 from typing import NamedTuple
@@ -18,6 +19,7 @@ from .repo.branch import Branch
 from .repo.ledger import Ledger
 from .repo.versions import Candidate, Version
 from .repo.workspace import Workspace
+from .system import turns
 from .system.commands import first_failure
 from .text import count, one_line, some
 
@@ -41,14 +43,23 @@ class Landing:
         self.made = ""  # The last commit that the loop has made.
         self.taken_in = 0  # How often the person's commits have moved the tip.
         self._refused: Version | None = None  # The person's, if it fails the checks.
+        self._one_at_a_time = threading.RLock()
+
+    @property
+    def is_busy(self) -> bool:
+        """Another thread is checking something on the tip."""
+        if is_free := self._one_at_a_time.acquire(blocking=False):
+            self._one_at_a_time.release()
+        return not is_free
 
     def land(self, workspace: Workspace, candidate: Candidate) -> Landed | Conflict:
-        tip = self.catch_up(workspace)
-        moved = self._moved_onto(workspace, candidate, tip)
-        if isinstance(moved, Conflict):
-            self._send_back(candidate, tip, moved)
-            return moved
-        return self.commit(workspace, moved)
+        with turns.holding(self._one_at_a_time):
+            tip = self.catch_up(workspace)
+            moved = self._moved_onto(workspace, candidate, tip)
+            if isinstance(moved, Conflict):
+                self._send_back(candidate, tip, moved)
+                return moved
+            return self.commit(workspace, moved)
 
     def record(
         self,
@@ -85,13 +96,14 @@ class Landing:
 
     def catch_up(self, workspace: Workspace) -> Version:
         """Takes in what the person has committed, delivers what it can, and returns the tip."""
-        theirs = self.branch.theirs()
-        if theirs is self.branch.versions[0]:
-            self._refused = None
-        elif not (self._refused and theirs[:3] == self._refused[:3]):
-            self._take_in(workspace, theirs)
-        self.deliver()
-        return self.branch.tip
+        with turns.holding(self._one_at_a_time):
+            theirs = self.branch.theirs()
+            if theirs is self.branch.versions[0]:
+                self._refused = None
+            elif not (self._refused and theirs[:3] == self._refused[:3]):
+                self._take_in(workspace, theirs)
+            self.deliver()
+            return self.branch.tip
 
     def deliver(self) -> None:
         if not self._refused:

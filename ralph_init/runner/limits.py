@@ -2,11 +2,14 @@
 
 import math
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from .agents import rota
 from .arguments import Options
 from .config import Config
 from .stops import Stop, Stopped
+from .system import signals
 from .text import count, duration
 
 
@@ -41,6 +44,7 @@ class Limits:
         self.started = time.time()  # The wall clock: it also runs while a laptop sleeps.
         self.iterations = 0
         self.spent = Spending()
+        self._allowed: list[float] = []  # The dollars that each call in flight may spend.
 
     @property
     def seconds_left(self) -> float:
@@ -59,6 +63,22 @@ class Limits:
             raise Stopped(Stop.TIME_LIMIT, f"The limit is {duration(self.config.max_time)}.")
         if self.dollars_left < 1e-9:
             raise Stopped(Stop.COST_LIMIT, f"The limit is ${self.config.max_cost:.2f}.")
+
+    @contextmanager
+    def allowance(self, *, whole: bool) -> Iterator[float | None]:
+        """What one call may spend: an equal share of what is free, or the `whole` that is left."""
+        if not self.config.max_cost:
+            yield None
+            return
+        while self._allowed and (whole or self.dollars_left - sum(self._allowed) < 0.01):
+            signals.sleep(0.1)
+        self.check()
+        sharing = 1 if whole else self.config.jobs - len(self._allowed)
+        self._allowed.append(share := (self.dollars_left - sum(self._allowed)) / sharing)
+        try:
+            yield share
+        finally:
+            self._allowed.remove(share)
 
     def __str__(self) -> str:
         config = self.config

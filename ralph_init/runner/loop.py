@@ -3,10 +3,14 @@
 Every way out but the good one raises `Stopped`, and ending.py tidies up after it.
 """
 
+from functools import partial
+
 from . import audit, changed_specs, plan, pushing, settling, start, steering, verify
 from .agenda import MOST_AUDITS, Agenda
 from .config import FILE
+from .crew import Crew, Job
 from .formats.proofs import Standing
+from .formats.tasks.schedule import runs_alone
 from .judge import checks
 from .landing import Landing
 from .project import Project
@@ -24,12 +28,15 @@ MOST_BLOCKED_IN_A_ROW = 2
 
 
 class Loop:
-    def __init__(self, worker: Worker, landing: Landing, agenda: Agenda) -> None:
-        self.worker, self.landing, self.agenda = worker, landing, agenda
-        self.options, self.limits = worker.caller.options, worker.caller.limits
+    def __init__(self, crew: Crew, landing: Landing, agenda: Agenda) -> None:
+        self.crew, self.landing, self.agenda = crew, landing, agenda
+        self.worker = crew.workers[0]  # One that is free. A job keeps to its own.
+        self.options, self.limits = self.worker.caller.options, self.worker.caller.limits
         self.journal = landing.journal
         self.pushed = ""
         self.blocked_in_a_row = 0
+        self.has_converted = False
+        self.changed: list[str] = []  # Specs that wait for planning.
         self.specs_read_at = -1  # How many of the person's commits had been taken in by then.
 
     @property
@@ -38,25 +45,58 @@ class Loop:
 
     def build(self) -> Stop:
         self.announce_audits(self.landing.branch.tip)
-        has_converted = False
-        while True:
-            tip = self.catch_up()
-            task_list = tip.ledger.tasks
-            if not task_list.tasks:
-                self.plan(plan.Request())
-            elif changed := self.changed_specs(tip):
-                self.plan_again(tip, changed)
-            elif standing := self.finished_spec(tip):
-                self.audit(standing)
-            elif (place := self.agenda.task(task_list)) is not None:
-                self.take_on(tip, place)
-            elif task_list.needs_converting and not (has_converted or self.options.spec):
-                has_converted = True
-                self.plan(plan.Request())
-            elif due := self.remaining_audits(tip):
-                self.audit(due[0])
-            elif self.finish(tip):
-                return Stop.DONE
+        with self.crew.at_work():
+            while True:
+                self.worker = self.crew.free_worker()
+                tip = self.landing.branch.tip if self.landing.is_busy else self.catch_up()
+                if self.start_job(tip):
+                    continue
+                if self.crew.jobs:
+                    self.crew.wait()
+                elif self.go_on_alone(self.landing.branch.tip):
+                    break
+        return Stop.DONE
+
+    def start_job(self, tip: Version) -> bool:
+        """Gives the free worker an audit or a task, if there is one that may start now."""
+        crew, task_list = self.crew, tip.ledger.tasks
+        running = crew.building(task_list)
+        if not task_list.tasks or self.changed_specs(tip):
+            return False
+        is_elsewhere = not self.options.spec and task_list.branch not in (
+            None,
+            self.workspace.branch,
+        )
+        is_alone = tip.tallies is None or any(runs_alone(task_list.tasks[p]) for p in running)
+        if crew.jobs and (is_elsewhere or is_alone):
+            return False
+        if standing := self.finished_spec(tip):
+            return self.start_audit(tip, standing)
+        if (place := self.agenda.task(task_list, running)) is not None:
+            if crew.jobs and (runs_alone(task_list.tasks[place]) or self.limits.out_of_iterations):
+                return False
+            return self.start_task(tip, place)
+        if len(crew.jobs) > len(crew.auditing) or self.needs_converting(tip):
+            return False
+        due = [one for one in self.remaining_audits(tip) if one.spec not in crew.auditing]
+        return bool(due) and self.start_audit(self.landing.branch.tip, due[0])
+
+    def go_on_alone(self, tip: Version) -> bool:
+        """With no job in flight and none to start. Returns whether the run is done."""
+        if not tip.ledger.tasks.tasks:
+            self.plan(plan.Request())
+        elif changed := self.changed_specs(tip):
+            self.changed = []
+            self.plan_again(tip, changed)
+        elif self.needs_converting(tip):
+            self.has_converted = True
+            self.plan(plan.Request())
+        else:
+            return self.finish(tip)
+        return False
+
+    def needs_converting(self, tip: Version) -> bool:
+        return tip.ledger.tasks.needs_converting and not (self.has_converted or self.options.spec)
 
     def refine(self) -> Stop:
         """`plan` ends at the first usable plan. `plan N` goes on while the plan keeps changing."""
@@ -74,17 +114,20 @@ class Loop:
 
     def catch_up(self) -> Version:
         self.landing.catch_up(self.workspace)
-        start.follow_named_branch(self.landing, self.workspace, self.options)
-        self.push()
+        if not self.crew.jobs:
+            start.follow_named_branch(self.landing, self.workspace, self.options)
+            for worker in self.crew.workers:
+                worker.workspace.branch = self.landing.branch.name
+        self.push(self.workspace)
         return self.landing.branch.tip
 
-    def push(self) -> None:
+    def push(self, workspace: Workspace) -> None:
         """What the person commits goes along only with later work of the loop's."""
         branch = self.landing.branch
         is_due = not self.pushed or self.pushed != branch.tip.commit == self.landing.made
-        if self.workspace.project.config.push and is_due and not branch.undelivered:
+        if workspace.project.config.push and is_due and not branch.undelivered:
             self.pushed = branch.tip.commit
-            pushing.push(self.workspace, branch.name, branch.tip, self.journal)
+            pushing.push(workspace, branch.name, branch.tip, self.journal)
 
     def check_limits(self, *, counted: bool) -> None:
         signals.check()
@@ -99,28 +142,36 @@ class Loop:
 
     # Tasks.
 
-    def take_on(self, tip: Version, place: int) -> None:
+    def start_task(self, tip: Version, place: int) -> bool:
         task_list, attempts = tip.ledger.tasks, self.landing.parking.attempts
         if (tried := attempts[attempts.key(task_list, place)]).attempts >= MOST:
             settling.block(self.landing, self.workspace, tip, place, tried.failure, task_list)
-            result = "blocked"
+            self.note_result("blocked")
         else:
             self.check_limits(counted=True)
-            result = settling.settle(self.landing, self.workspace, self.worker.attempt(tip, place))
+            self.limits.iterations += 1
+            work = partial(self.attempt, self.worker, tip, place)
+            self.crew.start(self.worker, Job(task_list, place), work)
+        return True
+
+    def attempt(self, worker: Worker, tip: Version, place: int) -> None:
+        result = settling.settle(self.landing, worker.workspace, worker.attempt(tip, place))
         if result == "done":
-            self.blocked_in_a_row = 0
-            self.agenda.touch(task_list, task_list.tasks[place])
-        self.blocked_in_a_row += result == "blocked"
-        if self.blocked_in_a_row == MOST_BLOCKED_IN_A_ROW:
+            self.agenda.touch(tip.ledger.tasks, tip.ledger.tasks.tasks[place])
+        self.note_result(result)
+
+    def note_result(self, result: str) -> None:
+        self.blocked_in_a_row = (self.blocked_in_a_row + (result == "blocked")) * (result != "done")
+        if self.blocked_in_a_row >= MOST_BLOCKED_IN_A_ROW:
             raise Stopped(Stop.BLOCKED, "Two tasks in a row were blocked.")
 
     # Plans.
 
     def changed_specs(self, tip: Version) -> list[str]:
-        if self.specs_read_at == self.landing.taken_in:  # Only a person can change one.
-            return []
-        self.specs_read_at = self.landing.taken_in
-        return self.agenda.changed(self.project_at(tip), tip.ledger.tasks)
+        if self.specs_read_at != self.landing.taken_in:  # Only a person can change one.
+            self.specs_read_at = self.landing.taken_in
+            self.changed = self.agenda.changed(self.project_at(tip), tip.ledger.tasks)
+        return self.changed
 
     def about_changes(self, tip: Version, paths: list[str]) -> plan.Request:
         repository, project, planned = (
@@ -151,6 +202,7 @@ class Loop:
             if not plan.is_possible(self.project_at(tip)):
                 raise Stopped(Stop.NO_PLAN, plan.how_to_write_one(tip.ledger.tasks))
             page, verdict, digests = self.worker.plan(tip, number, request)
+            self.limits.iterations += self.options.mode == "plan"
             if isinstance(verdict, plan.Planned):
                 settling.adopt_plan(self.landing, self.workspace, tip, page, verdict)
                 if request.changed or self.options.scope:
@@ -170,6 +222,8 @@ class Loop:
     def finished_spec(self, tip: Version) -> Standing | None:
         agenda, task_list = self.agenda, tip.ledger.tasks
         for spec in agenda.finished_specs(task_list) if tip.tallies is not None else ():
+            if spec in self.crew.auditing:
+                continue
             if due := agenda.due(self.project_at(tip), task_list, [spec]):
                 return due[0]
             del agenda.touched[spec]
@@ -191,29 +245,28 @@ class Loop:
             self.require_green(tip)
         return self.announce_audits(tip)
 
-    def audit(self, standing: Standing) -> None:
-        spec, landing = standing.spec, self.landing
-        self.agenda.audits[spec] += 1
-        number, left = (
-            self.agenda.audits[spec],
-            self.agenda.tasks_left(landing.branch.tip.ledger.tasks),
-        )
+    def start_audit(self, tip: Version, standing: Standing) -> bool:
+        self.check_limits(counted=False)
+        self.agenda.audits[standing.spec] += 1
+        work = partial(self.audit, self.worker, tip, standing)
+        self.crew.start(self.worker, Job(tip.ledger.tasks, spec=standing.spec), work)
+        return True
+
+    def audit(self, worker: Worker, tip: Version, standing: Standing) -> None:
+        spec, landing, workspace = standing.spec, self.landing, worker.workspace
+        number, left = self.agenda.audits[spec], self.agenda.tasks_left(tip.ledger.tasks)
         portions, is_whole = audit.portions(standing), True
         for asked in portions:
             self.check_limits(counted=False)
-            tip = landing.branch.tip
-            page, findings = self.worker.audit(tip, number, standing, asked)
+            page, findings = worker.audit(tip, number, standing, asked)
             is_whole &= not findings.problem
             if is_whole and asked is portions[-1]:
                 standing = standing._replace(audited=standing.digest)
-            standing = settling.adopt_findings(
-                landing, self.workspace, tip, page, standing, findings
-            )
-        if not portions:
-            self.check_limits(counted=False)
+            standing = settling.adopt_findings(landing, workspace, tip, page, standing, findings)
             tip = landing.branch.tip
-            page, verdict, _ = self.worker.plan(tip, number, plan.Request(audit=spec))
-            settling.adopt_audit(landing, self.workspace, tip, page, standing, verdict)
+        if not portions:
+            page, verdict, _ = worker.plan(tip, number, plan.Request(audit=spec))
+            settling.adopt_audit(landing, workspace, tip, page, standing, verdict)
         if self.agenda.tasks_left(landing.branch.tip.ledger.tasks) > left:
             self.agenda.touched.pop(spec, None)  # Those tasks come first, whichever spec they name.
 

@@ -9,6 +9,7 @@ from .agents import AgentUnavailable, calls
 from .agents.calls import Caller
 from .arguments import Options
 from .brief import Brief
+from .crew import Crew
 from .errors import Refusal, explain
 from .formats import progress, tasks
 from .landing import Landing
@@ -57,7 +58,7 @@ def dispatch(project: Project, argv: list[str]) -> int:
     elif argv == ["verify"]:
         repository = Repository(project)
         with start.taking_over(repository, Journal(project, History(project))):
-            sandbox.require(project, [])
+            sandbox.require(project)
             return verify.verify(repository)
     elif (options := arguments.parse(argv)).dry_run:
         prompt, role = next_prompt(configured(project, options), options), options.role
@@ -103,16 +104,18 @@ def run(parking: Parking, options: Options) -> int:
     if changed_specs.last_planned(repository, tip.commit) is None and tip.ledger.tasks.tasks:
         # Later changes are measured from here.
         journal.history.add("planned", specs=agenda.planned, commit=tip.commit)
-    return ending.see_through(loop.Loop(worker, landing, agenda))
+    return ending.see_through(loop.Loop(Crew(worker, project.config.jobs), landing, agenda))
 
 
 def clean(project: Project) -> None:
     repository = Repository(project)
     with start.taking_over(repository, Journal(project, History(project))) as parking:
         parking.tell()
-        if workspace := Workspace.find(repository):
+        for workspace in (found := Workspace.every(repository)):
             workspace.remove()
-        console.say(f"Removed {workspace.clone.folder}" if workspace else "There is no workspace.")
+            console.say(f"Removed {workspace.clone.folder}")
+        if not found:
+            console.say("There is no workspace.")
 
 
 def next_prompt(project: Project, options: Options) -> tuple[str, calls.Prompt] | None:
@@ -129,7 +132,7 @@ def next_prompt(project: Project, options: Options) -> tuple[str, calls.Prompt] 
     if options.mode == "plan" or changed or not task_list.tasks:
         diffs = changed_specs.diffs(Repository(project), project, "HEAD", changed, agenda.planned)
         return "plan", brief.plan(plan.Request(diffs), notes)
-    if (place := agenda.task(task_list)) is not None:
+    if (place := agenda.task(task_list, ())) is not None:
         attempts = Attempts(project)
         tried = attempts[attempts.key(task_list, place)]
         resumed = tried.parked and attempt.RESUMED

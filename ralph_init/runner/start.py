@@ -7,11 +7,12 @@ from contextlib import contextmanager, suppress
 from . import changed_specs, plan, steering
 from .agenda import Agenda
 from .arguments import Options
-from .config import FILE
+from .config import FILE, MOST_JOBS
 from .errors import Refusal
 from .files import read_text, refuse_conflict_markers
 from .formats import progress, proofs, specs, tasks
 from .formats.tasks import TaskList
+from .formats.tasks.schedule import Schedule
 from .judge import checks
 from .landing import Landing
 from .limits import Limits
@@ -47,7 +48,7 @@ def taking_over(repository: Repository, journal: Journal) -> Iterator[Parking]:
     refuse_older_attempt(project)
     if running.exists():
         delivery.remove_stale_locks(repository)
-        if workspace := Workspace.find(repository):
+        for workspace in Workspace.every(repository):
             unlock(workspace)
     running.touch()
     parking = Parking(repository, Attempts(project), journal)
@@ -161,6 +162,8 @@ def begin(
         branch.keep([*branch.versions[:-1], first])
     else:
         _settle_in(landing, first, options)
+    if options.mode == "build" and (hint := _gain_from_jobs(project, branch.tip, options)):
+        console.say(f"  {hint}", console.DIM)
     if options.spec:  # The memory's files stay as they are, so it learns this for one run.
         landing.memory.catch_up(progress.load(project))
     journal.history.add(
@@ -169,9 +172,20 @@ def begin(
         spec=options.spec,
         branch=branch.name,
         agent=role.agent,
+        jobs=project.config.jobs,
         pid=os.getpid(),
         tasks=branch.tip.ledger.tasks.counts(),
     )
+
+
+def _gain_from_jobs(project: Project, tip: Version, options: Options) -> str:
+    schedule, jobs = Schedule(tip.ledger.tasks, options.spec), project.config.jobs
+    if len(schedule.order) < 4:
+        return ""
+    now, most = schedule.rounds(jobs), max(4, 2 * jobs)
+    gain, fewer = max((now / schedule.rounds(more), -more) for more in {jobs + 1, most - 1, most})
+    hint = f"With `--jobs {-fewer}`, this plan could be built about {gain:.1f} times as fast."
+    return hint if gain >= 1.3 and most <= MOST_JOBS else ""
 
 
 def open_agenda(

@@ -41,11 +41,19 @@ class Worker:
         self.workspace, self.caller, self.parking, self.memory = workspace, caller, parking, memory
         self.journal = caller.journal
 
+    def colleague(self, number: int) -> "Worker":
+        workspace = Workspace.open(self.workspace.repository, number)
+        workspace.branch, workspace.may_fail = self.workspace.branch, self.workspace.may_fail
+        workspace.offer = self.workspace.offer
+        return Worker(workspace, self.caller, self.parking, self.memory)
+
     def attempt(self, tip: Version, place: int) -> Attempted:
         workspace, attempts, task_list = self.workspace, self.parking.attempts, tip.ledger.tasks
-        task, key = task_list.tasks[place], attempts.key(task_list, place)
-        tried = attempts[key]
-        page = self.journal.begin("build", tried.attempts + 1, task_list, task)
+        task, key = task_list.tasks[place], partial(attempts.key, task_list, place)
+        tried = attempts[key()]  # While this job waits, another may move the keys.
+        page = self.journal.begin(
+            self.workspace.number, "build", tried.attempts + 1, task_list, task
+        )
         workspace.furnish(tip, self.journal.notice)
         resumed = attempt.resume(workspace, tip, tried)
         if resumed.startswith(attempt.RESUMED):
@@ -55,14 +63,14 @@ class Worker:
         if tried.steps is None:
             tried = tried._replace(steps=[step.title for step in task.steps if not step.done])
         brief = self._admit_agent(tip)
-        attempts[key] = tried = tried._replace(worker=workspace.number, base=tip.commit)
+        attempts[key()] = tried = tried._replace(worker=workspace.number, base=tip.commit)
         reply = self._ask_with_notes(
             page, "build", partial(brief.build, task, tried, resumed), task_list
         )
 
         notes = work.Notes.read(workspace)
         snapshot = self.parking.snapshot(workspace, tip.commit, task.title)
-        attempts[key] = self.parking.with_kept(tried, snapshot)._replace(tree=snapshot.tree)
+        attempts[key()] = self.parking.with_kept(tried, snapshot)._replace(tree=snapshot.tree)
         changes = workspace.repository.changes(tip.tree, snapshot.tree)
         done = work.read(tip, place, reply, snapshot, changes, notes)
         return Attempted(
@@ -72,7 +80,7 @@ class Worker:
     def plan(self, tip: Version, number: int, request: plan.Request) -> Drafted:
         workspace, before = self.workspace, tip.ledger.tasks
         mode = "audit" if request.audit else "plan"
-        page = self.journal.begin(mode, number, before, spec=request.audit)
+        page = self.journal.begin(self.workspace.number, mode, number, before, spec=request.audit)
         brief, digests = self._admit_reader(tip), specs.digests(workspace.project)
         reply = self._ask_with_notes(page, "plan", partial(brief.plan, request), before)
 
@@ -89,7 +97,9 @@ class Worker:
     def audit(
         self, tip: Version, number: int, standing: Standing, asked: Mapping[int, str]
     ) -> tuple[Page, Findings]:
-        page = self.journal.begin("audit", number, tip.ledger.tasks, spec=standing.spec)
+        page = self.journal.begin(
+            self.workspace.number, "audit", number, tip.ledger.tasks, spec=standing.spec
+        )
         brief = self._admit_reader(tip)
         prompt = partial(brief.audit, standing, asked, audit.PROOFS_FILE)
         reply = self._ask_with_notes(page, "plan", prompt, tip.ledger.tasks)
@@ -117,7 +127,6 @@ class Worker:
         notes = {} if is_between else steering.waiting_notes(self.journal.project)
         reply = self._ask(page, mode, prompt(list(notes.values())))
         steering.forget_notes(notes, reply)
-        self.caller.limits.iterations += mode == self.caller.options.mode
         return reply
 
     def _ask(self, page: Page, mode: str, prompt: Prompt) -> Reply:

@@ -14,7 +14,7 @@ from ralph_init.runner.files import BOM, decode, refuse_conflict_markers
 from ralph_init.runner.repo.git import Git, GitError
 
 # The answers that are also settings in ralph.toml, where the user may have changed them since.
-SETTINGS = ("task_file", "checks", "agent", "agent_command", "sandbox")
+SETTINGS = ("task_file", "checks", "agent", "agent_command", "jobs", "sandbox")
 
 
 class Versions(NamedTuple):

@@ -36,6 +36,9 @@ _OPTIONS = (
         default=None,
         help="Leave out specs and planning: you write the plan yourself.",
     ),
+    click.option(
+        "--jobs", type=int, metavar="N", help="How many agents may work at once (1 at first)."
+    ),
     click.option("--sandbox/--no-sandbox", default=None, help="Confine the agent (on at first)."),
     click.option(
         "--commit-archives/--ignore-archives",

@@ -41,7 +41,15 @@ def ask_update(current: Answers, given: Answers) -> Answers:
     answers = dict(given)
     if given or not confirm("Change any of your answers?", default=False):
         return answers
-    for name in ("checks", "agent", "agent_command", "tasks", "commit_archives", "github_workflow"):
+    for name in (
+        "checks",
+        "agent",
+        "agent_command",
+        "tasks",
+        "jobs",
+        "commit_archives",
+        "github_workflow",
+    ):
         if questions()[name].applies(current | answers):
             answers[name] = _ask_question(name, current[name], current | answers)
     return answers
@@ -62,6 +70,15 @@ def _ask_question(name: str, default: Any, answers: Answers) -> Any:
         ]
         choices.sort(key=lambda choice: choice.value not in installed)
         return _ask(questionary.select(f"{question.help}:", choices, default=default))
+    if question.type == "int":  # Offered as a hint, so that typing replaces it.
+
+        def number(text: str) -> object:
+            return int(text) if text.strip().isdecimal() else text or default
+
+        def problem(text: str) -> str:
+            return question.problem(number(text), answers)
+
+        return number(_ask_text(question.help, "", problem, hint=str(default)))
     if name == "project_name":  # Offered as a hint, so that typing replaces it.
         return _ask_text(question.help, hint=one_line(default)) or default
     return _ask_text(question.help, default, lambda text: question.problem(text, answers))

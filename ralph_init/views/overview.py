@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.formats import proofs, specs, tasks
 from ralph_init.runner.formats.tasks.model import Task
+from ralph_init.runner.formats.tasks.schedule import Schedule
 from ralph_init.runner.project import Project
 from ralph_init.runner.records import history
 from ralph_init.runner.records.history import Event
@@ -61,7 +62,10 @@ class Overview:
         self.counts = self.task_list.counts()
         self.ready = self.task_list.ready()
         self.blocked = [task for task in self.task_list.tasks if task.blocked is not None]
-        self.current = last.in_flight if last and (self.active or self.crashed) else None
+        in_flight = last.in_flight.values() if last and (self.active or self.crashed) else ()
+        self.at_work = sorted(in_flight, key=lambda iteration: iteration.worker)
+        self.has_several_jobs = bool(last and last.jobs > 1)
+        self.current = self.at_work[0] if self.at_work else None
 
     def lock_holder(self) -> str:
         """Empty unless it is this project's loop: the projects of a monorepo share one lock."""
@@ -210,22 +214,22 @@ class Overview:
                     break
                 seconds += iteration.seconds
                 done += iteration.result == "done"
-        left = self.counts["open"]
-        if spec := self.active.start.get("spec"):
-            left = sum(each.open for each in self.by_spec if each.path == spec)
+        left = Schedule(self.task_list, self.active.start.get("spec") or "").rounds(
+            self.active.jobs
+        )
         if not (done and left):
             return None
         pace = seconds / done
         if self.waiting:
             return float(left * pace + self.waiting["until"] - self.now)
-        spent = self.now - self.current.started - self.current.waited if self.current else 0
+        spent = min((self.now - one.started - one.waited for one in self.at_work), default=0)
         return left * pace - min(spent, pace * 0.9)
 
-    def latest_actions(self, limit: int) -> list[str]:
-        if not self.current:
-            return []
+    def latest_actions(self, iteration: Iteration, limit: int) -> list[str]:
         try:
-            with (self.project.state_dir / history.ACTIONS_FILE).open("rb") as file:
+            with (self.project.state_dir / history.actions_file(iteration.worker)).open(
+                "rb"
+            ) as file:
                 start = file.seek(max(file.seek(0, 2) - 32_000, 0))
                 lines = file.read().decode(errors="replace").split("\n")
         except FileNotFoundError:

@@ -62,6 +62,7 @@ class Iteration:
         self.task: str = first.get("task") or ""
         self.task_id: str = first.get("task_id") or ""
         self.attempt: int = first.get("attempt") or 1
+        self.worker: int = first.get("worker") or 1
         self.calls: list[Event] = []
         self.set_aside: list[Event] = []
         self.waited = 0.0
@@ -99,6 +100,7 @@ class Run:
         self.end: Event = {}
         self.planned: Event | None = None  # Its last planning.
         self.iterations: list[Iteration] = []
+        self.in_flight: dict[int, Iteration] = {}  # By number.
         self.calls: list[Event] = []
         self.waits: list[Event] = []
         self.notices: list[str] = []
@@ -111,8 +113,8 @@ class Run:
         return bool(self.start["event"] == "run_started")
 
     @property
-    def in_flight(self) -> Iteration | None:
-        return self.iterations[-1] if self.iterations and not self.iterations[-1].end else None
+    def jobs(self) -> int:
+        return self.start.get("jobs") or 1
 
     @property
     def seconds(self) -> float:
@@ -123,23 +125,25 @@ class Run:
         return Spend.of(self.calls)
 
     def add(self, event: Event) -> None:
-        if self.latest["event"] == "waiting" and self.in_flight:
-            self.in_flight.waited += event["time"] - self.latest["time"]
+        for iteration in self.in_flight.values() if self.latest["event"] == "waiting" else ():
+            iteration.waited += event["time"] - self.latest["time"]
         self.latest = event
         match event["event"]:
             case "run_started":
                 self.start = event
             case "attempt_started":
-                self.iterations.append(Iteration(event))
+                self.iterations.append(started := Iteration(event))
+                self.in_flight[started.number] = started
             case "attempt_ended":
                 self._end_iteration(event)
             case "call":
                 self.calls.append(event)
-                if self.iterations:
-                    self.iterations[-1].calls.append(event)
+                if caller := self.in_flight.get(event.get("iteration") or 0):
+                    caller.calls.append(event)
             case "set_aside":
                 self.parking.append(event)
-                (self.iterations[-1].set_aside if self.iterations else self.recovered).append(event)
+                owner = self._last_at(event.get("task")) or next(reversed(self.iterations), None)
+                (owner.set_aside if owner else self.recovered).append(event)
             case "resumed":
                 self.parking.append(event)
             case "planned":
@@ -152,15 +156,19 @@ class Run:
                 self.end = event
 
     def _end_iteration(self, event: Event) -> None:
-        last = self.iterations[-1] if self.iterations else None
-        if last and not last.end:
-            last.end = event
-        elif last and event.get("result") == "blocked" and event.get("task") == last.task:
+        is_block = event.get("result") == "blocked"
+        ending = self.in_flight.get(event.get("iteration") or 0)
+        if ending and not (is_block and ending.task != event.get("task")):
+            self.in_flight.pop(ending.number).end = event
+        elif is_block and (last := self._last_at(event.get("task"))):
             # Blocking is the outcome of the task's last attempt, and no iteration of its own.
             last.end = last.end | {key: event.get(key) for key in ("result", "reason", "tasks")}
         else:
             self.iterations.append(Iteration(event))
             self.iterations[-1].end = event
+
+    def _last_at(self, task: str | None) -> Iteration | None:
+        return next((one for one in reversed(self.iterations) if task and one.task == task), None)
 
 
 def read(project: Project, *, whole: bool) -> list[Run]:

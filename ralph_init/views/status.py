@@ -12,16 +12,18 @@ from ralph_init.runner.text import count, one_line, printable
 
 from . import needs, wording
 from .overview import Overview, SpecProgress
+from .runs import Iteration
 
 VERSION = 1
 TONES = {"good": "green", "busy": "cyan", "bad": "red", "plain": None}
 _LISTED_SPECS, _LISTED_NEEDS, _LISTED_NOTICES = 15, 10, 3
+_LISTED_QUEUE = 4
 _LABEL = 10
 
 
 def as_json(view: Overview) -> dict[str, Any]:
     upcoming = view.ready[0] if view.ready else None
-    current, run = view.current, view.last
+    run = view.last
     return {
         "version": VERSION,
         "tasks": view.counts,
@@ -31,15 +33,8 @@ def as_json(view: Overview) -> dict[str, Any]:
         "task_file": view.task_file,
         "state": view.state,
         "running": view.running,
-        "current": current
-        and {
-            "id": current.task_id,
-            "title": current.task or current.title,
-            "mode": current.mode,
-            "iteration": current.number,
-            "attempt": current.attempt,
-            "started": current.started,
-        },
+        "current": view.current and _job(view.current),
+        "workers": [_job(iteration) for iteration in view.at_work],
         "unverified_ticks": 0,  # An attempt's ticks no longer show before they are verified.
         "undelivered": view.undelivered,
         "waiting": view.waiting and {key: view.waiting.get(key) for key in ("until", "reason")},
@@ -62,6 +57,18 @@ def as_json(view: Overview) -> dict[str, Any]:
             **{key: run.start.get(key) for key in ("mode", "spec", "branch", "agent")},
             **{key: run.end.get(key) for key in ("stop", "exit_code", "summary")},
         },
+    }
+
+
+def _job(iteration: Iteration) -> dict[str, Any]:
+    return {
+        "id": iteration.task_id,
+        "title": iteration.task or iteration.title,
+        "mode": iteration.mode,
+        "iteration": iteration.number,
+        "attempt": iteration.attempt,
+        "started": iteration.started,
+        "worker": iteration.worker,
     }
 
 
@@ -93,14 +100,14 @@ def summary(view: Overview, width: int) -> Iterator[str]:
 
 
 def _facts(view: Overview) -> Iterator[tuple[str, str]]:
-    run, current = view.last, view.current
-    if view.running and current:
-        attempt = f"attempt {current.attempt}, " if current.mode == "build" else ""
-        yield "Now", f"{current.title} ({attempt}{wording.span(view.now - current.started)})"
-        if current.attempt > 1 and len(view.iterations) > 1:
-            before = view.iterations[-2]
-            if before.task == current.task and before.end.get("reason"):
-                yield "Before", one_line(before.end["reason"])
+    run, at_work = view.last, view.at_work if view.running else []
+    for job in at_work:
+        attempt = f"attempt {job.attempt}, " if job.mode == "build" else ""
+        label = f"Worker {job.worker}" if view.has_several_jobs else "Now"
+        yield label, f"{job.title} ({attempt}{wording.span(view.now - job.started)})"
+        earlier = (one for one in reversed(view.iterations) if one.end and one.task == job.task)
+        if job.attempt > 1 and (before := next(earlier, None)) and before.end.get("reason"):
+            yield "Before", one_line(before.end["reason"])
     if view.running and not view.active:
         yield "Now", "starting"
     if view.waiting:
@@ -110,9 +117,13 @@ def _facts(view: Overview) -> Iterator[tuple[str, str]]:
         )
     if view.seconds_left is not None:
         yield "Left", f"about {wording.span(view.seconds_left)}, at the recent pace"
-    busy = current.task if view.running and current else None
-    if upcoming := next((task for task in view.ready if task.title != busy), None):
-        yield "Next", upcoming.title
+    busy = {job.task for job in at_work}
+    if queue := [task.title for task in view.ready if task.title not in busy]:
+        yield "Next", queue[0]
+    if view.active and view.has_several_jobs:
+        yield from (("", title) for title in queue[1:_LISTED_QUEUE])
+        if (more := view.counts["open"] - len(busy - {""}) - len(queue[:_LISTED_QUEUE])) > 0:
+            yield "", f"and {more:,} more"
     if not run:
         return
     iterations = count(len(run.iterations), "iteration")

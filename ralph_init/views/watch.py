@@ -43,7 +43,12 @@ class Watcher:
             top.append(Text(one_line(f"Out of date: {self.problem}", 400), "yellow"))
         below = [line for block in lower if block for line in (Text(), *block)]
         room = height - len(top) - len(below) - 3
-        actions = view.latest_actions(min(max(room, _FEWEST_ACTIONS), _MOST_ACTIONS))
+        each = max(min(max(room, _FEWEST_ACTIONS), _MOST_ACTIONS) // max(len(view.at_work), 1), 1)
+        actions = [
+            f"{iteration.worker}│ " * view.has_several_jobs + action
+            for iteration in view.at_work
+            for action in view.latest_actions(iteration, each)
+        ]
         if view.running and actions:
             top += [Text(), Text("Latest actions", "bold")]
             top += [Text("  " + one_line(action, width)) for action in actions]

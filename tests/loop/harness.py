@@ -34,7 +34,7 @@ class DoubleTest(unittest.TestCase):
 TOOLBOX = r"""
 NAME=$(echo "$RALPH_TASK" | cut -d' ' -f2)
 PLAN=IMPLEMENTATION_PLAN.md
-edit() { sed "$1" "$2" >"$OUT/edited.$$" && cat "$OUT/edited.$$" >"$2"; }
+edit() { copy=$OUT/edited.$RALPH_WORKER.$$; sed "$1" "$2" >"$copy" && cat "$copy" >"$2"; }
 tick() { edit "s/\[ \] Add ${1:-$NAME}/[x] Add ${1:-$NAME}/" $PLAN; }
 implement() { echo "VALUE = '$NAME'" >"$NAME.py"; }
 honest() { implement; tick; }

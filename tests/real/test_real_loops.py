@@ -140,6 +140,26 @@ def test_an_auditor_writes_proofs_with_its_own_tools(tmp_path, cli):
     assert git(root, "status", "--porcelain") == ""
 
 
+def test_two_claudes_work_side_by_side(tmp_path):
+    model, root = MockModel(tmp_path, "claude"), new_project(tmp_path, "claude")
+    (meeting := tmp_path / "meeting").mkdir()
+    settings = f'checks = ["true"]\njobs = 2\naudit = false\nwritable = ["{meeting}"]\n'
+    write(root, {"ralph.toml": settings, PLAN: "- [ ] T1 [P] One\n- [ ] T2 [P] Two\n"})
+    # Neither goes on before the other has come, so each takes one of these steps.
+    work = (
+        f"id=$(echo $RALPH_TASK | cut -c1-2); touch {meeting}/$id; "
+        f"until [ -e {meeting}/T1 -a -e {meeting}/T2 ]; do sleep 0.1; done; "
+        f'echo $RALPH_WORKER >$id.txt; sed -i "s/ ] $id/x] $id/" {PLAN}'
+    )
+    done = model.run(
+        root, [{"shell": work, "repeat": 2}, {"text": "Done.", "repeat": 2}], "./loop.sh"
+    )
+
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert [(root / f"T{n}.txt").read_text() for n in (1, 2)] == ["1\n", "2\n"]
+    assert len(build_commits(root)) == 2
+
+
 def test_one_agent_builds_and_another_reviews_after_a_usage_limit(tmp_path):
     model, root = MockModel(tmp_path, "codex"), new_project(tmp_path, "claude")
     settings = f'checks = ["{CHECK}"]\nreview = "always"\nreview_agent = "codex"\naudit = false\n'

@@ -11,7 +11,12 @@ from tests.scaffold.helpers import AWKWARD, TOPIC, TWO_TOPICS, new, state, with_
 from tests.support import git, make_repo
 
 ENTER, DOWN, UP, CLEAR, CTRL_C, CTRL_D = "\r", "\x1b[B", "\x1b[A", "\x15", "\x03", "\x04"
-LAST_QUESTIONS = [("Task list", ENTER), ("archives", ENTER), ("GitHub", ENTER)]
+LAST_QUESTIONS = [
+    ("Task list", ENTER),
+    ("at once", "2" + ENTER),
+    ("archives", ENTER),
+    ("GitHub", ENTER),
+]
 
 
 def converse(cwd, args, exchanges, env=None):
@@ -57,6 +62,7 @@ def test_a_whole_set_up_with_a_topic_that_is_split(tmp_path):
     project = tmp_path / "app"
     settings = config.load(project)
     assert (settings.agent, settings.checks) == ("codex", ("npm test", "npm run lint"))
+    assert settings.jobs == 2
     assert (project / "AGENTS.md").read_text().startswith(f"# {AWKWARD}\n")
     login = (project / "specs/authentication-user-login.md").read_text()
     assert "Topic: Authentication handles user login by email\n" in login
@@ -89,7 +95,7 @@ def test_an_existing_project_offers_its_checks_and_needs_no_topic(tmp_path):
     ("exchanges", "code"),
     [
         ([("Task list", CTRL_C)], 130),
-        ([("Task list", ENTER), ("archives", CTRL_D)], 130),
+        ([("Task list", ENTER), ("at once", CTRL_D)], 130),
         ([*LAST_QUESTIONS, ("Write these files?", CTRL_C)], 130),
         ([*LAST_QUESTIONS, ("Write these files?", "n" + ENTER)], 2),
     ],

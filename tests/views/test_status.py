@@ -225,7 +225,7 @@ def test_status_loads_no_heavy_library(tmp_path):
 
 
 def test_watch_follows_the_loop(running, tmp_path):
-    write(running.project.state_dir, {history.ACTIONS_FILE: f"Read rates.py\n{HOSTILE}\n"})
+    write(running.project.state_dir, {history.actions_file(1): f"Read rates.py\n{HOSTILE}\n"})
     screen = in_terminal(tmp_path, "--watch")
     for expected in ("60%", "Convert currencies", "at the recent pace", "[bold red]x[/] <b>y</b>"):
         screen.expect_exact(expected)
@@ -259,6 +259,9 @@ def test_a_loop_that_is_still_running_its_first_checks(tmp_path):
 def test_waits_do_not_count_as_a_tasks_time(running, tmp_path):
     running.add("waiting", until=0, reason="a usage limit")
     running.now += 18_000
-    running.add("attempt_ended", result="done", seconds=18_090, tasks=counts(5, 4, 1))
+    number = running.number
+    running.add(
+        "attempt_ended", iteration=number, result="done", seconds=18_090, tasks=counts(5, 4, 1)
+    )
     report = ralph_init(tmp_path, "report", "--format", "markdown").stdout
     assert "| Convert currencies | Done | 1 | 1m 30s |" in report

@@ -13,7 +13,7 @@ from ..files import MEGABYTE, read_text
 from ..limits import Limits
 from ..project import Project
 from ..records import console
-from ..records.history import ACTIONS_FILE
+from ..records.history import actions_file
 from ..records.journal import Journal, Page
 from ..stops import Stop, Stopped
 from ..system import sandbox, signals
@@ -47,20 +47,27 @@ class Caller:
     def __init__(self, options: Options, limits: Limits, journal: Journal) -> None:
         self.options, self.limits, self.journal = options, limits, journal
         self.rota = rota.Rota()
+        self.logs = 0
+        self.told_of_wait = 0.0
 
     def ask(
         self, project: Project, env: Mapping[str, str], page: Page, mode: str, prompt: Prompt
     ) -> Reply:
         """Returns only when the agent had its chance, so that the reply counts as an attempt."""
         choices = rota.choices(project.config, self.options, mode, page.attempt)
+        was_capped = False
         while True:
             self.limits.check()
             role = self._take_turn(choices)
-            reply = self._call(project, env, page, mode, prompt, role)
+            with self.limits.allowance(whole=was_capped) as budget:
+                reply = self._call(project, env, page, mode, prompt, role, budget)
             for hint in reply.hints:
                 self.journal.notice(f"A command of the agent's may have lacked a login. {hint}")
             if reply.outcome in (Outcome.TIMEOUT, Outcome.CAPPED):
                 self.limits.check()  # The run's own limit is not the task's fault.
+            if reply.outcome is Outcome.CAPPED and project.config.jobs > 1 and not was_capped:
+                was_capped = True  # It had only its share.
+                continue
             if self.rota.record(role, reply, choices):
                 if reply.denied:
                     self.journal.notice(f"The agent was denied these tools: {some(reply.denied)}")
@@ -78,7 +85,7 @@ class Caller:
         if absence.until > time.time():
             if absence.hopeless:
                 raise Stopped(Stop.AGENT_UNAVAILABLE, first.hopeless, "ralph-init doctor")
-            self._wait(absence.until - time.time(), absence.reason)
+            self._wait(absence.until, absence.reason)
         if role != choices[0]:
             usual, other = rota.name_of(choices[0]), rota.name_of(role)
             self.journal.notice(f"{usual} has hit {first.reason}, so {other} takes over meanwhile.")
@@ -92,6 +99,7 @@ class Caller:
         mode: str,
         prompt: Prompt,
         role: Role,
+        budget: float | None,
     ) -> Reply:
         config, limits, log = project.config, self.limits, self._new_log(mode)
         about = {
@@ -131,9 +139,9 @@ class Caller:
                     prompt.text(project, role),
                     env={**env, **about},
                     timeout=min(filter(None, timeouts), default=0),
-                    budget=limits.dollars_left if config.max_cost else None,
+                    budget=budget,
                     log=log,
-                    show=_Actions(self.journal.project.state_dir / ACTIONS_FILE),
+                    show=_Actions(self.journal.project.state_dir / actions_file(page.worker)),
                 )
             )
         except agents.CallInterrupted as interruption:
@@ -148,18 +156,21 @@ class Caller:
                 room -= old.stat().st_size
                 if room < 0 or number >= MOST_LOGS:
                     old.unlink()
-        return folder / f"{self.journal.history.run}-{self.limits.spent.calls + 1:04}-{mode}.log"
+        self.logs += 1
+        return folder / f"{self.journal.history.run}-{self.logs:04}-{mode}.log"
 
-    def _wait(self, seconds: float, reason: str) -> None:
-        until = time.time() + seconds
+    def _wait(self, until: float, reason: str) -> None:
+        seconds = until - time.time()
         clock = time.strftime("%a %H:%M:%S", time.localtime(until))
         if seconds >= self.limits.seconds_left:
             detail = f"The agent has hit {reason}, and {clock} is past this run's time limit."
             raise Stopped(Stop.TIME_LIMIT, detail)
         text = f"Waiting {duration(seconds)}, until {clock}, for {reason}."
         console.warn(text)
-        self.journal.history.add("waiting", until=until, reason=reason)
-        steering.notify(self.journal, "waiting", text, until=until)
+        if self.told_of_wait != until:  # Every worker waits, and one of them says so.
+            self.told_of_wait = until
+            self.journal.history.add("waiting", until=until, reason=reason)
+            steering.notify(self.journal, "waiting", text, until=until)
         while (left := until - time.time()) > 0:
             steering.obey_stop(self.journal.project)
             console.passing(f"going on in {duration(left)}")

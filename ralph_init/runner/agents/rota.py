@@ -66,7 +66,10 @@ class Rota:
 
     def record(self, role: Role, reply: Reply, candidates: Sequence[Role]) -> bool:
         """Returns whether the agent had its chance at the work."""
-        if absence := _absence_after(reply, self[role].failures):
+        absence = _absence_after(reply, self[role].failures)
+        if self[role].until > time.time():  # Another call has met the same trouble meanwhile.
+            return not absence
+        if absence:
             self._absences[role] = absence
             return False
         self._absences.pop(role, None)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -9,10 +10,18 @@ from ..text import one_line, printable
 
 BOLD, DIM, RED, GREEN, YELLOW = "1", "2", "31", "32", "33"
 _silence: list[bool] = []
+_here = threading.local()
+
+
+def speak_as(label: str) -> None:
+    """Puts it before each line that this thread prints."""
+    _here.label = label
 
 
 def say(text: str = "", style: str = "", end: str = "\n") -> None:
     text = printable(text)
+    if text and (label := getattr(_here, "label", "")):
+        text = label + text.replace("\n", f"\n{label}")
     if style and is_terminal() and not os.environ.get("NO_COLOR"):
         text = f"\x1b[{style}m{text}\x1b[0m"
     _write(("\r\x1b[K" if is_terminal() else "") + text + end)
@@ -32,7 +41,7 @@ def warn(text: str) -> None:
 
 def aside(text: str, end: str = "\n") -> None:
     """One dim line, cut to the terminal's width."""
-    width = shutil.get_terminal_size().columns - 5 if is_terminal() else 200
+    width = shutil.get_terminal_size().columns - 8 if is_terminal() else 200
     say("    " + one_line(text, max(width, 20)), DIM, end)
 
 

@@ -33,7 +33,6 @@ from ..secrecy.masking import mask_json
 
 VERSION = 1
 FILE = "history.jsonl"
-ACTIONS_FILE = "actions.log"  # What the current agent has done so far, a line each.
 Event = dict[str, Any]
 
 
@@ -75,3 +74,8 @@ def read(project: Project, *kinds: str, all_from: float = math.inf) -> Iterator[
                 if event["v"] > VERSION:
                     raise Refusal(f"{path} is from a newer ralph-init. Upgrade ralph-init.")
                 yield event
+
+
+def actions_file(worker: int) -> str:
+    """What that worker's agent has done so far, a line each."""
+    return f"actions-{worker}.log"

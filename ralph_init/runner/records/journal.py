@@ -27,6 +27,7 @@ class Page(NamedTuple):
     task_id: str
     specs: Sequence[str]
     attempt: int
+    worker: int = 1
 
 
 class Journal:
@@ -70,10 +71,16 @@ class Journal:
         console.warn(f"{why}: {some(paths)}\nTo get that work back: {command}")
 
     def begin(
-        self, mode: str, attempt: int, task_list: TaskList, task: Task | None = None, spec: str = ""
+        self,
+        worker: int,
+        mode: str,
+        attempt: int,
+        task_list: TaskList,
+        task: Task | None = None,
+        spec: str = "",
     ) -> Page:
         self.iteration += 1
-        page = self._page(mode, attempt, task)
+        page = self._page(mode, attempt, task)._replace(worker=worker)
         page = page._replace(specs=(spec,)) if spec else page
         self.open_pages[page] = self.history.add("attempt_started", **page._asdict())["time"]
         counts = task_list.counts()

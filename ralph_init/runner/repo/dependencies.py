@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..project import Project
+from . import kinds
 
 
 class Step(NamedTuple):
@@ -65,6 +66,9 @@ _PIP = Manager(
     "python -m pip install --disable-pip-version-check -q",
     "`pip install NAME`, then list it in `pyproject.toml` or `requirements.txt`",
 )
+_RENEWED_BY_INSTALLING = (
+    *("package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "uv.lock", "Cargo.lock"),
+)
 _FOR_TESTS = r"(dev|develop|development|tests?|testing|lint|typing)"
 _REQUIREMENTS = re.compile(
     rf"({_FOR_TESTS}[-_])?requirements([-_]{_FOR_TESTS})?\.txt"
@@ -92,6 +96,15 @@ def steps(project: Project, theirs: Collection[str]) -> list[Step]:
     used = (path for path in trees if path.partition("/")[0] in named)
     found += [Step(f"cmake -B {shlex.quote(path)}", project.root) for path in used]
     return list(dict.fromkeys(found))
+
+
+def renewable_locks(project: Project, among: Iterable[str], edited: Collection[str]) -> list[str]:
+    """The lock files that the set-up brings up to date, if the work has changed what they lock."""
+    locks = [path for path in among if path.rpartition("/")[2] in _RENEWED_BY_INSTALLING]
+    has_new_needs = any(
+        kinds.is_manifest(one) and not kinds.is_output_to_keep(one) for one in edited
+    )
+    return locks if has_new_needs and project.config.setup is None else []
 
 
 def needs_venv(project: Project) -> bool:

@@ -16,7 +16,7 @@ from ..secrecy import masking
 from ..system import activation, sandbox
 from ..system.commands import Result
 from ..text import some
-from . import carried, kinds, leaks, loose, sites
+from . import carried, dependencies, kinds, leaks, loose, sites
 from .clone import Clone, delete
 from .dependencies import Step
 from .git import GitError
@@ -96,6 +96,12 @@ class Workspace:
         return None
 
     @classmethod
+    def every(cls, repository: Repository) -> list["Workspace"]:
+        homes = _home(repository, 1).parent.glob("[0-9]*")
+        found = (cls.find(repository, number) for number in sorted(int(one.name) for one in homes))
+        return [workspace for workspace in found if workspace]
+
+    @classmethod
     def open(cls, repository: Repository, number: int = 1) -> "Workspace":
         if found := cls.find(repository, number):
             return found
@@ -164,6 +170,10 @@ class Workspace:
             self._switch_to(before)
             return None
         self.tree = self.clone.stage(conflicts)
+        edited = self.repository.changes(base, work) if conflicts else {}
+        if locks := dependencies.renewable_locks(self.project, conflicts, edited):
+            self._switch_to(self.repository.graft(self.tree, before, locks))
+            conflicts = [path for path in conflicts if path not in locks]
         if (self.clone.folder / ".gitmodules").exists():
             self._switch_to(self.tree)
         self.clone.forget_bytecode(self.repository.changes(before, self.tree))

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, Literal, NamedTuple
 
 from ..secrecy.masking import mask_bytes
-from . import signals, watchdog
+from . import signals, turns, watchdog
 
 LONGEST_LINE = 2_000_000
 LOG_HEAD, LOG_TAIL = 4_000_000, 1_000_000
@@ -48,7 +48,7 @@ def run(
     with ExitStack() as stack:
         sink = stack.enter_context(_CappedLog(log))
         watchdog.watch(mark)
-        stack.callback(watchdog.watch, "")
+        stack.callback(watchdog.forget, mark)
         child = subprocess.Popen(
             argv,
             cwd=cwd,
@@ -62,12 +62,13 @@ def run(
         )
         stack.enter_context(child)
         pipes = stack.enter_context(_Pipes(child, stdin, sink, on_line))
-        try:
-            watchdog.watch(mark, child.pid)
-            ended_by = _supervise(child, pipes, started + timeout if timeout else None)
-        finally:
-            _end(child, mark)
-        pipes.drain()
+        watchdog.watch(mark, child.pid)
+        with turns.waiting():
+            try:
+                ended_by = _supervise(child, pipes, started + timeout if timeout else None)
+            finally:
+                _end(child, mark)
+            pipes.drain()
     signals.check()  # A signal that reached the command too must not look like its failure.
     stdout, stderr = (mask_bytes(bytes(kept)).decode(errors="replace") for kept in pipes.tails)
     return Finished(child.returncode, ended_by, stdout, stderr, time.monotonic() - started)

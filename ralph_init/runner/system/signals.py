@@ -1,7 +1,10 @@
 """Turns signals into an exception that is raised only where it is safe to stop."""
 
 import signal
+import threading
 import time
+
+from . import turns
 
 _received: list[int] = []
 
@@ -22,7 +25,8 @@ def install() -> None:
 def check() -> None:
     if _received:
         number = _received[0]
-        _received.clear()
+        if threading.active_count() == 1:  # Or the other threads have yet to see it.
+            _received.clear()
         raise Interrupted(number)
 
 
@@ -30,4 +34,5 @@ def sleep(seconds: float) -> None:
     end = time.monotonic() + seconds
     while (left := end - time.monotonic()) > 0:
         check()
-        time.sleep(min(left, 0.1))
+        with turns.waiting():
+            time.sleep(min(left, 0.1))

@@ -1,6 +1,7 @@
 """Makes sure that no agent outlives the runner, even when the runner is killed outright."""
 
 import fcntl
+import json
 import os
 import signal
 import sys
@@ -13,10 +14,11 @@ MARK = "RALPH_PROCESS"  # Inherited by descendants, so it finds those that left 
 _GRACE = 1.0
 _pipe: int | None = None
 _record: Path | None = None
+_running: dict[str, int] = {}  # Each command's mark, with its group once that is known.
 
 
 def start(state_dir: Path, lock: int, afterwards: Callable[[], None]) -> None:
-    """Fork a process that waits for this one to die, then ends the command it was running."""
+    """Fork a process that waits for this one to die, then ends the commands it was running."""
     global _pipe, _record
     _record = state_dir / "process"
     record = os.open(_record, os.O_RDWR | os.O_CREAT, 0o644)
@@ -26,7 +28,8 @@ def start(state_dir: Path, lock: int, afterwards: Callable[[], None]) -> None:
             fcntl.flock(record, fcntl.LOCK_EX | fcntl.LOCK_NB)
             break
         time.sleep(0.01)
-    end_all(_record.read_text(), 0)
+    for mark in _record.read_text().split():
+        end_all(mark, 0)
     reading, _pipe = os.pipe()
     if os.fork():
         os.close(reading)
@@ -38,23 +41,34 @@ def start(state_dir: Path, lock: int, afterwards: Callable[[], None]) -> None:
             os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
         os.close(_pipe)
         os.close(lock)
-        mark, group = "", "0"
+        running: dict[str, int] = {}
         for line in os.fdopen(reading):
-            mark, _, group = line.partition(" ")
-        if mark and not int(group):
+            running = json.loads(line)
+        if not all(running.values()):
             time.sleep(0.2)  # It was just being started, and shows its mark only after exec.
-        end_all(mark, int(group))
+        for mark, group in running.items():
+            end_all(mark, group)
         afterwards()
     finally:
         os._exit(0)
 
 
 def watch(mark: str, group: int = 0) -> None:
-    if _pipe and _record:
-        if mark and not group:
-            _record.write_text(mark)
+    _running[mark] = group
+    if _record and not group:
+        _record.write_text(" ".join(_running))
+    _report()
+
+
+def forget(mark: str) -> None:
+    del _running[mark]
+    _report()
+
+
+def _report() -> None:
+    if _pipe:
         with suppress(BrokenPipeError):
-            os.write(_pipe, f"{mark} {group}\n".encode())
+            os.write(_pipe, f"{json.dumps(_running)}\n".encode())
 
 
 def end_all(mark: str, group: int) -> None:
