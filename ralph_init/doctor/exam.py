@@ -74,6 +74,7 @@ def _git(project: Project) -> Remarks:
     repository = Repository(project)
     version = Git(project.root).require_version()
     repository.require_usable()
+    repository.git.require_identity()
     repository.require_signing()
     yield "ok", version
 
@@ -89,7 +90,7 @@ def _config(project: Project) -> Remarks:
     if not (project.root / FILE).is_file():
         raise Refusal(f"{project.root} has no {FILE}. Set the loop up with `ralph-init new`.")
     yield "ok", f"{FILE} (version {project.config.version})"
-    for name in (PROMPTS["build"], PROMPTS["review"]):
+    for name in (PROMPTS["build"], PROMPTS["review"], PROMPTS["audit"]):
         if not (project.root / name).is_file():
             yield "FAIL", f"{name} is missing. Run `git checkout HEAD -- {name}`."
 

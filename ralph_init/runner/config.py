@@ -120,7 +120,9 @@ SETTINGS = {
     "fallback_model": Setting(_text, "", "Another model for those times."),
     "fallback_args": Setting(_texts, [], "Other extra arguments for those times."),
     "review": Setting(_one_of("doubt", "always"), "doubt", "When to ask for a second opinion."),
-    "audit": Setting(_switch, True, "Compare the specs with the code after the last task."),
+    "audit": Setting(
+        _switch, True, "Prove each spec's acceptance criteria once its tasks are done."
+    ),
     "jobs": Setting(parse_jobs, 1, "How many agents may work at once."),
     "max_iterations": Setting(_whole, 50, "Iterations in one run; 0 for no limit."),
     "max_time": Setting(parse_time, "12h", "The length of one run; 0 for no limit."),

@@ -42,9 +42,7 @@ def taking_over(repository: Repository, journal: Journal) -> Iterator[Parking]:
     descriptor = lock.acquire(project)
     steering.forget_stop(project)
     watchdog.start(project.state_dir, descriptor, lambda: _rescue(project, journal.history))
-    repository.git.require_version()
-    if not repository.resolve("HEAD"):
-        raise Refusal("the repository has no commit yet. Run `git add -A && git commit -m Start`.")
+    repository.require_usable()
     refuse_older_attempt(project)
     if running.exists():
         delivery.remove_stale_locks(repository)
@@ -113,9 +111,10 @@ def open_branch(repository: Repository, status: Status, journal: Journal) -> Bra
             found = branch
             continue
         if branch.undelivered and (repository.unversioned or branch.deliver()):
-            journal.notice(
-                f"Verified work waits on {branch.ref}. A run on {branch.name} delivers it."
-            )
+            way = f"A run on {branch.name} delivers it."
+            if not repository.resolve(f"refs/heads/{branch.name}"):
+                way = f"Its branch is gone. To take it: git merge {branch.ref}"
+            journal.notice(f"Verified work waits on {branch.ref}. {way}")
         branch.close()
     if found and found.undelivered:
         return found

@@ -10,9 +10,9 @@ from ralph_init.runner.project import Project
 from ralph_init.runner.repo import carried
 from ralph_init.runner.repo.ownership import Ownership
 from ralph_init.runner.repo.repository import Repository
-from ralph_init.runner.text import count, printable
+from ralph_init.runner.text import printable
 
-from . import needs, wording
+from . import needs
 from .overview import Overview
 from .runs import Iteration, Spend
 
@@ -21,6 +21,7 @@ RESULTS = {
     "done": ("Done", "good"),
     "partial": ("Partly done", "busy"),
     "planned": ("Planned", "busy"),
+    "audited": ("Audited", "busy"),
     "rejected": ("Rejected", "warn"),
     "blocked": ("Blocked", "bad"),
     "interrupted": ("Interrupted", "plain"),
@@ -70,13 +71,6 @@ class Report:
     def clean(self, text: str) -> str:
         """A report gets shared, and an older loop stored secrets as they were printed."""
         return printable(text)
-
-    @property
-    def headline(self) -> str:
-        counts = self.view.counts
-        if not counts["total"]:
-            return wording.STATES[self.view.state][0]
-        return f"{counts['done']:,} of {count(counts['total'], 'task')} done"
 
     @staticmethod
     def result(iteration: Iteration) -> tuple[str, str]:

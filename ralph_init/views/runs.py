@@ -61,6 +61,7 @@ class Iteration:
         self.mode: str = first.get("mode") or "build"
         self.task: str = first.get("task") or ""
         self.task_id: str = first.get("task_id") or ""
+        self.specs: list[str] = first.get("specs") or []
         self.attempt: int = first.get("attempt") or 1
         self.worker: int = first.get("worker") or 1
         self.calls: list[Event] = []
@@ -70,7 +71,8 @@ class Iteration:
 
     @property
     def title(self) -> str:
-        return {"plan": "Planning", "audit": "Closing audit"}.get(self.mode, short(self.task))
+        audit = f"Audit of {', '.join(self.specs) or 'the specs'}"
+        return {"plan": "Planning", "audit": audit}.get(self.mode, short(self.task))
 
     @property
     def result(self) -> str:

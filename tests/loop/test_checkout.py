@@ -276,3 +276,12 @@ def test_a_tick_is_not_committed_without_its_work(project):
     loop.git("stash", "-u")
     loop.run(expect=0)
     assert {"alpha.py", "beta.py"} <= set(loop.tracked)
+
+
+def test_the_log_can_be_taken_out_of_git_during_a_run(project):
+    untrack = "git rm -q --cached progress.txt; echo progress.txt >.gitignore; git add .gitignore"
+    loop = project(tasks=["alpha", "beta"])
+    loop.agent(f"honest; [ $NAME = alpha ] || as_person '{untrack}; git commit -qm Untrack'")
+    loop.run(expect=0)
+    assert "progress.txt" not in loop.tracked
+    assert loop.read("progress.txt").count("\n## 20") == 2

@@ -187,3 +187,25 @@ def test_the_prompt_says_where_the_agent_is_and_how_to_add_a_dependency(project)
     prompt = loop.run("--dry-run", expect=0)
     assert "own clone" in prompt
     assert "To add a dependency: `pnpm add NAME`." in prompt
+
+
+def test_ignored_files_stay_when_the_person_switches_to_a_branch_without_the_rule(project):
+    loop = project(tasks=["alpha", "beta"], checks=["test -f .env -a -d log"])
+    loop.git("branch", "old")
+    loop.set_up("printf '.env\\nlog/\\n' >.gitignore; echo A=1 >.env; mkdir log")
+    loop.agent("honest; as_person 'git switch -q old'").run(expect=0)
+    assert loop.modes == ["build", "build"]
+
+
+def test_what_the_person_has_built_never_passes_for_up_to_date(project):
+    loop = project(tasks=["alpha", "beta"], checks=["test app.py -nt app.out"])
+    loop.set_up("echo app.out >.gitignore; touch app.out")
+    loop.agent("honest; as_person 'touch app.out'").run(expect=0)
+    assert loop.modes == ["build", "build"]
+
+
+def test_a_submodule_that_an_agent_adds_does_not_half_land(project):
+    add = "git -c protocol.file.allow=always submodule add -q $CHECKOUT lib"
+    loop = project().agent(f"{add}; honest")
+    assert "submodule" in loop.run(1, expect=3)
+    assert ".gitmodules" not in loop.tracked

@@ -2,17 +2,17 @@
 
 Each event has `v`, `time` (epoch seconds), `run` (an id) and `event`. The other fields:
 
-run_started      mode, spec, branch, agent, pid, tasks {total, done, open, blocked}
-attempt_started  iteration, mode (build, plan, audit), task, task_id, specs, attempt
+run_started      mode, spec, branch, agent, jobs, pid, tasks {total, done, open, blocked}
+attempt_started  iteration, mode (build, plan, audit), task, task_id, specs, attempt, worker
 call             iteration, mode (build, plan, review), task, agent, model, outcome, seconds,
                  tokens_in, tokens_out, cost (each null when unknown), estimated (the cost is), log
 waiting          until (epoch seconds), reason
 attempt_ended    iteration, mode, task, task_id, specs, attempt, seconds, tasks,
-                 result (done, partial, planned, rejected, blocked, interrupted), reason,
+                 result (done, partial, planned, audited, rejected, blocked, interrupted), reason,
                  commit (or null), files, checks [{command, passed, flaky, seconds, output}],
                  review (null, or {doubts, approved, text})
                  A blocked task has a second attempt_ended for its last attempt.
-planned          specs {path: digest}, audit (true after a closing audit)
+planned          specs {path: digest}, commit (the tip that holds the plan)
 set_aside        iteration, task, kind (parked, guarded, saved), ref, paths, command
 resumed          task, ref (parked work that went back into a workspace)
 replayed         old, new (a commit was rebuilt on a person's, before it was delivered)

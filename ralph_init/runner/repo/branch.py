@@ -89,6 +89,7 @@ class Branch:
         head = self._commit_edits(status) if status.branch == self.name else ""
         head = head or repository.resolve(f"refs/heads/{self.name}") or self.versions[0].commit
         if head != self.versions[0].commit:
+            repository.forget_what_is_versioned()
             for count in reversed(range(1, len(self.versions))):
                 if repository.is_ancestor(self.versions[count].commit, head):
                     self._note_delivered(count)

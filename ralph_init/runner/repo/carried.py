@@ -1,7 +1,7 @@
 """The person's ignored files, such as `.env`, which a workspace gets as copies."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import islice
@@ -16,6 +16,7 @@ from .repository import Repository
 
 MOST_FILES, MOST_BYTES = 10_000, 1000 * MEGABYTE
 _MOST_SETTINGS_FILES, _LARGEST_SETTINGS, _MOST_SECRETS = 200, 100_000, 200  # Beyond: data.
+_LONG_AGO = 946_684_800  # So that `make` never takes what the person has built for up to date.
 LIST = ".worktreeinclude"
 Copies = dict[str, list[str]]  # For each path, the stamps of the original and of its copy.
 
@@ -24,6 +25,8 @@ class Offer(NamedTuple):
     stamps: dict[str, str]
     too_large: list[str]
     installed: list[str]  # Dependency folders and caches, which are not carried.
+    empty_folders: Sequence[str] = ()
+    head: bytes = b""  # What the person had checked out.
 
 
 def offer(repository: Repository, too_large: list[str]) -> Offer:
@@ -57,7 +60,13 @@ def offer(repository: Repository, too_large: list[str]) -> Offer:
         else:
             stamps |= groups[entry]
             room -= sizes[entry]
-    return Offer(stamps, left_out, sorted(lister.installed))
+    empty = [entry for entry, group in groups.items() if entry.endswith("/") and not group]
+    return Offer(stamps, left_out, sorted(lister.installed), empty, _head(repository))
+
+
+def renewed(repository: Repository, last: Offer) -> Offer:
+    """On another branch, git may ignore other files."""
+    return offer(repository, last.too_large) if last.head in (b"", _head(repository)) else last
 
 
 def learn_secrets(repository: Repository, stamps: Mapping[str, str]) -> None:
@@ -90,6 +99,7 @@ def bring(clone: Clone, wanted: Mapping[str, str], copies: Copies) -> Copies:
         if not now or original != stamp or (now != copied and _is_needed(source, path)):
             with suppress(FileNotFoundError, PermissionError):
                 copy_in(clone, path)
+                os.utime(clone.path(path), (_LONG_AGO, _LONG_AGO), follow_symlinks=False)
             copied = lister.stamp(path)
         brought[path] = [stamp, copied]
     return brought
@@ -102,6 +112,10 @@ def copy_in(clone: Clone, path: str) -> None:
         target.symlink_to(clone.folder / link.relative_to(top))
     else:
         loose.copy(original, target)
+
+
+def _head(repository: Repository) -> bytes:
+    return (repository.project.git_dir / "HEAD").read_bytes()
 
 
 def _is_needed(repository: Repository, path: str) -> bool:

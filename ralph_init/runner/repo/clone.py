@@ -41,6 +41,7 @@ class Clone:
         """Returns the resulting tree."""
         # Git refuses to look at a path whose folder has become a link.
         gone = {path for path in paths if not self._is_reachable(path)}
+        gone |= self.source.unversioned.intersection(paths)
         present = [path for path in paths if path not in gone]
         for options, group in ((["--force-remove"], gone), (["--add", "--remove"], present)):
             if group:

@@ -55,6 +55,11 @@ class Repository:
         linked = (name for name in names if (self.project.root / name).is_symlink())
         return frozenset({*linked, *self._ignored(names)})
 
+    def forget_what_is_versioned(self) -> None:
+        """A person's commit may have changed that."""
+        for name in ("unversioned", "versioned"):
+            vars(self).pop(name, None)
+
     def _ignored(self, paths: Iterable[str]) -> list[str]:
         git = self.git.using(env={"GIT_LITERAL_PATHSPECS": "0"})  # `check-ignore` refuses that.
         found = git.ask("check-ignore", "-z", "--stdin", stdin=path_list(map(self.to_top, paths)))
@@ -131,7 +136,6 @@ class Repository:
 
     def require_usable(self) -> None:
         Git(self.top).require_version()
-        self.git.require_identity()
         if not self.resolve("HEAD"):
             raise Refusal(
                 "the repository has no commit yet. Run `git add -A && git commit -m Start`."

@@ -120,7 +120,7 @@ class Workspace:
     def renewed(self) -> "Workspace":
         self.remove()
         fresh = self.open(self.repository, self.number)
-        fresh.branch = self.branch
+        fresh.branch, fresh.offer = self.branch, self.offer
         return fresh
 
     def note(self, **fields: object) -> None:
@@ -131,7 +131,7 @@ class Workspace:
 
     def furnish(self, version: Version, notice: Callable[[str], None]) -> None:
         """Checks that version out, with the person's ignored files as they are now."""
-        self.offer = carried.offer(self.repository, self.offer.too_large)
+        self.offer = carried.renewed(self.repository, self.offer)
         carried.learn_secrets(self.repository, self.offer.stamps)
         self.scratch.read_refs()
         for path in self.contents.copies.keys() - self.offer.stamps.keys():
@@ -202,7 +202,9 @@ class Workspace:
         altered = [p for p, (_, was) in self.contents.copies.items() if stamp(p) not in ("", was)]
         altered = [path for path in altered if not self.repository.is_hook(path)]
         in_submodules = self._edits_in_submodules()
-        self._keep([*left_out, *altered, *in_submodules], kept)
+        if self.repository.from_top(".gitmodules") in (*new, *strays.changed):  # A new one.
+            in_submodules += [path for path in strays.untracked if path.endswith("/")]
+        self._keep({*left_out, *altered, *in_submodules}, kept)
         self._delete([*left_out, *in_submodules])
 
         paths = [*strays.changed, *(path for path in new if path not in bulky)]
@@ -294,6 +296,9 @@ class Workspace:
 
     def _carry(self) -> None:
         self.note(copies=carried.bring(self.clone, self.offer.stamps, self.contents.copies))
+        for folder in map(self.clone.path, self.offer.empty_folders):
+            if not os.path.lexists(folder):
+                self.clone.make_folder(folder)
 
     def _restamp_copies(self) -> None:
         stamp, copies = self._lister().stamp, self.contents.copies
