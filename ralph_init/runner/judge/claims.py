@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from ..files import MEGABYTE
 from ..formats.proofs import Proof
+from ..secrecy.masking import mask_json
 from ..text import one_line
 
 LARGEST = MEGABYTE
@@ -23,7 +24,7 @@ def read(content: bytes | None, asked: Collection[int]) -> dict[int, Proof]:
     if len(content) > LARGEST:
         raise Unreadable(f"the proofs file is over {LARGEST // MEGABYTE} MB")
     try:
-        document = json.loads(content.decode("utf-8-sig"))
+        document = mask_json(json.loads(content.decode("utf-8-sig")))
     except (ValueError, RecursionError) as error:
         raise Unreadable(f"the proofs file is not valid JSON: {one_line(str(error))}") from None
     entries = document.get("proofs") if isinstance(document, dict) else document
