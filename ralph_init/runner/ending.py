@@ -28,7 +28,7 @@ _MOST_LISTED = 10
 def see_through(loop: Loop) -> int:
     """Runs the loop to its end, and returns the exit code."""
     try:
-        ending = Stopped(loop.refine() if loop.options.mode == "plan" else loop.build())
+        ending = Stopped(loop.run())
     except (Stopped, Interrupted, Refusal, OSError) as error:
         ending = why(error)
     try:
@@ -78,7 +78,7 @@ def _tidy_up(loop: Loop, *, in_a_hurry: bool) -> None:
     if not in_a_hurry:
         for _ in range(3 * bool(landing.obstacle)):  # They may have committed a moment ago.
             landing.catch_up(loop.workspace)
-        loop.push(loop.workspace)
+        loop.push()
     landing.parking.tell()
     landing.branch.close()
     status = landing.repository.status("--branch", "-uall")
@@ -94,7 +94,7 @@ def _standings(loop: Loop) -> list[Standing]:
     is_in_flight = any(one.worker for one in loop.landing.parking.attempts.tried.values())
     with suppress(Refusal, OSError):
         if loop.options.mode == "build" and not is_in_flight:  # Its work is not saved yet.
-            return loop.agenda.standings(loop.project_at(tip), tip.ledger.tasks)
+            return loop.agenda.standings(loop.worker.project_at(tip), tip.ledger.tasks)
     return []
 
 

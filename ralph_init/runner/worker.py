@@ -15,10 +15,12 @@ from .formats.tasks import TaskList
 from .judge.verdicts import Accepted, Blocked, Rejected
 from .memory import RunMemory
 from .parking import Parking
+from .project import Project
 from .records.journal import Page
 from .repo import provisioning
 from .repo.versions import Version
 from .repo.workspace import Workspace
+from .system import signals
 from .work import Work
 
 
@@ -46,6 +48,16 @@ class Worker:
         workspace.branch, workspace.may_fail = self.workspace.branch, self.workspace.may_fail
         workspace.offer = self.workspace.offer
         return Worker(workspace, self.caller, self.parking, self.memory)
+
+    def project_at(self, tip: Version) -> Project:
+        self.workspace.check_out(tip.tree, tip.ledger)
+        return self.workspace.project
+
+    def check_limits(self) -> None:
+        """All but the one on iterations."""
+        signals.check()
+        steering.obey_stop(self.journal.project)
+        self.caller.limits.check()
 
     def attempt(self, tip: Version, place: int) -> Attempted:
         workspace, attempts, task_list = self.workspace, self.parking.attempts, tip.ledger.tasks
