@@ -118,12 +118,14 @@ def _facts(view: Overview) -> Iterator[tuple[str, str]]:
     if view.seconds_left is not None:
         yield "Left", f"about {wording.span(view.seconds_left)}, at the recent pace"
     busy = {job.task for job in at_work}
-    if queue := [task.title for task in view.ready if task.title not in busy]:
-        yield "Next", queue[0]
     if view.active and view.has_several_jobs:
-        yield from (("", title) for title in queue[1:_LISTED_QUEUE])
-        if (more := view.counts["open"] - len(busy - {""}) - len(queue[:_LISTED_QUEUE])) > 0:
-            yield "", f"and {more:,} more"
+        titles = (view.task_list.tasks[place].title for place in view.task_list.order())
+        queue = [title for title in titles if title not in busy]
+        yield from (("Queue" * (n == 0), title) for n, title in enumerate(queue[:_LISTED_QUEUE]))
+        if len(queue) > _LISTED_QUEUE:
+            yield "", f"and {len(queue) - _LISTED_QUEUE:,} more"
+    elif upcoming := next((task for task in view.ready if task.title not in busy), None):
+        yield "Next", upcoming.title
     if not run:
         return
     iterations = count(len(run.iterations), "iteration")

@@ -125,19 +125,22 @@ def test_stop_lets_every_worker_finish_its_iteration(parallel):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_every_worker_resumes_after_an_interruption(parallel, number):
-    loop = parallel().agent(
+    loop = parallel([*NAMES, "later"]).agent(
         "implement; echo $$ >$OUT/t.$NAME; mv $OUT/t.$NAME $OUT/pid.$NAME; exec sleep 600"
     )
     with loop.start() as running:
         wait_for(lambda: len(list(loop.out.glob("pid.*"))) == 4)
         status = json.loads(ralph_init(loop.root, "status", "--json").stdout)
         assert [job["worker"] for job in status["workers"]] == [1, 2, 3, 4]
-        assert "Worker 4  Add delta" in ralph_init(loop.root, "status").stdout
+        shown = ralph_init(loop.root, "status").stdout
+        assert "Worker 4  Add delta" in shown and "Queue     Add later" in shown
         running.send_signal(number)
         running.communicate()
     assert running.returncode in (130, -9)
     wait_for(lambda: all(is_gone(int(path.read_text())) for path in loop.out.glob("pid.*")))
-    loop.agent("test -e $NAME.py && tick").run("--jobs", 2, expect=0)
+    loop.agent("[ $NAME != later ] || implement; test -e $NAME.py && tick").run(
+        "--jobs", 2, expect=0
+    )
     assert {f"{name}.py" for name in NAMES} <= set(loop.tracked)
 
 
