@@ -20,6 +20,7 @@ class Job(NamedTuple):
     task_list: TaskList
     place: int | None = None  # Of the task that it builds.
     spec: str = ""  # Or the spec that it audits.
+    is_alone: bool = False  # No other job may start beside it.
 
 
 class Crew:
@@ -77,7 +78,7 @@ class Crew:
         for worker, job in self.jobs.items():
             if job.place is not None:
                 place = report.places(job.task_list, task_list)[job.place]
-                self.jobs[worker] = Job(task_list, place)
+                self.jobs[worker] = job._replace(task_list=task_list, place=place)
         return [job.place for job in self.jobs.values() if job.place is not None]
 
     @property

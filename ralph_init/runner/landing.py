@@ -159,13 +159,19 @@ class Landing:
             if task is None or task.blocked is not None:
                 return Conflict("a person has changed, blocked or removed the task meanwhile")
             place = tip.ledger.tasks.tasks.index(task)
+            if place in tip.ledger.tasks.dependencies.waits:
+                return Conflict("a task that it needs is open again")
         workspace.check_out(tip.tree, tip.ledger)
         conflicts = workspace.merge(base.tree, candidate.tree)
         if conflicts is None:
             return Conflict("it adds a file that the person has too, and that git ignores")
         if conflicts := [path for path in conflicts if path not in repository.ownership.ledger]:
             return Conflict(f"it conflicts with newer commits in {some(conflicts)}")
-        ledger = candidate.ledger.carried_over(base.ledger, tip.ledger)
+        try:
+            ledger = candidate.ledger.carried_over(base.ledger, tip.ledger)
+            ledger.tasks.counts()
+        except Refusal as error:
+            return Conflict("its edits to the task file do not fit newer ones", str(error))
         tree = workspace.record(ledger)
         changes = repository.project_changes(tip.tree, tree)
         moved = Candidate(tip, tree, ledger, changes, candidate.message, place, candidate.tallies)

@@ -13,7 +13,7 @@ from .formats.proofs import Standing
 from .formats.tasks.schedule import runs_alone
 from .landing import Landing
 from .planning import Planning
-from .records.attempts import MOST
+from .records.attempts import MOST, MOST_SENT_BACK
 from .repo.versions import Version
 from .repo.workspace import Workspace
 from .stops import Stop, Stopped
@@ -59,14 +59,12 @@ class Loop:
         running = crew.building(task_list)
         if not task_list.tasks or self.planning.changed_specs(self.worker, tip):
             return False
-        is_alone = tip.tallies is None or any(runs_alone(task_list.tasks[p]) for p in running)
+        is_alone = tip.tallies is None or any(job.is_alone for job in crew.jobs.values())
         if crew.jobs and (is_alone or self.names_another_branch(tip)):
             return False
         if standing := self.auditing.finished_spec(self.worker, tip, crew.auditing):
             return self.start_audit(tip, standing)
         if (place := self.agenda.task(task_list, running)) is not None:
-            if crew.jobs and (runs_alone(task_list.tasks[place]) or self.limits.out_of_iterations):
-                return False
             return self.start_task(tip, place)
         if len(crew.jobs) > len(crew.auditing) or self.needs_converting(tip):
             return False
@@ -97,12 +95,16 @@ class Loop:
             settling.block(self.landing, self.workspace, tip, place, tried.failure, task_list)
             self.note_result("blocked")
             return True
+        # Work that keeps losing the race to land must not lose it again.
+        is_alone = runs_alone(task_list.tasks[place]) or tried.sent_back >= MOST_SENT_BACK
+        if self.crew.jobs and (is_alone or self.limits.out_of_iterations):
+            return False
         self.worker.check_limits()
         if self.limits.out_of_iterations:
             raise Stopped(Stop.ITERATION_LIMIT, f"The limit is {self.limits.iterations}.")
         self.limits.iterations += 1
         work = partial(self.attempt, self.worker, tip, place)
-        self.crew.start(self.worker, Job(task_list, place), work)
+        self.crew.start(self.worker, Job(task_list, place, is_alone=is_alone), work)
         return True
 
     def attempt(self, worker: Worker, tip: Version, place: int) -> None:
@@ -115,8 +117,10 @@ class Loop:
         if result == "done":
             self.blocked_in_a_row = 0
         self.blocked_in_a_row += result == "blocked"
-        if self.blocked_in_a_row >= MOST_BLOCKED_IN_A_ROW:
-            raise Stopped(Stop.BLOCKED, "Two tasks in a row were blocked.")
+        # Blocks come back sooner than work does, so each further worker allows one more.
+        if self.blocked_in_a_row >= MOST_BLOCKED_IN_A_ROW + len(self.crew.workers) - 1:
+            number = "Two" if self.blocked_in_a_row == 2 else self.blocked_in_a_row
+            raise Stopped(Stop.BLOCKED, f"{number} tasks in a row were blocked.")
 
     def start_audit(self, tip: Version, standing: Standing) -> bool:
         self.worker.check_limits()

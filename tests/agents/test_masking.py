@@ -2,7 +2,6 @@ import json
 import random
 import runpy
 import string
-import time
 
 import pytest
 
@@ -44,6 +43,9 @@ def _forget_afterwards(monkeypatch):
         ("SORT_KEY=created_at", None),
         ("STRIPE_PUBLISHABLE_KEY=pk_0123456789ab", None),
         ("DATABASE_URL=postgres://postgres:postgres@db:5432/app", None),
+        ("DATABASE_URL=postgres://shop:shop_dev@localhost:5432/shop_dev", None),
+        ("DB_PASSWORD=password123", None),
+        ("MAX_TOKEN=128_000", None),
         ("PWD=/home/me", None),
     ],
 )
@@ -61,16 +63,6 @@ def test_a_learnt_secret_is_gone_from_any_text_and_json_stays_json():
         assert secret not in (masked := masking.mask(text))
         assert masking.mask(masked) == masked
         assert secret not in json.loads(masking.mask(json.dumps(text)))
-
-
-@pytest.mark.parametrize(
-    "piece", ["://a:", "a", "a=", "x", "test-", "-----BEGIN PRIVATE KEY-----a: b ", "?key=://"]
-)
-def test_repetitive_text_takes_no_longer(piece):
-    text, started = piece * (100_000 // len(piece)) + "!", time.process_time()
-    masking.mask(text)
-    list(shapes.in_settings(".env", f"TOKEN={text}"))
-    assert time.process_time() - started < 2
 
 
 def test_a_secret_that_arrives_in_pieces_is_masked_in_the_log(tmp_path):

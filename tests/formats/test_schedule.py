@@ -7,6 +7,7 @@ import pytest
 
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.formats import tasks
+from ralph_init.runner.formats.tasks import report
 from ralph_init.runner.formats.tasks.schedule import Schedule
 
 A, B, C = (f"(specs/{name}.md)" for name in "abc")
@@ -27,6 +28,10 @@ def plan(*items):
         "\n*Blocked by*: `T2` (the model); [T3]",
         "\nafter: T2\nAfter: T3 must be there first",
         " (depends on T2, T3)",
+        "\nAfter: T2 T3",
+        "\nDepends on T2 / T3",
+        "\nRequires: Redis, T2–T3",
+        "\n- **Depends on:**\n  - T2: the model\n  - T3\n- Files: a.py",
     ],
 )
 def test_ways_to_name_a_dependency(words):
@@ -99,3 +104,14 @@ def test_every_task_runs_once_after_what_it_needs_and_never_beside_its_spec(seed
             running.append(place)
         finished.append(running.pop(chance.randrange(len(running))))
     assert sorted(finished) == list(range(15))
+
+
+def test_tasks_that_two_agents_add_are_both_kept_and_each_keeps_its_dependants():
+    before = plan(f"T1 One {A}", f"T2 Two {B}")
+    newest = plan(f"T1 One {A}\nAfter: T3", f"T3 Test it {A}", f"T2 Two {B}")
+    after = plan(f"T1 One {A}", f"T2 Two {B}\nAfter: T3", f"T3 Test it {B}")
+    merged = before.reread(report.apply(before, after, newest))
+    assert [(task.id, task.after) for task in merged.tasks] == [
+        *[("T1", ("T3",)), ("T3", ())],
+        *[("T2", ("T4",)), ("T4", ())],
+    ]

@@ -76,6 +76,30 @@ def test_a_text_conflict_goes_back_and_no_marker_lands(parallel):
     assert "<<<" not in loop.git("log", "-p", f"{loop.base}..", "--", "list.txt")
 
 
+def test_tasks_that_all_edit_one_file_are_all_built(parallel):
+    names = [f"part{letter}" for letter in "abcdefg"]
+    loop = parallel(names, files={"list.txt": "start\n"}, jobs=7)
+    add = "edit '/^[<=>]/d' list.txt; grep -q $NAME list.txt || echo $NAME >>list.txt"
+    loop.agent(f"{MEET.format(7)}; {add}; sleep 0.5; honest").run(expect=0)
+    assert sorted(loop.read("list.txt").split()) == [*names, "start"]
+
+
+def test_dependencies_that_form_a_cycle_only_together_go_back(parallel):
+    loop = parallel(NAMES[:2])
+    wait = 'edit "/Add $NAME/a\\  After: $((3 - RALPH_WORKER))" $PLAN; touch $NAME.txt'
+    loop.agent(f"{MEET.format(2)}; if first $NAME; then {wait}; else honest; fi")
+    assert "do not fit newer ones" in loop.run(expect=0)
+
+
+def test_work_goes_back_with_the_task_that_it_needs(parallel):
+    loop = parallel(plan="- [ ] Add alpha\n- [ ] Add beta\n  After: 1\n")
+    loop.write({"alpha.py": "MINE = 1\n"})
+    loop.run(expect=4)
+    loop.sh("git add alpha.py; git commit -qm Mine")
+    loop.agent(":").run(1, expect=3)
+    assert "beta.py" not in loop.tracked
+
+
 def test_a_conflict_in_a_lock_file_is_settled_by_the_package_manager(parallel):
     require("npm")
     libraries = {

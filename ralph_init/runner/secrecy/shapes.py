@@ -29,13 +29,14 @@ _ABOUT_A_SECRET = re.compile(
     r"|user(name)?|email|type|method|mode|provider|domain|header|prefix|ttl|length|algorithm)$"
 )
 _NO_VALUE = re.compile(
-    r"\d{1,5}$|\$[A-Z_]+$|\$[{(]|[{<%].*[}>)]$|%(\(\w+\))?s$|(~|\.\.?|/[a-z]+|/Users|/Library)/"
+    r"\d{1,5}$|\d{1,3}([_,]\d{3}){1,3}$|\$[A-Z_]+$|\$[{(]|[{<%].*[}>)]$|%(\(\w+\))?s$"
+    r"|(~|\.\.?|/[a-z]+|/Users|/Library)/"
 )
 _STOCK_WORDS = re.compile(
     r"(?i)(?:(?:your|my|the|a|an|some|api|access|key|token|secret|pass|password|passwd|pwd|here|goes"
     r"|change|changeme|replace|me|this|in|to|production|not|set|todo|placeholder|example|sample"
     r"|dummy|fake|test|testing|dev|development|local|default|admin|root|guest|user|postgres|mysql"
-    r"|redis|true|false|none|null|sk|x+)(?:[\W_]+|$)|[\W_])*+"
+    r"|redis|true|false|none|null|sk|x+)(?:[\W_]+|(?:1|12|123|1234|12345)?!?$)|[\W_])*+"
 )
 _DOTENV = re.compile(r"(^|/)(\.env(rc|[.-][^/]+)?|[^/]+\.env)$")
 _SAMPLE = re.compile(r"(?i)(^|[/._-])(examples?|samples?|template|dist|tests?|fixtures?)([/._-]|$)")
@@ -61,7 +62,9 @@ def is_random(value: str) -> bool:
 
 def is_password(url: re.Match[str]) -> bool:
     """For a match of URL_PASSWORD."""
-    return url["secret"] != url["user"] and not is_placeholder(url["secret"])
+    database = re.match(r"[:\d]*/([\w-]+)", url.string[url.end() : url.end() + 200])
+    is_a_name = url["secret"] in (url["user"], database and database[1])
+    return not (is_a_name or is_placeholder(url["secret"]))
 
 
 def in_variable(name: str, value: str) -> Iterator[str]:

@@ -3,8 +3,9 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
+from itertools import chain, takewhile
 from typing import TYPE_CHECKING
 
 from ...errors import Refusal
@@ -14,21 +15,48 @@ from .identity import LABEL
 if TYPE_CHECKING:
     from .model import Task
 
-_LINE = re.compile(r"(?i)[\W_]*+(?:after|blocked[ -]by|depends[ -]on)[*_` ]*+[:：](.*)")
+_LINE = re.compile(
+    r"(?i)[\W_]*+(?:(?P<sure>after|blocked[ -]by|depends[ -]on)|dependencies|requires|needs)\b"
+    r"[*_` ]*+(?P<colon>[:：])?(?P<rest>.*)"
+)
 _IN_TITLE = re.compile(r"(?i)\((?:after:|(?:blocked by|depends on):?) ([^()]*)\)")
 _NOTHING = re.compile(r"(?i)|none|nothing|n/a|[-–—]+")
+_RANGE = re.compile(r"\b([A-Z][A-Z-]{0,24})(\d{1,6}) ?(?:[-–—]|\.{2,3}|to|through) ?\1(\d{1,6})\b")
+_SEPARATOR = re.compile(r"[,;&+]|\band\b|(?<=\d)(?: ?/ ?| )(?=[A-Z][A-Z-]*\d)")
+_BULLET = re.compile(r"\s*[-+*] (.*)")
 
 
-def named(title: str, details: Iterable[str]) -> tuple[str, ...]:
+def named(title: str, details: Sequence[str]) -> tuple[str, ...]:
     """The ids that a task of a plan names."""
-    lists = [found[1] for found in map(_LINE.match, details) if found]
-    lists += _IN_TITLE.findall(title) if "(" in title else ()
-    if not lists:
-        return ()
-    parts = re.split(r"[,;&+]|\band\b", re.sub(r"\([^()]*\)", "", ",".join(lists)))
-    texts = (part.strip(" \t*_`[].") for part in parts)
-    ids = (label["label"] if (label := LABEL.match(text)) else text for text in texts)
-    return tuple(dict.fromkeys(one for one in ids if not _NOTHING.fullmatch(one)))
+    ids = [one for text in _IN_TITLE.findall(title) for one in _ids(text)] if "(" in title else []
+    for place, line in enumerate(map(_LINE.match, details)):
+        if not line:
+            continue
+        # "After lunch" and "Requires: Redis" speak of no task, so there only a label counts.
+        is_sure = bool(line["sure"] and line["colon"])
+        ids += (one for one in _ids(line["rest"]) if is_sure or _is_label(one))
+        if not line["rest"].strip("*_ "):
+            below = (_BULLET.match(details[n]) for n in range(place + 1, len(details)))
+            listed = (_ids(item[1]) for item in takewhile(bool, below) if item)
+            ids += chain(*takewhile(lambda found: found and _is_label(found[0]), listed))
+    return tuple(dict.fromkeys(ids))
+
+
+def _ids(text: str) -> list[str]:
+    text = _RANGE.sub(_spelled_out, re.sub(r"\([^()]*\)", "", text))
+    parts = (part.strip(" \t*_`[].") for part in _SEPARATOR.split(text))
+    ids = (label["label"] if (label := LABEL.match(part)) else part for part in parts)
+    return [one for one in ids if not _NOTHING.fullmatch(one)]
+
+
+def _is_label(text: str) -> bool:
+    return bool(LABEL.fullmatch(text)) and not text[0].isdigit()
+
+
+def _spelled_out(found: re.Match[str]) -> str:
+    prefix, first, last = found.groups()
+    numbers = range(int(first), int(last) + 1)[:1000]
+    return ", ".join(f"{prefix}{number:0{len(first)}}" for number in numbers) or found[0]
 
 
 class Dependencies:
@@ -55,9 +83,9 @@ class Dependencies:
             TopologicalSorter(self.waits).prepare()
         except CycleError as error:
             cycle = [tasks[place] for place in reversed(error.args[1])]
-            chain = one_line(" needs ".join(task.id for task in cycle), 300)
+            ring = one_line(" needs ".join(task.id for task in cycle), 300)
             raise Refusal(
-                f"{name}:{cycle[0].line} has a dependency cycle: {chain}. "
+                f"{name}:{cycle[0].line} has a dependency cycle: {ring}. "
                 "Remove one of these dependencies."
             ) from None
 

@@ -3,7 +3,9 @@
 A text merge will not do: ticks on neighbouring lines conflict in it.
 """
 
+import re
 from functools import lru_cache
+from itertools import count
 
 from .identity import match, pair_rewritten
 from .model import Task, TaskList
@@ -25,6 +27,7 @@ def apply(before: TaskList, after: TaskList, newest: TaskList, own: int | None =
     An agent's `own` task may be reworded, annotated, blocked or pruned. Of the others only ticks
     count. With no `own`, the edits are the loop's, and it may have changed any task.
     """
+    after = after if newest.text == before.text else _with_free_ids(before, after, newest)
     reported, current = places(before, after), places(before, newest)
     gone = [old for old, there in zip(before.tasks, reported, strict=True) if there is None]
     sources, blocks = {}, {}
@@ -62,10 +65,28 @@ def with_new_tasks(
     if not added:
         return newest.text
     if newest.text != before.text:  # The same edits may have reached it by another way.
-        arrived = {task.title for place, task in enumerate(newest.tasks) if place not in current}
-        added = [place for place in added if after.tasks[place].title not in arrived]
+        arrived = {_name(task) for place, task in enumerate(newest.tasks) if place not in current}
+        added = [place for place in added if _name(after.tasks[place]) not in arrived]
     anchors = {there: here for there, here in known.items() if here is not None}
     return newest.with_tasks_of(after, added, anchors)
+
+
+def _name(task: Task) -> tuple[str, ...]:
+    return task.title, *task.specs
+
+
+def _with_free_ids(before: TaskList, after: TaskList, newest: TaskList) -> TaskList:
+    """Two agents that each add a task take the same next id. The later one's moves on."""
+    old, text = {task.id for task in before.tasks}, after.text
+    rivals = {task.id: _name(task) for task in newest.tasks if task.id not in old}
+    taken = old | rivals.keys() | {task.id for task in after.tasks}
+    for task in (one for one in after.tasks if rivals.get(one.id, _name(one)) != _name(one)):
+        if found := re.fullmatch(r"(\D+)(\d{1,9})", task.id):  # A bare number could be anything.
+            ids = (f"{found[1]}{n:0{len(found[2])}}" for n in count(int(found[2])))
+            taken.add(free := next(one for one in ids if one not in taken))
+            mention = rf"(?<![\w/-]){re.escape(task.id)}(?![\w-]|\.\w)"
+            text = free.join(re.split(mention, text))
+    return after.reread(text)
 
 
 def _is_pruned(task: Task, before: TaskList, after: TaskList, gone: list[Task]) -> bool:
