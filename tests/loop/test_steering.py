@@ -52,7 +52,10 @@ def test_specs_built_on_branches_merge_and_are_folded_in(project):
         loop.git("switch", "-qc", f"build-{spec[0]}", "main")
         loop.run("--spec", spec, expect=0)
         assert loop.dirty == ""
-    assert [call.split()[3] for call in loop.calls] == ["beta", "alpha"]
+    assert loop.calls == [
+        *("build 1 Add beta (specs/web.md)", "plan 2 specs/web.md"),
+        *("build 1 Add alpha (specs/app.md)", "plan 2 specs/app.md"),
+    ]
     loop.git("merge", "-q", "--no-edit", "build-w")
     loop.run(expect=0)
     assert loop.committed(PLAN).count("[x]") == 2
