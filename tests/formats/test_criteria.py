@@ -13,6 +13,7 @@ SAME = {
     "numbers": "### 4. Success Criteria\n\n1. {0}\n2) {1}\n",
     "an introduction": "## Done when\n\nAll of these hold:\n\n• {0}\n• {1}\n",
     "groups": "## Acceptance\n\n### Empty\n\n- {0}\n\n### Tax\n\n- {1}\n\n## Notes\n\n- Not one\n",
+    "an abbreviation": "## ACs\n- {0}\n- {1}\n",
     "underlined": "Definition of done\n---\n\n- {0}\n- {1}\n",
     "a bold label": "## Totals\n\n- Not one\n\n**Acceptance criteria:**\n- {0}\n- {1}\n",
     "paragraphs": "## Acceptance criteria\n\n{0}\n\n{1}\n",

@@ -33,7 +33,7 @@ def no_topic(scope: Scope) -> Iterator[Hit]:
 
 def no_criteria(scope: Scope) -> Iterator[Hit]:
     for spec in scope.specs:
-        if not any(criteria.each(spec)):
+        if not criteria.has_any(spec):
             if empty := next(criteria.headings(spec), None):
                 yield Hit(spec, empty.start, f'"{empty.text}" is empty')
             else:

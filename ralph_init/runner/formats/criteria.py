@@ -27,6 +27,12 @@ _NAMES_OTHERS = re.compile(
     r"(?:out of|not in) scope|non.?goals?|notes?$|open questions?|removed\b|review (?:&|and) accept"
 )
 _LABEL_CUES = ("acceptance", "criteria", "done", "scenario", "verif")
+# Every name above holds one of these, so a text without them need not be taken apart.
+_CUES = (
+    *(*_LABEL_CUES, "criteri", "conditions", "test case", "expected", "validation", "checklist"),
+    *("then", "gherkin", "feature", "dod"),
+)
+_AC = re.compile(r"ac(?<![^\W_]ac)s?(?![a-z])")
 _LABEL = re.compile(r"[\s>*_+-]*([\w ]{2,40})(?:[*_]*:[*_]*|[*_]{2}:?)")
 _ITEM = re.compile(
     r"(?:[-+*•◦▪‣–—✓✔✅☐☑]|\d{1,4}[.)]|\(\d{1,4}\))(?:\s+|$)|-?(?=\[[ xX]\] )"
@@ -55,7 +61,10 @@ class _Found(NamedTuple):
 
 def read(text: str) -> list[str]:
     """The same words under two headings are two criteria, and each gets its heading."""
-    found = list(each(Layout(text)))
+    lower = text.lower()
+    found = (
+        list(_each(Layout(text))) if any(cue in lower for cue in _CUES) or _AC.search(lower) else []
+    )
     meanings = Counter(one.text for one in set(found))
     return [
         f"{one.context}: {one.text}" if meanings[one.text] > 1 and one.context else one.text
@@ -63,8 +72,13 @@ def read(text: str) -> list[str]:
     ]
 
 
-def each(spec: Layout) -> Iterator[_Found]:
-    """In the spec's order. Lazy, since the linter only asks whether there is one."""
+def has_any(spec: Layout) -> bool:
+    """Most have a heading that says so, and those are the quickest to find."""
+    return any(_each(spec, unnamed=False)) or any(_each(spec))
+
+
+def _each(spec: Layout, *, unnamed: bool = True) -> Iterator[_Found]:
+    """In the spec's order. `unnamed` are those under no heading that names criteria."""
     starts = [heading.start for heading in spec.headings]
     section_end = skipped_to = 0
     above = ""  # The last heading that does not name criteria.
@@ -89,7 +103,7 @@ def each(spec: Layout) -> Iterator[_Found]:
             if start < section_end:
                 found = _in_section(spec, body_start, end, None if is_named else heading)
             else:
-                found = _elsewhere(spec, body_start, end)
+                found = _elsewhere(spec, body_start, end) if unnamed else []
         for text, context in found:
             if (shown := printable(text).strip()) and not _STRUCK.match(shown):
                 yield _Found(shown, printable(f"{above} {context}".strip(" :")))

@@ -30,7 +30,7 @@ class Task(NamedTuple):
     specs: tuple[str, ...]  # As `specs/NAME.md`.
     steps: tuple[Step, ...]  # Nested boxes; a story's acceptance criteria, done as it is.
     line: int
-    after: tuple[str, ...] = ()  # The ids of the tasks that it needs, as written.
+    after: tuple[str, ...] = ()  # While it is open, the ids of the tasks that it needs.
 
     @property
     def ticks(self) -> int:

@@ -179,7 +179,7 @@ class Plan(TaskList):
             named_specs("\n".join(own)) or self._specs_above(box.above),
             steps,
             box.line + 1,
-            dependencies.named(title, [lines[line] for line in box.prose]),
+            () if done else dependencies.named(title, [lines[line] for line in box.prose]),
         )
 
     def _end(self, box: Box) -> int:
