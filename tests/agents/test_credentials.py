@@ -26,7 +26,7 @@ def project(tmp_path, isolated_home, monkeypatch):
     require_sandbox()
     write(isolated_home, {name: f"{name}\n" for name in FILES})
     for name in ("GH_TOKEN", "CODEX_API_KEY", "ANTHROPIC_API_KEY"):
-        monkeypatch.setenv(name, f"{name[:2].lower()}1")
+        monkeypatch.setenv(name, f"{name[:2].lower()}7")
     return lambda **settings: in_workspace(make_project(tmp_path / 'a "project"', **settings))
 
 
@@ -40,9 +40,9 @@ def run(project, script):
         ({}, []),
         ({"readable": ["~/.ssh"]}, [".ssh/id_rsa", ".ssh/deploy"]),
         ({"readable": ["~/.ssh/deploy"]}, [".ssh/deploy"]),
-        ({"readable": ["GH_TOKEN"]}, [".config/gh/hosts.yml", "gh1"]),
+        ({"readable": ["GH_TOKEN"]}, [".config/gh/hosts.yml", "gh7"]),
         ({"writable": ["~/.aws"]}, [".aws/credentials"]),
-        ({"sandbox": False}, [*FILES, "gh1", "co1", "an1"]),
+        ({"sandbox": False}, [*FILES, "gh7", "co7", "an7"]),
     ],
 )
 def test_a_check_sees_only_what_is_listed(project, settings, seen):
@@ -52,10 +52,10 @@ def test_a_check_sees_only_what_is_listed(project, settings, seen):
 @pytest.mark.parametrize(
     ("agent", "variable", "seen"),
     [
-        ("claude", "OTHER", [".claude/.credentials.json", "an1"]),
-        ("claude", "CLAUDE_CODE_USE_BEDROCK", [FILES[2], ".claude/.credentials.json", "an1"]),
-        ("copilot", "OTHER", [".config/gh/hosts.yml", "gh1"]),
-        ("opencode", "OTHER", ["an1"]),
+        ("claude", "OTHER", [".claude/.credentials.json", "an7"]),
+        ("claude", "CLAUDE_CODE_USE_BEDROCK", [FILES[2], ".claude/.credentials.json", "an7"]),
+        ("copilot", "OTHER", [".config/gh/hosts.yml", "gh7"]),
+        ("opencode", "OTHER", ["an7"]),
         ("amp", "OTHER", []),
     ],
 )
