@@ -11,6 +11,7 @@ from genai_prices import data
 from ralph_init.runner.agents import prices
 
 TABLE = Path(prices.__file__).with_suffix(".txt")
+AS_OF = datetime(2027, 1, 2, 15, tzinfo=UTC)  # At an hour without off-peak discounts.
 # The makers of models. Where two list one model, the earlier one's price holds.
 PROVIDERS = ("anthropic", "openai", "google", "x-ai", "deepseek", "mistral", "moonshotai", "zai")
 
@@ -18,7 +19,7 @@ PROVIDERS = ("anthropic", "openai", "google", "x-ai", "deepseek", "mistral", "mo
 def table() -> str:
     providers, rows = {provider.id: provider for provider in data.providers}, dict[str, str]()
     for model in (model for name in PROVIDERS for model in providers[name].models):
-        listed = model.get_prices(datetime.now(UTC))
+        listed = model.get_prices(AS_OF)
         fresh, out = _rate(listed, "input_mtok"), _rate(listed, "output_mtok")
         if fresh and out:
             cache = (_rate(listed, f"cache_{use}_mtok") or fresh for use in ("read", "write"))
