@@ -64,12 +64,11 @@ class Brief(NamedTuple):
         block = (
             'add `"blocked": "<reason>"`' if is_prd else "add a line `Blocked: <reason>` under it"
         )
-        checks = ", ".join(f"`{check}`" for check in project.config.checks) or "none configured"
         described = self._describe(task)
         facts = (
             f"- When it is done, {done}. To block it, {block}.\n"
             f"- Progress log: `{project.relative(project.progress_file)}`\n"
-            f"- Checks: {checks}\n"
+            f"- Checks: {self._checks}\n"
             "- You are in the loop's own clone of the repository, with dependencies installed. "
             "Work only in here. A new file that git ignores is removed before the checks run.\n"
             f"- To add a dependency: {dependencies.advice(project)}."
@@ -132,12 +131,9 @@ class Brief(NamedTuple):
             lines.append(f"{number}. {head(text, CRITERION)}")
             if earlier := _EARLIER[proof.state] * bool(proof.note or proof.run):
                 lines.append(f"   {earlier} {one_line(proof.note or proof.run, 600)}")
-        checks = (
-            ", ".join(f"`{check}`" for check in self.project.config.checks) or "none configured"
-        )
         is_stories = tasks.is_prd(standing.spec)
         job = f"- Spec: `{standing.spec}`" + " (search it for a criterion's story)" * is_stories
-        job += f"\n- Checks: {checks}\n- Write the proofs to: `{file}`"
+        job += f"\n- Checks: {self._checks}\n- Write the proofs to: `{file}`"
         taken = (
             standing.proof(t) for n, t in standing.numbered("proven").items() if n not in asked
         )
@@ -187,6 +183,10 @@ class Brief(NamedTuple):
             # Last, so that an agent that only echoes its prompt never ends on a verdict.
             ("Your verdict", _VERDICT),
         )
+
+    @property
+    def _checks(self) -> str:
+        return ", ".join(f"`{check}`" for check in self.project.config.checks) or "none configured"
 
     def _prompt(self, mode: str, *sections: tuple[str, str]) -> Prompt:
         parts = [f"## {title}\n\n{body}" if title else body for title, body in sections if body]

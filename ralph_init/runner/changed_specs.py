@@ -27,7 +27,7 @@ def first_seen(project: Project, task_list: TaskList) -> dict[str, int]:
     """Without a planning on record, the specs count as planned, unless their audit saw another."""
     digests = specs.digests(project)
     for path in digests:
-        standing = proofs.load(path, proofs.reader(project), task_list)
+        standing = proofs.load(path, proofs.reader(project), task_list, quickly=True)
         if standing.audited not in (None, standing.digest):
             digests[path] = standing.audited or 0
     return digests

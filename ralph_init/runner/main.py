@@ -100,8 +100,9 @@ def run(parking: Parking, options: Options) -> int:
     worker = Worker(workspace, Caller(options, limits, journal), parking, memory)
     tip = landing.branch.tip
     workspace.check_out(tip.tree, tip.ledger)
-    agenda = start.open_agenda(repository, tip.commit, workspace.project, tip.ledger.tasks, options)
-    if changed_specs.last_planned(repository, tip.commit) is None and tip.ledger.tasks.tasks:
+    planned = changed_specs.last_planned(repository, tip.commit)
+    agenda = start.open_agenda(planned, workspace.project, tip.ledger.tasks, options)
+    if planned is None and tip.ledger.tasks.tasks:
         # Later changes are measured from here.
         journal.history.add("planned", specs=agenda.planned, commit=tip.commit)
     return ending.see_through(loop.Loop(Crew(worker, project.config.jobs), landing, agenda))
@@ -127,7 +128,8 @@ def next_prompt(project: Project, options: Options) -> tuple[str, calls.Prompt] 
         Brief(project, options, memory, task_list),
         steering.waiting_notes(project).values(),
     )
-    agenda = start.open_agenda(Repository(project), "HEAD", project, task_list, options)
+    planned = changed_specs.last_planned(Repository(project), "HEAD")
+    agenda = start.open_agenda(planned, project, task_list, options)
     changed = agenda.changed(project, task_list) if task_list.tasks and not options.scope else []
     if options.mode == "plan" or changed or not task_list.tasks:
         diffs = changed_specs.diffs(Repository(project), project, "HEAD", changed, agenda.planned)

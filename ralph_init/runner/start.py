@@ -188,10 +188,9 @@ def _gain_from_jobs(project: Project, tip: Version, options: Options) -> str:
 
 
 def open_agenda(
-    repository: Repository, commit: str, project: Project, task_list: TaskList, options: Options
+    planned: dict[str, int] | None, project: Project, task_list: TaskList, options: Options
 ) -> Agenda:
-    """`project` is where that commit is checked out."""
-    planned = changed_specs.last_planned(repository, commit)
+    """`planned` is None if no planning is on record."""
     if planned is None:
         planned = changed_specs.first_seen(project, task_list)
     return Agenda(options.spec, planned)
