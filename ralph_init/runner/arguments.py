@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import shlex
 from collections.abc import Sequence
 from typing import Any, NamedTuple, NoReturn
 
@@ -10,11 +11,13 @@ from .errors import Refusal
 
 _USAGE = """./loop.sh [plan | build] [N] [options]
        ./loop.sh verify | stop | clean
+       ./loop.sh answer [WHAT ["TEXT"]]
        ./loop.sh note "TEXT\""""
 _DESCRIPTION = """\
 build   Give each open task to a fresh agent, and prove the specs (the default).
 plan    Write the task list from the specs. With N, refine it up to N times.
 verify  Run the checks and every proof on HEAD. It calls no agent, and exits 0 or 4.
+answer  Settle an item of the inbox. With no argument, go through them all.
 stop    End the running loop after its current iteration.
 note    Leave a note for the next prompt.
 clean   Remove the loop's workspaces. Nothing is lost.
@@ -24,6 +27,7 @@ _EXIT_CODES = """\
 exit codes:
   0 done, 2 refused to start, 3 stopped with work left, 4 needs a person,
   5 the agent cannot run, 130 and 143 interrupted"""
+_FOR_BOTH_MODES = ("--agent", "--model", "--jobs", "--max-cost", "--max-time", "--agent-timeout")
 
 
 class Options(NamedTuple):
@@ -38,6 +42,17 @@ class Options(NamedTuple):
     allow_red: bool = False
     dry_run: bool = False
     overrides: tuple[tuple[str, Any], ...] = ()
+    argv: tuple[str, ...] = ()
+
+    def again(self, mode: str = "") -> str:
+        """The command that goes on with this run's flags. Another mode gets those that suit it."""
+        if mode in ("", self.mode):
+            return shlex.join(["./loop.sh", *self.argv])
+        words = ["./loop.sh", *[mode] * (mode != "build")]
+        for place, word in enumerate(self.argv):
+            if word.partition("=")[0] in _FOR_BOTH_MODES:
+                words += self.argv[place : place + (1 if "=" in word else 2)]
+        return shlex.join(words)
 
     def role(self, config: Config, mode: str) -> Role:
         return config.role(mode, self.agent, self.model)
@@ -99,6 +114,7 @@ def parse(argv: Sequence[str]) -> Options:
         allow_red=given.allow_red,
         dry_run=given.dry_run,
         overrides=tuple((name, value) for name, value in limits.items() if value is not None),
+        argv=tuple(argv),
     )
 
 
