@@ -126,7 +126,7 @@ def test_describe_gives_headings_and_details_but_no_other_task():
 def test_blocked(line):
     found = plan(f"- [ ] A\n{line}\n- [ ] B\n")
     assert [task.blocked for task in found.tasks] == ["no key", None]
-    assert found.counts() == {"total": 2, "done": 0, "open": 1, "blocked": 1}
+    assert found.counts() == {"total": 2, "done": 0, "open": 1, "blocked": 1, "skipped": 0}
     again = plan(found.with_blocked(found.tasks[0], "other"))
     assert again.tasks[0].blocked == "other"
     assert "no key" not in again.text

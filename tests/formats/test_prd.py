@@ -31,7 +31,7 @@ def test_a_story():
     found = prd({"project": "Shop", "branchName": "ralph/a", "userStories": [story]})
     steps = (("Works", False), ("Is fast", False))
     assert found.tasks == [
-        ("US-1", "Log in", False, False, None, ("specs/login.md",), steps, 5, ())
+        tasks.Task("US-1", "Log in", False, False, None, ("specs/login.md",), steps, 5, ())
     ]
     assert found.branch == "ralph/a"
     heading, _, shown = found.describe(found.tasks[0]).partition("\n")
@@ -80,7 +80,7 @@ def test_dependencies():
 
 def test_a_story_behind_a_blocked_one_is_open_but_not_ready():
     found = prd([{"id": "a", "blocked": "no key"}, {"id": "b", "dependsOn": "A"}])
-    assert found.counts() == {"total": 2, "done": 0, "open": 1, "blocked": 1}
+    assert found.counts() == {"total": 2, "done": 0, "open": 1, "blocked": 1, "skipped": 0}
     assert found.ready() == []
 
 

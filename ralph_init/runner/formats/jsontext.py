@@ -52,3 +52,11 @@ def with_member(text: str, object_start: int, key: str, value: object) -> str:
     indent = text[len(text[: last.start].rstrip()) : last.start]
     added = f",{indent}{json.dumps(key)}{text[last.key_end : last.value_start]}{encoded}"
     return text[: last.end] + added + text[last.end :]
+
+
+def without_member(text: str, object_start: int, key: str) -> str:
+    present = members(text, object_start)
+    gone = present[key]
+    if earlier := [member.end for member in present.values() if member < gone]:
+        return text[: max(earlier)] + text[gone.end :]
+    return text[: gone.start] + text[skip(text, gone.end) :]

@@ -65,19 +65,19 @@ class Dependencies:
     def __init__(self, tasks: Sequence["Task"], name: str) -> None:
         self.waits: dict[int, list[int]] = {}  # For a task's place, those of its open needs.
         self.unknown: dict[Task, list[str]] = {}
-        if not any(task.after and not task.done for task in tasks):
+        if not any(task.after and task.is_left for task in tasks):
             return
         places = defaultdict[str, list[int]](list)
         for place, task in enumerate(tasks):
             places[_plain(task.id)].append(place)
         for place, task in enumerate(tasks):
-            for other in task.after if not task.done else ():
+            for other in task.after if task.is_left else ():
                 if not (found := places.get(_plain(other))):
                     self.unknown.setdefault(task, []).append(other)
                     continue
                 # Sections may reuse an id. The nearest above is meant.
                 needed = found[max(bisect_left(found, place) - 1, 0)]
-                if not tasks[needed].done:
+                if tasks[needed].is_left:
                     self.waits.setdefault(place, []).append(needed)
         try:
             TopologicalSorter(self.waits).prepare()

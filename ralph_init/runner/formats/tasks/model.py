@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from .identity import Trace, match
 
 NO_REASON = "no reason given"
 _LONGEST_REASON = 500
+_LONGEST_ANSWER = 2000
 _DENIAL = re.compile(r"\W*+(no|none|nothing|false|n/a|0)\W*+|[-–—]", re.IGNORECASE)
 
 
@@ -26,11 +27,18 @@ class Task(NamedTuple):
     title: str
     done: bool  # The task's own mark and all its steps.
     ticked: bool  # The task's own mark alone.
-    blocked: str | None  # The reason. Never set on a task that is done.
+    blocked: str | None  # The reason. Only set on a task that is left.
     specs: tuple[str, ...]  # As `specs/NAME.md`.
     steps: tuple[Step, ...]  # Nested boxes; a story's acceptance criteria, done as it is.
     line: int
     after: tuple[str, ...] = ()  # While it is open, the ids of the tasks that it needs.
+    skipped: bool = False  # Cancelled, optional or out of scope. Never set on a task that is done.
+    answers: tuple[str, ...] = ()  # What a person said, as "question → answer" or the answer alone.
+
+    @property
+    def is_left(self) -> bool:
+        """Whether it is still to be built, blocked or not."""
+        return not self.done and not self.skipped
 
     @property
     def ticks(self) -> int:
@@ -57,7 +65,7 @@ class TaskList(ABC):
 
     def order(self) -> list[int]:
         """The places of the open tasks that are not blocked, the most urgent first."""
-        return [n for n, task in enumerate(self.tasks) if not task.done and task.blocked is None]
+        return [n for n, task in enumerate(self.tasks) if task.is_left and task.blocked is None]
 
     def ready(self) -> list[Task]:
         """Those of them that wait for no other."""
@@ -73,6 +81,10 @@ class TaskList(ABC):
 
     @abstractmethod
     def with_blocked(self, task: Task, reason: str) -> str: ...
+
+    @abstractmethod
+    def with_answer(self, task: Task, question: str, answer: str) -> str:
+        """Unblocks the task, and adds to its earlier answers. Either text may be empty."""
 
     @abstractmethod
     def with_reopened(self, task: Task) -> str: ...
@@ -117,7 +129,9 @@ class TaskList(ABC):
         total = len(self.tasks)
         done = sum(task.done for task in self.tasks)
         blocked = sum(task.blocked is not None for task in self.tasks)
-        return {"total": total, "done": done, "open": total - done - blocked, "blocked": blocked}
+        skipped = sum(task.skipped for task in self.tasks)
+        ready = total - done - blocked - skipped
+        return {"total": total, "done": done, "open": ready, "blocked": blocked, "skipped": skipped}
 
 
 @lru_cache(maxsize=3)  # An iteration starts from the text that the one before ended with.
@@ -130,6 +144,14 @@ def read_reason(text: str) -> str | None:
     """None for a denial, as in `Blocked: no`."""
     reason = one_line(text, _LONGEST_REASON)
     return None if _DENIAL.fullmatch(reason) else reason or NO_REASON
+
+
+def answered(exchanges: Iterable[tuple[str, str]]) -> tuple[str, ...]:
+    return tuple([f"{asked} → {said}" if asked else said for asked, said in exchanges if said])
+
+
+def written_exchange(question: str, answer: str) -> tuple[str, str]:
+    return one_line(question, _LONGEST_ANSWER), one_line(answer, _LONGEST_ANSWER)
 
 
 def written_reason(text: str) -> str:

@@ -15,12 +15,13 @@ from .identity import LABEL, Trace, match
 from .leftovers import first_leftover
 from .markdown import BOX, Box, Outline
 from .mentions import named_specs
-from .model import Step, Task, TaskList, read_reason, written_reason
+from .model import Step, Task, TaskList, answered, read_reason, written_exchange, written_reason
 
 _LINE_END = re.compile(r"(\r\n|\r|\n)")
 _BLOCKED = re.compile(
     r"[\W_]*+(?:\d+[.)][\W_]++)?blocked[*_`\] ]*+(?:[:：]|[–—]|- )(?:[*_`]+(?!\S))?(.*)", re.I
 )
+_EXCHANGE = re.compile(r"[\s>]*+(Question|Answer): (.*)")
 _SPEC_LINE = re.compile(r"[\W_]*+spec(ification)?s?[*_ ]*:", re.I)
 _OPEN_BOX = re.compile(r"[\s>]*+(?:[-+*]|\d+[.)])\s+\[[ ~/]\]\s")
 _MARKUP = re.compile(
@@ -64,7 +65,7 @@ class Plan(TaskList):
                 details=(
                     task.specs,
                     *[step.title for step in task.steps],
-                    *[lines[line] for line in box.prose[:1]],
+                    *[lines[line] for line in box.prose if not _EXCHANGE.match(lines[line])][:1],
                 ),
             )
             for task, box in zip(self.tasks, self._outline.tasks, strict=True)
@@ -79,6 +80,21 @@ class Plan(TaskList):
             return self._edited({line: [f"{lead}Blocked: {reason}"]})
         last = box.lead_end - 1
         return self._edited({last: [self._lines[last], f"{box.indent}Blocked: {reason}"]})
+
+    def with_answer(self, task: Task, question: str, answer: str) -> str:
+        box = self._boxes[task.line]
+        if blocks := self._blocks(box):
+            unblocked = self.reread(self._edited({line: [] for line in blocks}))
+            same = next(other for other in unblocked.tasks if other.line == task.line)
+            return unblocked.with_answer(same, question, answer)
+        asked, said = written_exchange(*(t.replace("<!--", "<! --") for t in (question, answer)))
+        exchanges = self._exchanges(box)
+        if (asked, said) in exchanges.values():
+            return self.text
+        parts = (("Question", asked), ("Answer", said))
+        added = [f"{box.indent}{label}: {text}" for label, text in parts if text]
+        last = max(exchanges, default=box.lead_end - 1)
+        return self._edited({last: [self._lines[last], *added]})
 
     def with_reopened(self, task: Task) -> str:
         box = self._boxes[task.line]
@@ -169,7 +185,9 @@ class Plan(TaskList):
         steps = tuple([Step(_title(lines[step.line]), step.ticked) for step in box.steps])
         done = box.ticked and all(step.done for step in steps)
         blocks = self._blocks(box)
-        own = [lines[line] for line in range(box.line, box.end) if line not in blocks]
+        remarks = {*blocks, *[line for line in box.prose if _EXCHANGE.match(lines[line])]}
+        own = [lines[line] for line in range(box.line, box.end) if line not in remarks]
+        details = [lines[line] for line in box.prose if line not in remarks]
         return Task(
             label["label"] if label else str(number),
             title,
@@ -179,8 +197,23 @@ class Plan(TaskList):
             named_specs("\n".join(own)) or self._specs_above(box.above),
             steps,
             box.line + 1,
-            () if done else dependencies.named(title, [lines[line] for line in box.prose]),
+            () if done else dependencies.named(title, details),
+            answers=answered(self._exchanges(box).values()) if remarks else (),
         )
+
+    def _exchanges(self, box: Box) -> dict[int, tuple[str, str]]:
+        """Each question with its answer, by the last of their lines. Either may be empty."""
+        exchanges: dict[int, tuple[str, str]] = {}
+        for line in box.prose:
+            if not (found := _EXCHANGE.match(self._lines[line])):
+                continue
+            if found[1] == "Question":
+                exchanges[line] = found[2].strip(), ""
+            elif line - 1 in exchanges and not exchanges[line - 1][1]:
+                exchanges[line] = exchanges.pop(line - 1)[0], found[2].strip()
+            else:
+                exchanges[line] = "", found[2].strip()
+        return exchanges
 
     def _end(self, box: Box) -> int:
         return box.end + (box.end in self._blocks(box))
@@ -231,7 +264,7 @@ class Plan(TaskList):
             newline = pieces[min(2 * line + 1, len(pieces) - 2)] if len(pieces) > 1 else "\n"
             pieces[2 * line] = newline.join(new)
         for line in (line for line, new in replacements.items() if not new):
-            pieces[2 * line + 1] = ""
+            pieces[min(2 * line + 1, len(pieces) - 1)] = ""
         return self.text[: len(self.text) - len(body)] + "".join(pieces)
 
 

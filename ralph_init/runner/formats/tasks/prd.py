@@ -7,7 +7,7 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from itertools import count
+from itertools import count, zip_longest
 from typing import Any
 
 from ...errors import Refusal
@@ -17,7 +17,16 @@ from .. import jsontext
 from .dependencies import Dependencies
 from .identity import Trace
 from .mentions import named_specs
-from .model import NO_REASON, Step, Task, TaskList, read_reason, written_reason
+from .model import (
+    NO_REASON,
+    Step,
+    Task,
+    TaskList,
+    answered,
+    read_reason,
+    written_exchange,
+    written_reason,
+)
 
 Fields = dict[str, Any]
 
@@ -29,6 +38,9 @@ _TITLES = ("title", "name", "story", "task", "summary", "description", "text")
 _DONE_FLAGS = ("passes", "passed", "complete", "completed", "done", "status")
 _CRITERIA = ("acceptancecriteria", "acceptance", "criteria", "steps")
 _DEPENDENCIES = ("dependson", "dependencies", "blockedby", "deps")
+_REASONS = ("blockedreason", "blockerreason")
+_REMARKS = ("blocked", *_REASONS, "question", "answer")
+_SKIPPED = re.compile(r"(?i)\W*(cancell?ed|deferred|skipped)\W*")
 _DONE = re.compile(r"\W*(true|yes|1|done|completed?|pass(e[ds]|ing)?|finished|closed)\W*", re.I)
 _RANKS = {
     **dict.fromkeys(("critical", "highest", "urgent", "blocker"), 0),
@@ -79,6 +91,25 @@ class Prd(TaskList):
         start = self._starts[self._place(task)]
         key = self._spellings(start).get("blocked", "blocked")
         return jsontext.with_member(self.text, start, key, written_reason(reason))
+
+    def with_answer(self, task: Task, question: str, answer: str) -> str:
+        """A second answer turns both members into lists."""
+        place, source = self._place(task), self.source(task)
+        story, keys = self._stories[place], self._spellings(self._starts[place])
+        exchanges, new = _exchanges(story), written_exchange(question, answer)
+        if any(new) and new not in exchanges:
+            for key, texts in zip(
+                ("question", "answer"), zip(*exchanges, new, strict=True), strict=True
+            ):
+                if any(texts):
+                    value = texts if exchanges else texts[0]
+                    source = jsontext.with_member(source, 0, keys.get(key, key), value)
+        if str(story.get("status")).lower() == "blocked":
+            source = jsontext.with_member(source, 0, keys["status"], "pending")
+        for key in ("blocked", *_REASONS):
+            if key in keys:
+                source = jsontext.without_member(source, 0, keys[key])
+        return self.with_sources({place: source})
 
     def with_reopened(self, task: Task) -> str:
         return self.with_sources({self._place(task): self._flagged(task, done=False)})
@@ -216,23 +247,33 @@ def is_branch_name(name: str) -> bool:
 def _task(story: Fields, number: int, line: int) -> Task:
     flag = _first(story, _DONE_FLAGS)
     done = flag if isinstance(flag, bool) else bool(_DONE.fullmatch(str(flag)))
+    skipped = not done and bool(_SKIPPED.fullmatch(str(story.get("status"))))
     story_id = _id(story) or str(number)
     criteria = [_criterion(item) for item in _items(_first(story, _CRITERIA))]
     needs = map(_id, _items(_first(story, _DEPENDENCIES)))
     texts = [
-        str(item) for key, value in story.items() if key != "blocked" for item in _items(value)
+        str(item) for key, value in story.items() if key not in _REMARKS for item in _items(value)
     ]
     return Task(
         story_id,
         _title(story) or story_id,
         done,
         done,
-        None if done else _blocked(story),
+        None if done or skipped else _blocked(story),
         named_specs("\n".join(texts)),
         tuple([Step(title, done) for title in criteria]),
         line,
         tuple(filter(None, (part.strip() for ids in needs for part in ids.split(",")))),
+        skipped,
+        answered(_exchanges(story)) if "answer" in story else (),
     )
+
+
+def _exchanges(story: Fields) -> list[tuple[str, str]]:
+    asked, said = (
+        [_line(str(text)) for text in _items(story.get(key))] for key in ("question", "answer")
+    )
+    return list(zip_longest(asked, said, fillvalue=""))
 
 
 def _blocked(story: Fields) -> str | None:
@@ -240,9 +281,7 @@ def _blocked(story: Fields) -> str | None:
     if isinstance(blocked, str):
         return read_reason(blocked) if blocked.strip() else None
     if blocked or str(story.get("status")).lower() == "blocked":
-        return (
-            read_reason(str(_first(story, ("blockedreason", "blockerreason")) or "")) or NO_REASON
-        )
+        return read_reason(str(_first(story, _REASONS) or "")) or NO_REASON
     return None
 
 
