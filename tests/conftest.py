@@ -1,6 +1,13 @@
 import os
+import signal
 
 import pytest
+
+
+def pytest_configure():
+    """A shell starts background jobs with SIGINT ignored, and the tests' children inherit that."""
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
