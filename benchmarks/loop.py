@@ -21,7 +21,7 @@ from ralph_init.scaffold.create import create
 AGENT = """\
 date +%s%N >>{clock}
 cat >/dev/null
-echo "VALUE = $RALPH_ITERATION" >src/part_$RALPH_ITERATION.py
+echo "VALUE = $RALPH_ITERATION" >src/part_${{RALPH_TASK%% *}}.py
 sed -i '0,/\\[ \\]/s//[x]/' IMPLEMENTATION_PLAN.md
 printf '## 2027-01-01 10:00 - %s\\n- Built it\\n- **Learnings:**\\n  - %s\\n---\\n' \\
     "$RALPH_ITERATION" "$RALPH_TASK needs step$RALPH_ITERATION" >>progress.txt
