@@ -77,7 +77,8 @@ class Clone:
                 self.make_folder(self.folder / path)
                 index = self.index.with_name(f"{self.index.name}-{zlib.crc32(os.fsencode(path))}")
                 inner = Clone(Repository(Project(self.source.top / path)), self.path(name), index)
-                if not inner.source.resolve(f"{(commit := details.split()[1])}^{{commit}}"):
+                commit = details.split()[1]
+                if not inner.source.resolve(commit + "^{commit}"):
                     raise Refusal(f"{name} lacks commit {commit[:7]}. Run `git submodule update`.")
                 yield name, inner, commit
                 for below, clone, its_commit in inner.submodules():

@@ -20,7 +20,7 @@ class Version(NamedTuple):
 
     @classmethod
     def at(cls, repository: Repository, commit: str, unversioned: Mapping[str, bytes]) -> "Version":
-        tree = repository.git("rev-parse", f"{commit}^{{tree}}")
+        tree = repository.git("rev-parse", commit + "^{tree}")
         return cls(commit, tree, Ledger.at(repository, commit, unversioned))
 
     @classmethod

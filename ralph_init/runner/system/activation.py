@@ -30,7 +30,8 @@ def around(project: Project, argv: Sequence[str]) -> list[str]:
     if not (values := _own_values(project)):
         return list(argv)
     exports = " ".join(
-        f"{name}={shlex.quote(value)}" + f'"${{{name}:+:${name}}}"' * (name in _SEARCH_PATHS)
+        f"{name}={shlex.quote(value)}"
+        + ('"${' + f"{name}:+:${name}" + '}"') * (name in _SEARCH_PATHS)
         for name, value in values.items()
     )
     return ["sh", "-c", f'unset VIRTUAL_ENV; export {exports}; exec "$@"', "sh", *argv]
