@@ -61,9 +61,17 @@ class Memory:
         return self.change(lambda knowledge: knowledge.insights.add_rejection(cause, task))
 
     @collector_paused()
-    def context(self, query: str, *, budget: int, finished: Sequence[str] = ()) -> str:
+    def context(
+        self, query: str, *, budget: int, finished: Sequence[str] = (), shown: str = ""
+    ) -> str:
         """At most `budget` characters. The query's first line counts for most."""
         return recall.context(self.knowledge(), query, budget, finished)
+
+    def patterns(self, log: progress.Log) -> list[str]:
+        return log.patterns
+
+    def entry_text(self, entry: progress.Entry) -> str:
+        return entry.text
 
     def knowledge(self) -> Knowledge:
         with self.locked(fcntl.LOCK_SH):

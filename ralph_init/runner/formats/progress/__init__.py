@@ -8,12 +8,23 @@ from ...project import Project
 from .entries import Entry, format_entry
 from .log import Log
 from .reconcile import keep_history
-from .writing import append, extend, fresh_log, merge, restarted, with_thread
+from .writing import (
+    append,
+    completed,
+    extend,
+    fresh_log,
+    merge,
+    restarted,
+    with_earlier,
+    with_thread,
+    without_items,
+)
 
 __all__ = [
     "Entry",
     "Log",
     "append",
+    "completed",
     "extend",
     "format_entry",
     "fresh_log",
@@ -24,7 +35,9 @@ __all__ = [
     "read",
     "restarted",
     "side_logs",
+    "with_earlier",
     "with_thread",
+    "without_items",
     "write",
 ]
 

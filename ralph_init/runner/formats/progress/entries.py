@@ -28,6 +28,7 @@ _NOTHING = re.compile(
 )
 _REMARK = re.compile(r"\([^()]*\)| [-–—] .*|: .*")
 _PATH = re.compile(r"[\w@.\[][\w@.+/\[\]-]*")
+_FORGET = re.compile(r"[*_`]*forget[*_` ]*:[*_]*\s(.+)", re.IGNORECASE)
 _HIDDEN = re.compile(
     r"^ *+(?:<!--(?:(?!<!--).)*?-->|(```|~~~).*?\n *+\1[`~]*)", re.DOTALL | re.MULTILINE
 )
@@ -40,6 +41,14 @@ class Entry(NamedTuple):
     text: str  # All of it, from the heading on, without the closing rule.
     learnings: tuple[str, ...]
     files: tuple[str, ...]
+
+    @property
+    def to_forget(self) -> dict[str, str]:
+        """Each `Forget:` item, and the note that it calls false."""
+        found = map(
+            _FORGET.match, items(self.text.split("\n")) if "forget" in self.text.lower() else ()
+        )
+        return {item.string: item[1] for item in found if item}
 
 
 def lines_of(text: str) -> list[str]:
@@ -56,7 +65,7 @@ def read_entry(text: str) -> Entry:
     files: list[str] = []
     for is_learnings, block in _labelled_blocks(lines):
         if is_learnings:
-            learnings += (item for item in items(block) if not _is_bare_label(item))
+            learnings += filter(_is_learning, items(block))
         else:
             files += (path for item in items(block) for path in _paths(item))
     heading = lines[0].strip(" #=")
@@ -114,16 +123,19 @@ def format_entry(
     first, *further = printable(summary.replace("\r", "\n")).strip().splitlines() or ["No summary."]
     lines.append(f"- > {first}" if _LABEL.match(first) or first[0] in "#`~<-=*_" else f"- {first}")
     lines += (f"  > {line}" for line in further if line.strip())
-    names = [f"`{one_line(name, 300)}`" for name in files]
-    more = f" and {len(names) - MOST_FILES:,} more" if len(names) > MOST_FILES else ""
-    lines.append(f"- Files changed: {', '.join(names[:MOST_FILES]) or 'none'}{more}")
-    lines.append("- **Learnings for future iterations:**")
+    lines += files_line(files), "- **Learnings for future iterations:**"
     lines += [f"  - {one_line(learning, 1000)}" for learning in learnings] or ["  - None"]
     return "\n".join([*lines, "---", ""])
 
 
 def heading_for(task_id: str) -> str:
     return f"## {now()} - {one_line(task_id, 100) or 'note'}"
+
+
+def files_line(files: Iterable[str]) -> str:
+    names = [f"`{one_line(name, 300)}`" for name in files]
+    more = f" and {len(names) - MOST_FILES:,} more" if len(names) > MOST_FILES else ""
+    return f"- Files changed: {', '.join(names[:MOST_FILES]) or 'none'}{more}"
 
 
 def thread_line(thread: str) -> str:
@@ -143,9 +155,10 @@ def _labelled_blocks(lines: list[str]) -> Iterator[tuple[bool, list[str]]]:
             number = end
 
 
-def _is_bare_label(item: str) -> bool:
+def _is_learning(item: str) -> bool:
     label = _LABEL.match(item[:200])
-    return bool(label and _NOTHING.fullmatch((label["rest"] or "").strip()))
+    is_bare_label = label and _NOTHING.fullmatch((label["rest"] or "").strip())
+    return not (is_bare_label or _FORGET.match(item))
 
 
 def _block_end(lines: list[str], start: int, label: re.Match[str]) -> int:

@@ -35,7 +35,7 @@ class Log:
         if self._newest_first:
             found = self.entry_sections
         else:
-            tail = sections(self._source, self._anchor_before_last(count))
+            tail = sections(self._source, self.start_of_last(count))
             found = [section for section in tail if section.kind == "entry"]
         return [read_entry(self.part(section)) for section in found[-count:]]
 
@@ -83,7 +83,8 @@ class Log:
         number, other_number = (re.fullmatch(r"[A-Za-z]+[- ](\d{1,9})", each) for each in ids)
         return bool(number and other_number and int(number[1]) > int(other_number[1]))
 
-    def _anchor_before_last(self, count: int) -> int:
+    def start_of_last(self, count: int) -> int:
+        """Counts only dated `##` headings, which every entry that the loop adds has."""
         source, position = self._source, len(self._source)
         while count and (position := source.rfind("\n## ", 0, position)) > 0:
             count -= is_anchor(source[position + 4 : position + 204].partition("\n")[0])

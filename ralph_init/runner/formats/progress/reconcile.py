@@ -41,7 +41,8 @@ def keep_history(before: str, after: str, task_id: str = "") -> Reconciled:
     if notes and entries:
         entries[-1] += "\n" + "\n".join(notes)
     elif notes:
-        entries.append("\n".join([heading_for(task_id), *notes]))
+        heading = [] if notes[0].startswith("## ") else [heading_for(task_id)]
+        entries.append(_anchored("\n".join([*heading, *notes]), task_id))
 
     known, kept = set(old.patterns), set(new_rest.patterns)
     patterns = [pattern for pattern in new_rest.patterns if pattern not in known]

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from ...files import BOM
 from ...text import one_line
 from .dates import now
-from .entries import RULE, thread_line
+from .entries import RULE, files_line, read_entry, thread_line
 from .log import Log
 
 PATTERNS_HEADING = "## Codebase Patterns\n"
@@ -57,13 +57,42 @@ def extend(text: str, added: str) -> str:
     return with_entries(with_patterns(Log(text), new.patterns), entries)
 
 
+def with_earlier(text: str, count: int, added: str) -> str:
+    """Like `extend`, but the entries go before the last `count` that the loop has added."""
+    start = Log(text).start_of_last(count)
+    if not added or start == len(text):
+        return extend(text, added)
+    return append(extend(text[:start], added), text[start:])
+
+
+def completed(text: str, files: Collection[str], thread: str | None = None) -> str:
+    """Adds to the last entry what the agent need not write: its files, and an Amp thread.
+
+    The entry has its time already, from `keep_history`.
+    """
+    start = Log(text).start_of_last(1)
+    lines = text[start:].splitlines(keepends=True)
+    entry = read_entry(text[start:])
+    if files and not entry.files:
+        lines.insert(entry.text.count("\n") + 1, in_style_of(text, files_line(files) + "\n"))
+    if thread and thread not in entry.text:
+        lines.insert(1, in_style_of(text, thread_line(thread) + "\n"))
+    return text[:start] + "".join(lines)
+
+
 def with_thread(text: str, thread: str) -> str:
-    """Names an Amp thread below the heading of the entry that was appended last."""
-    entries = Log(text).entry_sections
-    if not entries or thread in text[(start := max(entries).start) :]:
-        return text
-    end = start + len(text[start:].splitlines()[0])
-    return text[:end] + in_style_of(text, "\n" + thread_line(thread)) + text[end:]
+    return completed(text, (), thread)
+
+
+def without_items(text: str, items: Iterable[str]) -> str:
+    """Takes out bullets as an `Entry` gives them, however their lines were wrapped."""
+    for item in items:
+        wrapped = r"\s+".join(map(re.escape, item.split()))
+        own_lines = rf"\r?\n[ \t]*(?:(?:[-+*•–]|\d+[.)])\s+)?{wrapped}"
+        text = re.sub(
+            rf"(?:{own_lines}|(?<=[:：*_]) ?{wrapped})[ \t]*(?=\r?$)", "", text, flags=re.M
+        )
+    return text
 
 
 def with_entries(text: str, entries: list[str]) -> str:
