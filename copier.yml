@@ -37,6 +37,9 @@ _skip_if_exists:
   - /.prettierignore
   - /specs
   - /src
+  # Never skipped while rendering. This only keeps an update from merging old lines into them.
+  - "{% if _copier_phase != 'render' %}/.ralph/runner{% endif %}"
+  - "{% if _copier_phase != 'render' %}/loop.sh{% endif %}"
 
 _message_after_copy: |
   Next: commit these files (after `git init`, in a new project), then run ./loop.sh
@@ -179,3 +182,9 @@ skills_folder:
   type: str
   when: false
   default: "{{ {'claude': '.claude', 'custom': ''}.get(agent, '.agents') }}"
+
+runner:
+  type: json
+  when: false
+  default: >-
+    {% filter default('{}', true) %}{% include 'ralph_init/scaffold/runner.jinja' ignore missing %}{% endfilter %}

@@ -170,6 +170,8 @@ def begin(
         mode=options.mode,
         spec=options.spec,
         branch=branch.name,
+        base=status.head,
+        again=options.again("build"),
         agent=role.agent,
         jobs=project.config.jobs,
         pid=os.getpid(),

@@ -49,7 +49,7 @@ class Ownership(NamedTuple):
             inputs=inputs,
             guarded=inputs | links | set(_OTHER_GUARDED),
             specs=("specs/", real("specs") + "/"),
-            archived=re.compile(rf"{beside}(\.last-branch$|archive/\d{{4}}-\d\d-\d\d[^/]*/)"),
+            archived=re.compile(beside + r"(\.last-branch$|archive/\d{4}-\d\d-\d\d[^/]*/)"),
         )
 
     @property

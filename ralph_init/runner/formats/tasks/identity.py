@@ -15,7 +15,7 @@ LABEL = re.compile(
     r"|\d+(?:\.\d+)+[a-z]?|\d+[a-z]?(?=[.):\]]))[\])*_`.:]{0,4}(?:\s|$)"
 )
 _STATUS = r"done|completed?|finished|implemented|verified|wip|in progress|partial(?:ly)?|todo|note"
-_STATUS_NOTE = re.compile(rf"(?:[(\[;—–]|\s--?\s)\W{{0,4}}(?:{_STATUS})\b")
+_STATUS_NOTE = re.compile(r"(?:[(\[;—–]|\s--?\s)\W{0,4}" rf"(?:{_STATUS})\b")
 _STATUS_LEAD = re.compile(rf"^[^\w#]*+(?:(?:{_STATUS})(?:[:\])]| [-–—] )[^\w#]*+)?", re.IGNORECASE)
 _SPEC = re.compile(r"\b(?:specs?\W{0,3}:\W{0,4})?specs/\S{1,200}|\bspecs?: ?\S{1,200}\.md")
 _WORD = re.compile(r"[^\W_]+(?:[-./_][^\W_]+)*[+#]*")

@@ -7,8 +7,8 @@ from .markdown import Outline
 
 _STATE = r"pending|to[ -]?do|not started|in[ -]progress"
 _MARK = r"\[(?:[ ~/🔄🚧⏳]|wip|todo)\]|[⬜☐🔲]"
-_OPEN_HEADING = rf"(?i){_MARK}|\w.?.?[\[(:–—-] ?\W{{0,4}}(?:{_STATE})\W*+$|^\W*\[(?:{_STATE})\]"
-_OPEN_STATUS = rf"(?i)[\s>*_-]*+status\W{{1,8}}(?:{_STATE})\W*+$"
+_OPEN_HEADING = rf"(?i){_MARK}|\w.?.?[\[(:–—-] ?\W?\W?\W?\W?(?:{_STATE})\W*+$|^\W*\[(?:{_STATE})\]"
+_OPEN_STATUS = r"(?i)[\s>*_-]*+status\W{1,8}" rf"(?:{_STATE})\W*+$"
 _OPEN_MARK = rf"(?i)[\s\d.)>*_+-]*+(?:{_MARK})[ *_]++(?!(?:{_STATE}|open)\W*+(?:$|\|))\w"
 _OPEN_CELL = rf"(?i)\| *+(?:{_MARK}|[^\w|]*+(?:{_STATE})[^\w|]*+) *+\|"
 _OPEN_LIST = rf"(?i)\W*+(?:{_STATE}|remaining)(?: work| tasks| items)?\W*+$"

@@ -17,7 +17,8 @@ BOX = re.compile(
 )
 _OTHER_BULLETS = "•◦▪‣–—"
 _MARKER = re.compile(
-    rf"(?:[-+*]|(\d{{1,9}})[.)]|[{_OTHER_BULLETS}](?=\s*\[))(?:[ \xa0]+|$|(?=\[[ xX]\] ))"
+    r"(?:[-+*]|(\d{1,9})[.)]|"
+    rf"[{_OTHER_BULLETS}](?=\s*\[))(?:[ \xa0]+|$|(?=\[[ xX]\] ))"
 )
 _RULE = re.compile(r"([-*_])(?: *\1){2,}+ *$")
 _UNDERLINE = re.compile(r"(?:=+|-+) *$")
@@ -163,7 +164,7 @@ class Outline:
             assert self._paragraph is not None
             self._add_heading(1 if start == "=" else 2, self._paragraph, depth)
         elif start in "`~" and (fence := _FENCE.match(line, first)):
-            self._closer = re.compile(rf"^ {{0,3}}{fence[0]}{start}* *$")
+            self._closer = re.compile(r"^ {0,3}" f"{fence[0]}{start}* *$")
             self._opened_at, self.has_text = number, True
         elif start == "<" and (end := _html_end(line[first:], self._paragraph is None)):
             self._closer = None if re.search(end, line[first:]) else re.compile(end)

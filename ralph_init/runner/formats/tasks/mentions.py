@@ -7,8 +7,10 @@ _NAME = r"[^\s`*<>()\[\]\"|,;:]{1,200}?"
 _SUFFIX = r"\.(?i:md|markdown)(?![^\W_]|\.\w)"
 _MENTION = re.compile(
     rf"{_ROOTED}({_NAME}{_SUFFIX})"
-    rf"|[`<\"](?:\./)?specs/((?:(?!specs/)[^\n`*<>\"]){{1,200}}?{_SUFFIX})[`>\"#]"
-    rf"|\b(?i:specs?)\**:[ *`]*+(?![^\s]{{0,200}}/)({_NAME}{_SUFFIX})"  # (spec: login.md)
+    r"|[`<\"](?:\./)?specs/((?:(?!specs/)[^\n`*<>\"]){1,200}?"
+    rf"{_SUFFIX})[`>\"#]"
+    r"|\b(?i:specs?)\**:[ *`]*+(?![^\s]{0,200}/)"
+    rf"({_NAME}{_SUFFIX})"  # (spec: login.md)
 )
 
 
