@@ -43,7 +43,7 @@ def fault(sentence: str, allow: Iterable[str] = ()) -> str | None:
 
 
 def split(sentence: str, allow: Iterable[str] = ()) -> list[str]:
-    """The topics that the sentence joins, each made a whole sentence as far as can be guessed."""
+    """The topics that the sentence joins, each a whole sentence. None, where that is unsure."""
     sentence = " ".join(sentence.split())[:MAX_LENGTH]
     blanked = _blanked(sentence, allow)
     joiners = list(_joiners(blanked))
@@ -53,11 +53,13 @@ def split(sentence: str, allow: Iterable[str] = ()) -> list[str]:
     if stops:
         first, *others = _cut(sentence, stops)
         parts = [first, *(with_subject(other, first, _rule().words) for other in others)]
-        return [topic for part in parts for topic in split(part, allow)]
+        found = [split(part, allow) if part.count(" ") > 1 else [] for part in parts]
+        return [topic for each in found for topic in each] if all(found) else []
     # Beside any joiner, each comma that is not exempt parts the items of a list.
     cuts = [match.span() for _, match in joiners]
     cuts += [comma.span() for comma in re.finditer(",", blanked)]
-    return whole_sentences(_cut(sentence, cuts), _rule().words)
+    proposed = whole_sentences(_cut(sentence, cuts), _rule().words)
+    return proposed if proposed[1:] and not any(fault(each, allow) for each in proposed) else []
 
 
 def _cut(text: str, spans: list[tuple[int, int]]) -> list[str]:

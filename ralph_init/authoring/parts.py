@@ -5,10 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ralph_init.lint.document import Document
-from ralph_init.lint.outline import keywords
+from ralph_init.lint.keywords import keywords
 
 _ITEM = re.compile(r"(?:[-*+•]|\d+[.)])\s")
 _LINK_DEFINITION = re.compile(r"\[[^\]]+\]:\s")
+_NUMBER = re.compile(r"^\d[\d.]*[.)]? +")
+_IN_ANY_SPEC = re.compile(
+    r"\b(?:overview|introduction|purpose|summary|background|goals?|scope|glossary|requirements?"
+    r"|examples?|criteria|scenarios?|assumptions|notes|questions)\b"
+)
 
 
 @dataclass
@@ -84,6 +89,12 @@ def outline(spec: Document) -> Outline:
             siblings.append(last)
         start, after_blank = start + len(line) + 1, not line.strip()
     return result
+
+
+def section_names(spec: Document) -> list[str]:
+    """The main sections that have a subject of their own."""
+    own = (each for each in spec.headings if each.level == 2 and not _IN_ANY_SPEC.search(each.name))
+    return [_NUMBER.sub("", heading.text) for heading in own]
 
 
 def _starts_item(line: str, after_blank: bool) -> bool:

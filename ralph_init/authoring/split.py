@@ -7,10 +7,10 @@ from pathlib import Path
 from ralph_init import topics
 from ralph_init.authoring import references
 from ralph_init.authoring.add import names_in, require_one_topic
-from ralph_init.authoring.parts import Matcher, Part, gap, outline
+from ralph_init.authoring.parts import Matcher, Part, gap, outline, section_names
 from ralph_init.lint.collect import LARGEST_SPEC, relative
 from ralph_init.lint.document import Document
-from ralph_init.lint.rules.scope import inferred_split
+from ralph_init.lint.rules.scope import wide_name
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import BOM, decode, read_bytes, refuse_conflict_markers, write_atomic
 from ralph_init.runner.project import Project
@@ -39,8 +39,8 @@ class Split:
         allow = self.project.config.lint_allow
         if self.spec.topic:
             return topics.split(self.spec.topic.sentence, allow)
-        sign = inferred_split(self.spec, allow)
-        return [topic for part in sign.parts for topic in topics.split(part, allow)] if sign else []
+        names = section_names(self.spec) if wide_name(self.spec, allow) else []
+        return [] if any(topics.fault(name, allow) for name in names) else names
 
     def choose_topics(self, sentences: Sequence[str]) -> None:
         """Also suggests where each part goes."""

@@ -60,6 +60,7 @@ def command(
     if style == "json":
         click.echo(formats.format_json(findings))
     else:
+        findings = formats.condensed(findings) if style == "text" else findings
         if findings and style == "github":
             click.echo(formats.format_github(findings))
         elif findings:

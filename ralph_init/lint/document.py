@@ -17,8 +17,8 @@ _TOPIC_LINE = re.compile(
 _TOPIC_HEADING = re.compile(f"(?:the )?{_TOPIC}")
 _BULLET = re.compile(r"(?:[-*+•]|\d+[.)])\s+")
 _LABEL = re.compile(r"[*_]*\w[\w ]{0,24}[*_]*:")
-_PLAIN_LINE = re.compile(r"\n[^\W\d_](?:[^\n ]* ){4}")
 _NEW_BLOCK = re.compile(rf"[#|]|[-=*_]{{3}}|{_BULLET.pattern}|{_LABEL.pattern}")
+_NAMED_BY_FOLDER = ("spec", "requirements")
 
 
 class Topic(NamedTuple):
@@ -44,10 +44,10 @@ class Document(Layout):
 
     @property
     def name(self) -> str:
-        """The file's name without its suffix, or the folder's for `NAME/spec.md`."""
+        """The file's name without its suffix, or the folder's for `NAME/spec.md` and its kin."""
         folder, _, file = self.path.rpartition("/")
         stem = file.rpartition(".")[0]
-        return folder.rpartition("/")[2] if stem.lower() == "spec" and folder else stem
+        return folder.rpartition("/")[2] if stem.lower() in _NAMED_BY_FOLDER else stem
 
     def sections_at(self, offset: int) -> list[Heading]:
         """The headings that the offset stands under, innermost first, without the title."""
@@ -77,16 +77,6 @@ class Document(Layout):
                     return topic
             at = lower.find("topic", end)
         return None
-
-
-def opening_sentence(document: Document) -> str:
-    """Of the first paragraph that is neither a heading, a list nor a labelled line."""
-    for line in _PLAIN_LINE.finditer(document.prose, 0, 3000):
-        start = line.start() + 1
-        if not _LABEL.match(document.prose, start):
-            paragraph = _paragraph(document.prose, start, start)
-            return paragraph.sentence.partition(". ")[0].rstrip(".") if paragraph else ""
-    return ""
 
 
 def _paragraph(text: str, origin: int, start: int, *, wrapped_only: bool = False) -> Topic | None:

@@ -16,6 +16,15 @@ def _safe(text: str) -> str:
     return text if text.isprintable() else " ".join(printable(text).split())
 
 
+def condensed(findings: Sequence[Finding]) -> list[Finding]:
+    """For people: one finding, put first, stands for all the specs that declare no topic."""
+    no_topic = [finding for finding in findings if finding.code == "S001"]
+    if no_topic[1:]:
+        message = f"No topic is declared here, nor in {count(len(no_topic) - 1, 'other spec')}"
+        no_topic = [no_topic[0]._replace(message=message)]
+    return no_topic + [finding for finding in findings if finding.code != "S001"]
+
+
 def format_text(findings: Sequence[Finding], *, colour: bool = False) -> str:
     lines = []
     for path, line, column, code, severity, message, hint in findings:

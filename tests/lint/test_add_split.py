@@ -99,10 +99,10 @@ def test_split_sorts_the_parts_and_updates_references(tmp_path, newline):
     assert ralph_init(tmp_path, "lint", "--strict", "specs").returncode == 0
 
 
-def test_split_proposes_only_single_topics_from_headings(tmp_path):
-    write(tmp_path, {"specs/misc.md": "# Misc\n## 1. Tags & stars\n- a\n## 2. Themes\n- b\n"})
+def test_split_proposes_the_sections_of_an_umbrella(tmp_path):
+    write(tmp_path, {"specs/misc.md": "# Misc\n## Overview\n## 1. Tags\n- a\n## 2. Themes\n- b\n"})
     assert ralph_init(tmp_path, "spec", "split", "specs/misc.md", "--yes").returncode == 0
-    assert specs_in(tmp_path).keys() == {"tags.md", "stars.md", "themes.md"}
+    assert specs_in(tmp_path).keys() == {"tags.md", "themes.md"}
 
 
 def test_a_link_to_a_section_follows_it(tmp_path):

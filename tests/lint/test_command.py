@@ -65,6 +65,22 @@ def test_paths_choose_what_is_reported(tmp_path):
     assert found(tmp_path / "app" / "specs") == [("a.md", "T001"), ("b.md", "S004")]
 
 
+def test_text_says_once_that_topics_are_missing(tmp_path):
+    write(tmp_path, {f"specs/{n}.md": f"# Part {n}\n## Done when\n- It is so.\n" for n in range(3)})
+    text = ralph_init(tmp_path, "lint").stdout
+    assert (text.count("S001"), text.count("ralph-init spec topics")) == (1, 1)
+    assert "2 other specs" in text
+    assert found(tmp_path) == [(f"specs/{n}.md", "S001") for n in range(3)]
+
+
+def test_changed_checks_are_noticed_in_a_generated_project(tmp_path):
+    ralph_init(tmp_path, "new", "app", "--defaults", "--minimal", "--check", "make old")
+    assert found(tmp_path / "app") == []
+    settings = tmp_path / "app" / "ralph.toml"
+    settings.write_text(settings.read_text().replace("make old", "make new"))
+    assert found(tmp_path / "app") == [("AGENTS.md", "A001")]
+
+
 def test_one_spec_is_still_compared_with_the_others(tmp_path):
     write(tmp_path, {"specs/a.md": GOOD, "specs/b.md": GOOD})
     assert found(tmp_path, "specs/b.md") == [("specs/b.md", "S006")]

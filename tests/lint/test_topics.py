@@ -78,10 +78,10 @@ SEVERAL = {
         "The service validates orders.",
         "The service stores orders.",
     ],
-    "The app syncs notes between devices and user authentication": [
-        "The app syncs notes between devices",
-        "User authentication",
-    ],
+    "Parse logs and draw charts": ["Parse logs", "Draw charts"],
+    "Export reports to CSV and email the owner": ["Export reports to CSV", "Email the owner"],
+    "Create, edit and delete notes": ["Create notes", "Edit notes", "Delete notes"],
+    "Manage user accounts and billing": ["Manage user accounts", "Manage billing"],
     "Save and restore drafts": ["Save drafts", "Restore drafts"],
     "Users can upload photos and delete albums": [
         "Users can upload photos",
@@ -176,13 +176,39 @@ def test_one_topic_passes_and_is_not_split(sentence):
 def test_joined_topics_are_refused_and_split_into_single_ones(sentence):
     assert topics.problem(sentence)
     proposed = topics.split(sentence)
-    assert len(proposed) > 1
+    assert len(proposed) != 1
     assert [topics.problem(each) for each in proposed] == [None] * len(proposed)
 
 
 @pytest.mark.parametrize(("sentence", "expected"), SEVERAL.items())
 def test_the_split_gives_whole_sentences(sentence, expected):
     assert topics.split(sentence) == expected
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Login + billing",
+        "Profiles, payments, search",
+        "Refunds. Reviews.",
+        "Trim logs and squash caches",
+        "Track orders and refunds",
+        "The theme supports light and dark modes",
+        "The app saves notes and syncs to Dropbox",
+        "The app syncs notes between devices and user authentication",
+        "The service can test and set up environments",
+        "The daemon is a process that watches jobs and restarts them",
+        "Migrate the menu to React (and rename the props)",
+    ],
+)
+def test_no_halves_are_proposed_unless_they_are_sentences(sentence):
+    assert topics.problem(sentence)
+    assert topics.split(sentence) == []
+
+
+@pytest.mark.parametrize("pair", ["name and address", "name and email", "width and height"])
+def test_two_things_that_often_stand_together_are_still_two(pair):
+    assert topics.problem(f"The form collects {pair}")
 
 
 def test_an_allowed_phrase_covers_only_itself():

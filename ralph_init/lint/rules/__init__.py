@@ -2,10 +2,19 @@
 
 from collections.abc import Iterable
 
-from ralph_init.lint.rules import budget, completeness, duplicates, links, plan, scope, wording
+from ralph_init.lint.rules import (
+    budget,
+    commands,
+    completeness,
+    duplicates,
+    links,
+    plan,
+    scope,
+    wording,
+)
 from ralph_init.runner.errors import Refusal
 
-_GROUPS = (scope, completeness, wording, duplicates, links, plan, budget)
+_GROUPS = (scope, completeness, wording, duplicates, links, plan, commands, budget)
 RULES = {rule.code: rule for group in _GROUPS for rule in group.RULES}
 
 

@@ -10,12 +10,17 @@ from ralph_init.runner.formats import criteria
 _PLACEHOLDER = re.compile(
     r"\b(?:TODO|FIXME|XXX|TKTK)\b(?![./_-]\w)|(?i:\btb[dc]\b|\btodo(?=:)|\blorem ipsum)|\?{3}"
     r"|(?i:\bto be (?:determined|decided|defined|written|filled in)(?=\s*(?:[.)\]|]|later|$)))"
-    r"|(?i:[\[<](?:needs clarification|placeholder|insert|describe|fill in|your)\b[^\]>]{0,200}"
+    r"|(?i:[\[<](?:needs clarification|placeholder(?!>)|insert|describe|fill in)\b[^\]>]{0,400}"
     r"[\]>](?![(\[]))"
 )
 _PLACEHOLDER_CUES = cues(
     """todo fixme xxx tktk tbd tbc lorem determined decided defined written filled clarification
-    placeholder insert describe fill your"""
+    placeholder insert describe fill"""
+)
+# Spec Kit's own text speaks of its marker: "No [NEEDS CLARIFICATION] markers remain".
+_ABOUT_MARKERS = re.compile(
+    r"(?i)\b(?:no|zero|any|all|use|mark(?:ed)?(?: with)?) \W{0,2}\[needs"
+    r"|\[needs clarification\W+marker"
 )
 # A spec may well be about to-do lists, TODO comments or numbers such as XXX-XXXX.
 _AS_A_WORD = re.compile(
@@ -25,6 +30,12 @@ _AS_A_WORD = re.compile(
 )
 _MARKER = re.compile("TODO|FIXME|XXX")
 _PLAINLY_A_MARKER = re.compile(r"(?:TODO|FIXME|XXX)(?:[*_]*:|\(|\W*$)")
+# The commonest forms, which spare taking the whole spec apart. A change that only removes or
+# renames requirements needs no criteria.
+_NEEDS_NO_MORE = re.compile(
+    r"\n#(?:#{1,3} Scenario: \w|#{1,3} Acceptance [Cc]riteria\n+(?:-|1\.) \w"
+    r"|# RE(?:MOV|NAM)ED Requirements)"
+)
 
 
 def no_topic(scope: Scope) -> Iterator[Hit]:
@@ -33,7 +44,7 @@ def no_topic(scope: Scope) -> Iterator[Hit]:
 
 def no_criteria(scope: Scope) -> Iterator[Hit]:
     for spec in scope.specs:
-        if not criteria.has_any(spec):
+        if not (_NEEDS_NO_MORE.search(spec.prose) or criteria.has_any(spec)):
             if empty := next(criteria.headings(spec), None):
                 yield Hit(spec, empty.start, f'"{empty.text}" is empty')
             else:
@@ -42,7 +53,8 @@ def no_criteria(scope: Scope) -> Iterator[Hit]:
 
 def placeholders(scope: Scope) -> Iterator[Hit]:
     for spec in scope.specs:
-        lines = said(spec, _PLACEHOLDER_CUES, "???")
+        lines = said(spec, _PLACEHOLDER_CUES, "???" * ("?" in spec.prose))
+        lines = [(start, line) for start, line in lines if not _ABOUT_MARKERS.search(line)]
         uses = {start for start, line in lines if _AS_A_WORD.search(line)}
         for start, line in lines:
             for found in _PLACEHOLDER.finditer(line):
@@ -58,10 +70,10 @@ RULES = (
         "S001",
         "warning",
         "No topic is declared",
-        'Add a line `Topic: ...` under the title: one sentence without "and".',
+        "Run `ralph-init spec topics`, or add a line `Topic: ...` under the title.",
         "The topic says what belongs in the spec, and lets the linter check its scope with "
         "certainty. A `Topic:` line in any case or emphasis declares it, and so does a heading "
-        "named Topic or Topic of Concern.",
+        "named Topic or Topic of Concern. Text output reports this once for all specs.",
         no_topic,
         "# Export",
         "# Export\n\nTopic: The exporter writes a report as CSV",

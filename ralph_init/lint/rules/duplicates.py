@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ralph_init.lint.document import Document
+from ralph_init.lint.keywords import keywords
 from ralph_init.lint.model import Hit, Rule, Scope
-from ralph_init.lint.outline import keywords
 
 _Groups = dict[frozenset[str], list[Document]]
 _ENOUGH_WORDS = 5  # With this many in common, one more word does not make another topic.

@@ -15,7 +15,7 @@ _VAGUE_CUES = cues(
     adequate adequately etc needed possible nice gracefully smooth smoothly good"""
 )
 _VAGUE = re.compile(
-    r"(?i)(?<![\w/.-])(?:(?P<open>etc\b\.?|and so on|as needed|(?:as|where) appropriate"
+    r"(?i)(?<![\w/.-])(?:(?P<open>etc\b\.?(?![^()]*\))|and so on|as needed|(?:as|where) appropriate"
     r"|(?:where|if|when|whenever|as soon as) possible)"
     r"|(?<!fail )(?<!fails )fast(?! (?:path|mode|forward|lane|refresh))|quickly|snappy"
     r"|gracefully(?=\W*$)|smooth(?:ly)?(?! scroll)"
@@ -29,10 +29,18 @@ _MEASURE = re.compile(
 )
 _BINDING = re.compile(r"(?i)\b(?:must|shall|should|needs? to|has to)\b")
 _REASON = re.compile(r"(?i)\b(?:so that|so (?:I|we|they|users?)|because|rationale)\b")
+# What leads up to a demand: a bold label, a condition, or a whole user story.
+_LEAD = re.compile(
+    r"\W*(?:\d+\. )?(?:(?i:user story|objective|as an? \w+).*"
+    r"|(?<=\*\*)(?i:given|when)\b.*?(?:\b(?i:then)\b|$)"
+    r"|(?:GIVEN|WHEN|IF|WHILE|WHERE)\b.*?(?:THEN|SHALL|$)|(?<=\*\*)[^*]{1,60}(?:\*\*:|:\*\*))"
+)
+_SHUTDOWN = re.compile(r"(?i)\b(?:stop|shut|exit|clos|terminat|fail|degrad|disconnect)")
 _DEMANDS = re.compile(r"(?m)requirement|criteria|acceptance|behaviou?r|done|constraints|^rules")
 _ASIDE = re.compile(
     r"(?m)^(?:background|context|why|current|references|problem)\b|motivation|rationale|\bnotes$"
     r"|out of scope|non.goal|not in scope|future|alternatives|risks|questions|user stor"
+    r"|^(?:purpose|introduction|glossary|key entities|assumptions|clarifications|removed )"
 )
 
 _DEFINITION = re.compile(
@@ -45,13 +53,13 @@ _NOT_PROGRAMS = ("", "text", "txt", "md", "markdown", "mermaid", "sh", "bash", "
 _SHOWS_BEHAVIOUR = re.compile(r"example|usage|test|scenario|input|output|current|problem|before")
 _HOW_CUES = cues(
     """hash hashmap hashtable hashset linked loop singleton mutex factory observer strategy
-    repository regex recursion variable usestate useeffect library crate npm class function
+    repository variable usestate useeffect library crate npm class function
     method redis postgres postgresql mysql mongodb sqlite sqlalchemy prisma redux lodash"""
 )
 _HOW = re.compile(
     r"(?i)\b(?:use|using) (?:an? |the )?(?:[\w`.-]+ ){0,2}?(?:hash ?(?:map|table|set)|linked list"
     r"|(?:for|while)[ -]loop|singleton|mutex|(?:factory|observer|strategy|repository) pattern"
-    r"|regex|recursion|global variable|useState|useEffect|library|crate|npm package"
+    r"|global variable|useState|useEffect|(?<!the )(?<!an )(?<! a )(?:library|crate|npm package)"
     r"|redis|postgres(?:ql)?|mysql|mongodb|sqlite|sqlalchemy|prisma|redux|lodash)\b"
     r"|\b(?:create|add|write|define|implement) an? (?:new |private |helper )*(?:[\w`]+ )?"
     r"(?:class|function|method) (?:called|named|in|`)"
@@ -70,21 +78,32 @@ def _kind(sections: str) -> Literal["aside", "demands", "other"]:
     return "demands" if not sections or _DEMANDS.search(sections) else "other"
 
 
-def _requirements(spec: Document, lines: list[tuple[int, str]]) -> Iterator[tuple[int, str]]:
-    for start, line in lines:
-        kind = "aside" if line.lstrip().startswith("#") else _kind(_sections(spec, start))
-        if kind == "demands" or (kind == "other" and _BINDING.search(line)):
-            yield start, line
+def _is_requirement(spec: Document, start: int, line: str) -> bool:
+    kind = "aside" if line.lstrip().startswith("#") else _kind(_sections(spec, start))
+    return kind == "demands" or (kind == "other" and bool(_BINDING.search(line)))
+
+
+def _demand(line: str) -> tuple[int, int]:
+    """The span of the line that says what must be true, without its condition or reason."""
+    lead, reason = _LEAD.match(line), _REASON.search(line)
+    return lead.end() if lead else 0, reason.start() if reason else len(line)
 
 
 def untestable(scope: Scope) -> Iterator[Hit]:
     for spec in scope.specs:
-        for start, line in _requirements(spec, said(spec, _VAGUE_CUES, "and so on")):
-            demand = _REASON.split(line, maxsplit=1)[0]
-            found = [m for m in _VAGUE.finditer(demand) if m["open"] or not _MEASURE.search(line)]
-            if found:
+        for start, line in said(spec, _VAGUE_CUES, "and so on"):
+            if not _is_requirement(spec, start, line):
+                continue
+            if found := [m for m in _VAGUE.finditer(line, *_demand(line)) if _is_open(m, line)]:
                 words = ", ".join(dict.fromkeys(f'"{match[0]}"' for match in found))
                 yield Hit(spec, start + found[0].start(), f"No test can check {words}")
+
+
+def _is_open(vague: re.Match[str], line: str) -> bool:
+    """False where the line gives a measure, or the word has a fixed meaning."""
+    if vague[0].lower() == "gracefully" and _SHUTDOWN.search(line):
+        return False
+    return bool(vague["open"]) or not _MEASURE.search(line)
 
 
 def implementation(scope: Scope) -> Iterator[Hit]:
@@ -109,8 +128,8 @@ def _written_code(spec: Document) -> Hit | None:
 
 
 def _dictated_means(spec: Document) -> Hit | None:
-    for start, line in _requirements(spec, said(spec, _HOW_CUES)):
-        if found := _HOW.search(line):
+    for start, line in said(spec, _HOW_CUES):
+        if (found := _HOW.search(line, *_demand(line))) and _is_requirement(spec, start, line):
             words = spec.prose[start + found.start() : start + found.end()].rstrip("` ")
             return Hit(spec, start + found.start(), f'"{words}" says how to build it, not what')
     return None
@@ -124,7 +143,8 @@ RULES = (
         "Give a number, the full list or a result that can be observed.",
         'Finds words such as "fast", "intuitive", "robust", "where possible" and "etc." in '
         'requirements, in criteria and in sentences with "must" or "should". A line that gives a '
-        "measure passes, and so do background, user stories and reasons.",
+        "measure passes, and so do background, user stories, conditions, reasons and examples in "
+        "brackets.",
         untestable,
         "- Search must be fast.",
         "- Search must answer within 200 ms.",
