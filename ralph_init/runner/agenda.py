@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable
 
-from . import changed_specs, plan
+from . import changed_specs
 from .formats import proofs, tasks
 from .formats.proofs import Standing
 from .formats.tasks import Task, TaskList
@@ -24,7 +24,7 @@ class Agenda:
         self.audits: Counter[str] = Counter()
 
     def changed(self, project: Project, task_list: TaskList) -> list[str]:
-        if not plan.is_possible(project):
+        if not project.can_plan:
             return []
         found = changed_specs.find(project, task_list, self.planned)
         return [path for path in self._in_scope(found) if path not in self.unplanned]
@@ -38,11 +38,11 @@ class Agenda:
         return next(Schedule(task_list, self.only_spec).startable(running), None)
 
     def tasks_left(self, task_list: TaskList) -> int:
-        return sum(not task.done and self._is_wanted(task) for task in task_list.tasks)
+        return sum(task.is_left and self._is_wanted(task) for task in task_list.tasks)
 
     def finished_specs(self, task_list: TaskList) -> list[str]:
         """Those that this run has touched, and that have no task left. It reads no file."""
-        waiting = _with_work(task_list) if self.touched else ()
+        waiting = task_list.specs_with_work() if self.touched else ()
         return [spec for spec in self.touched if spec not in waiting]
 
     def standings(
@@ -59,13 +59,13 @@ class Agenda:
         return [
             one
             for one in self.standings(project, task_list, among)
-            if not one.is_settled and (one.criteria or plan.is_possible(project))
+            if not one.is_settled and (one.criteria or project.can_plan)
         ]
 
     def due(
         self, project: Project, task_list: TaskList, among: Iterable[str] | None = None
     ) -> list[Standing]:
-        waiting = _with_work(task_list) | self.unplanned.keys()
+        waiting = task_list.specs_with_work() | self.unplanned.keys()
         return [
             one
             for one in self.unsettled(project, task_list, among)
@@ -77,9 +77,3 @@ class Agenda:
 
     def _in_scope(self, paths: Iterable[str]) -> list[str]:
         return [path for path in paths if self.only_spec in ("", path)]
-
-
-def _with_work(task_list: TaskList) -> set[str]:
-    left = [task for task in task_list.tasks if not task.done]
-    own = (task_list.name for task in left if not task.specs or task.blocked is None)
-    return {*own, *(spec for task in left for spec in task.specs)}

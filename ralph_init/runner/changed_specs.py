@@ -17,6 +17,8 @@ _MOST_VERSIONS = 30
 def last_planned(repository: Repository, commit: str) -> dict[str, int] | None:
     """The digests at the last planning that this commit holds the result of, if there was one."""
     events = list(history.read(repository.project, "planned"))[-_MOST_VERSIONS:]
+    if feature := repository.ownership.feature.specs:  # Other features have their own plannings.
+        events = [one for one in events if not one["specs"].keys().isdisjoint(feature)]
     own = (
         one for one in reversed(events) if repository.is_ancestor(one.get("commit", commit), commit)
     )
@@ -36,7 +38,7 @@ def first_seen(project: Project, task_list: TaskList) -> dict[str, int]:
 def find(project: Project, task_list: TaskList, planned: Mapping[str, int]) -> list[str]:
     """Not those that came with their tasks, or with their audit, as from a colleague."""
     named = {spec for task in task_list.tasks for spec in task.specs}
-    with_work = {spec for task in task_list.tasks if not task.done for spec in task.specs}
+    with_work = task_list.specs_with_work()
     digests = specs.digests(project)
 
     def needs_planning(path: str) -> bool:

@@ -14,6 +14,8 @@ FILE = "ralph.toml"
 VERSION = 1
 MOST_JOBS = 32
 AGENT_NAMES = ("claude", "codex", "gemini", "opencode", "copilot", "amp", "custom")
+_DEEPEST = 100
+_LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){100}""")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
@@ -220,24 +222,31 @@ class Config(NamedTuple):
         }.get(mode)
 
 
-def load(root: Path, **defaults: object) -> Config:
+def load(root: Path, find_task_file: Callable[[], str] | None = None) -> Config:
     text = read_text(root / FILE, MEGABYTE)
     refuse_conflict_markers(text, FILE)
+    too_deep = Refusal(f"{FILE} is nested over {_DEEPEST} deep. No setting needs that: flatten it.")
+    if _LONG_KEY.search(text):  # `tomllib` takes memory by the square of a key's parts.
+        raise too_deep
     try:
         given = dict(_flatten(tomllib.loads(text)))
+    except RecursionError:
+        raise too_deep from None
     except tomllib.TOMLDecodeError as error:
         raise Refusal(f"{FILE} is not valid TOML: {error}. Correct that line.") from None
     if isinstance(version := given.get("version"), int) and version > VERSION:
         raise Refusal(f"{FILE} is from a newer ralph-init. Upgrade, then run `ralph-init update`.")
     for key in given.keys() - SETTINGS.keys():
         raise Refusal(f"{FILE} has an unknown key, `{key}`. {_suggestion(key)}")
+    if find_task_file and "task_file" not in given:
+        given["task_file"] = find_task_file()
     values = {}
     for key, setting in SETTINGS.items():
-        value = given.get(key, defaults.get(key, setting.default))
+        value = given.get(key, setting.default)
         try:
             values[key.replace(".", "_")] = setting.parse(value)
         except ValueError as error:
-            raise Refusal(f"{FILE}: `{key}` must be {error}, not {value!r}.") from None
+            raise Refusal(f"{FILE}: `{key}` must be {error}, not {repr(value)[:200]}.") from None
     return Config(**values)
 
 

@@ -1,6 +1,6 @@
 """What must hold before a run may call itself done."""
 
-from . import settling, verify
+from . import plan, settling, verify
 from .agenda import MOST_AUDITS, Agenda
 from .config import FILE
 from .judge import checks
@@ -27,6 +27,8 @@ def require_nothing_left(agenda: Agenda, worker: Worker, tip: Version) -> None:
     task_list = tip.ledger.tasks
     if left := agenda.tasks_left(task_list):
         raise Stopped(Stop.BLOCKED, f"No agent can take the {count(left, 'task')} left.")
+    if not (agenda.only_spec or task_list.is_finished):
+        raise Stopped(Stop.NO_PLAN, plan.how_to_write_one(task_list))
     if agenda.unplanned:
         detail = f"The changes to {some(agenda.unplanned)} are not planned: "
         raise Stopped(Stop.NO_PLAN, detail + [*agenda.unplanned.values()][-1], "./loop.sh plan")

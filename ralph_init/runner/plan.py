@@ -30,7 +30,7 @@ class Refused(NamedTuple):
 
 
 def is_possible(project: Project) -> bool:
-    return (project.root / PROMPTS["plan"]).is_file()
+    return project.can_plan
 
 
 def how_to_write_one(task_list: TaskList) -> str:
@@ -57,14 +57,14 @@ def judge(
     if not reply.finished:
         return Refused(f"the planner did not finish: {one_line(reply.detail)}")
     try:
-        after = notes.tasks(name)
+        after = before.reread(notes.tasks(name).text)
     except Refusal as error:
         return Refused(str(error))
     if not after.tasks:
         return Refused(f"{name} holds no task")
-    if all(task.done for task in after.tasks) and after.branch == before.branch:
+    if not any(task.is_left for task in after.tasks) and after.branch == before.branch:
         pairs = zip(before.tasks, after.follow(before), strict=True)
-        gone = (old for old, new in pairs if new is None and not old.done)
+        gone = (old for old, new in pairs if old.is_left and (new is None or new.skipped))
         if dropped := [old.title for old in gone if request.changed.keys().isdisjoint(old.specs)]:
             return Refused(f"it leaves nothing open, yet drops the open tasks {some(dropped)}")
     if (
@@ -76,7 +76,7 @@ def judge(
     wanted = specs.paths(project)
     if request.audit or request.changed:  # A plan need not name a spec that it never named.
         wanted = [path for path in wanted if request.changed.get(path) == ""]
-    unnamed = [path for path in wanted if path not in after.text]
+    unnamed = [path for path in wanted if path not in after.text and not after.feature.specs]
     if unnamed and not (tasks.is_prd(name) or options.scope):
         return Refused(f"{name} does not name, in a task or as already met, {some(unnamed, 20)}")
     return _keeping_open_work(before, after)
@@ -87,8 +87,8 @@ def _keeping_open_work(before: TaskList, after: TaskList) -> Planned:
     if before.branch != after.branch:
         return Planned(after, [])  # A new feature, whose stories may reuse the ids of the last.
     notices = []
-    pairs = [one for one in zip(before.tasks, after.follow(before), strict=True) if not one[0].done]
-    if dropped := [old.title for old, new in pairs if new is None]:
+    pairs = [one for one in zip(before.tasks, after.follow(before), strict=True) if one[0].is_left]
+    if dropped := [old.title for old, new in pairs if new is None or new.skipped]:
         notices.append(f"The planner dropped or rewrote open tasks: {some(dropped)}")
     kept = [(old, after.tasks.index(new)) for old, new in pairs if new and _differ(old, new)]
     for old, index in kept:
@@ -103,4 +103,4 @@ def _keeping_open_work(before: TaskList, after: TaskList) -> Planned:
 
 
 def _differ(old: Task, new: Task) -> bool:
-    return new.done or (old.blocked is not None and new.blocked is None)
+    return new.done or (old.blocked is not None and new.is_left and new.blocked is None)

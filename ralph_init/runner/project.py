@@ -1,12 +1,16 @@
 """Where a project keeps things. Works in any folder, scaffolded or not, with git or without."""
 
+import json
 import stat
+from contextlib import suppress
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 
 from . import config
 from .errors import Refusal
+from .files import MEGABYTE, read_bytes
+from .formats import toolkits
 
 PROMPTS = {
     "plan": "PROMPT_plan.md",
@@ -31,15 +35,49 @@ class Project:
         top = cls(start).top
         above = takewhile(lambda up: up.is_relative_to(top) if top else _is_own(up), start.parents)
         inside = [start, *above]
-        marked = next((up for up in inside if any((up / m).exists() for m in _MARKS)), start)
+        marked = next((up for up in inside if is_marked(up)), start)
+        if not (marked / config.FILE).exists():  # An OpenSpec change has a specs/ of its own.
+            tools = (up for up in inside if any(marked.is_relative_to(up / n) for n in _TOOLS_OWN))
+            marked = next(tools, marked)
         owner = cls(next((up for up in inside if (up / config.FILE).exists()), marked))
         # `scripts/ralph/` holds a task file, yet belongs to the project that names it.
         return owner if owner.root == marked or owner.task_file.parent == marked else cls(marked)
 
     @cached_property
     def config(self) -> config.Config:
-        present = [name for name in TASK_FILES if (self.root / name).is_file()]
-        return config.load(self.root, task_file=(present or TASK_FILES)[0])
+        return config.load(self.root, self._find_task_file)
+
+    def _find_task_file(self) -> str:
+        for name in TASK_FILES:
+            if (self.root / name).is_file():
+                return name
+        if not self.other_task_files():
+            return TASK_FILES[0]
+        from . import features  # Slow to import, and it imports this module.
+
+        return features.choose(self) or TASK_FILES[0]
+
+    def other_task_files(self) -> list[str]:
+        """Those that lie where other tools keep them."""
+        found = (path for one in toolkits.TOOLKITS for path in sorted(self.root.glob(one.task_files)))
+        return [self.relative(path) for path in found if path.is_file()]
+
+    def feature_specs(self, task_file: str = "") -> tuple[str, ...]:
+        """The specs that lie with a task file, by default the project's."""
+        task_file = task_file or self.config.task_file
+        folder, patterns = (self.root / task_file).parent, toolkits.of(task_file).specs
+        return tuple(self.relative(path) for one in patterns for path in sorted(folder.glob(one)))
+
+    def feature(self, task_file: str = "") -> toolkits.Feature:
+        task_file, tag = task_file or self.config.task_file, ""
+        if state := toolkits.of(task_file).state_file:
+            with suppress(ValueError, LookupError, TypeError, RecursionError):
+                tag = str(json.loads(read_bytes(self.checkout.root / state, MEGABYTE))["currentTag"])
+        return toolkits.Feature(self.feature_specs(task_file), tag)
+
+    @property
+    def can_plan(self) -> bool:
+        return (self.root / PROMPTS["plan"]).is_file()
 
     @cached_property
     def task_file(self) -> Path:
@@ -107,9 +145,18 @@ def is_top(folder: Path) -> bool:
     return (folder / ".git").is_file() or (folder / ".git" / "HEAD").exists()
 
 
+def is_marked(folder: Path) -> bool:
+    """Whether it holds files of this loop, or another tool's specs or tasks."""
+    return any((folder / mark).exists() for mark in _MARKS)
+
+
 def _is_own(folder: Path) -> bool:
     """Not a home or temporary folder, where a stray file would claim everything below it."""
     return folder != Path.home() and not folder.stat().st_mode & stat.S_IWOTH
 
 
-_MARKS = (config.FILE, "specs", "progress.txt", ".ralph/memory", *TASK_FILES)
+_TOOLS_OWN = {"specs", ".ralph", *[one.own_folder for one in toolkits.TOOLKITS]} - {""}
+_MARKS = (
+    *(config.FILE, "progress.txt", ".ralph/memory", *TASK_FILES, *toolkits.HOMES),
+    *[one.task_files.partition("/*")[0] for one in toolkits.TOOLKITS],
+)

@@ -74,15 +74,12 @@ def check_inputs(project: Project, options: Options) -> None:
         if not (project.root / PROMPTS[mode]).is_file():
             raise Refusal(f"{PROMPTS[mode]} is missing. Bring it back with `ralph-init update`.")
     task_list = tasks.load(project)
-    if (options.mode == "plan" or not task_list.tasks) and not plan.is_possible(project):
+    if (options.mode == "plan" or not task_list.tasks) and not project.can_plan:
         raise Refusal(plan.how_to_write_one(task_list))
     if project.config.audit:
         proofs.load_all(project, task_list)  # A damaged file is refused before anything is changed.
     if options.spec:
-        if options.spec not in (known := specs.paths(project)):
-            raise Refusal(
-                f"there is no {options.spec}. The specs are: {some(known, 20) or 'none'}."
-            )
+        specs.find(project, options.spec)
         if not any(options.spec in task.specs for task in task_list.tasks):
             raise Refusal(f"no task names {options.spec}. Run `./loop.sh plan` first.")
 

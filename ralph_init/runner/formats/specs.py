@@ -3,11 +3,15 @@
 import os
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from ..errors import Refusal
 from ..files import read_bytes
 from ..project import Project
+from ..text import some
+from . import toolkits
+from .toolkits import HOMES, TOOLKITS
 
 _NOT_A_SPEC = re.compile(
     r"(0+[-_])?(readme(\..*)?|index|toc|change-?log)|changes|agents|claude|gemini"
@@ -16,26 +20,151 @@ _NOT_A_SPEC = re.compile(
     r"template",  # But "email-template" is a spec.
     re.IGNORECASE,
 )
+_SUFFIXES = (".md", ".markdown")
+_OWN_FOLDERS = {one.own_folder: one for one in TOOLKITS if one.own_folder}
+_FEATURE_SPECS = frozenset(os.path.basename(name) for one in TOOLKITS for name in one.specs)
+# A folder that holds two names of one set is a feature's, wherever it lies.
+_SIGNS = [
+    {"tasks.md", "checklists", *one.specs, *one.reading} - {"specs/**/spec.md"}
+    for one in TOOLKITS
+    if one.specs
+]
 
 
-def markdown_files(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if name[0] != "." and name != "_templates")
-        for name in sorted(names):
-            if name.lower().endswith((".md", ".markdown")) and not name.startswith("."):
-                yield Path(parent, name)
-
-
-def is_spec(path: Path) -> bool:
-    """Indexes, changelogs and templates stand among specs without being any."""
-    return not _NOT_A_SPEC.fullmatch(path.stem.strip("_"))
+def every(project: Project) -> list[str]:
+    """Those of all features."""
+    return [path for home in HOMES for path in _in_home(project, home)]
 
 
 def paths(project: Project) -> list[str]:
-    """As tasks name them: `specs/NAME.md`."""
-    return [project.relative(path) for path in markdown_files(project.specs_dir) if is_spec(path)]
+    """Those that the task file is held to: its feature's, or else the project's."""
+    if own := project.feature_specs():
+        return list(own)
+    toolkit = toolkits.of(project.config.task_file)
+    homes = ("specs", *toolkit.homes) if toolkit.name else HOMES
+    if toolkit.specs:  # Other features have their own task files.
+        homes = tuple(home for home in toolkit.homes if not toolkit.task_files.startswith(home))
+    return next(filter(None, (_in_home(project, home) for home in homes)), [])
 
 
 def digests(project: Project) -> dict[str, int]:
     """Tells one version of the specs from another."""
     return {path: zlib.crc32(read_bytes(project.root / path)) for path in paths(project)}
+
+
+def reading(project: Project) -> list[str]:
+    """The supporting files and folders that a task's agent should know."""
+    task_file = project.config.task_file
+    toolkit, folder = toolkits.of(task_file), os.path.dirname(task_file)
+    names = [f"{folder}/{name}" for name in toolkit.reading]
+    names += [task_file] * toolkit.has_task_headings  # Its opening is all the spec that there is.
+    return [name for name in (*names, *toolkit.guides) if (project.root / name).exists()]
+
+
+def name(path: str) -> str:
+    """`timer` for `specs/timer.md` and for `.kiro/specs/timer/requirements.md`."""
+    inside = f"/{path}".rpartition("/specs/")[2].lstrip("/")
+    folder, _, file = inside.rpartition("/")
+    return folder if folder and file.lower() in _FEATURE_SPECS else os.path.splitext(inside)[0]
+
+
+def find(project: Project, wanted: str) -> str:
+    """The spec that a person means by its path, its name or its feature's name."""
+    known, task_file = paths(project), project.config.task_file
+    plain = _plain(wanted)
+    for spelling in (_plain, name, lambda _: toolkits.feature_name(task_file)):
+        if found := [path for path in known if spelling(path) == plain]:
+            return found[0]
+    for other in project.other_task_files():
+        if toolkits.feature_name(other) in plain.split("/"):
+            raise Refusal(
+                f"the loop builds {task_file}. To build {other} instead, "
+                f"run `ralph-init update --task-file {other}`, or set `task_file` in ralph.toml."
+            )
+    raise Refusal(f"there is no spec {plain}. The specs are: {some(known, 20) or 'none'}.")
+
+
+def under(folder: str | Path) -> Iterator[str]:
+    """The specs in any folder, and below it."""
+    top = os.path.abspath(folder)
+    above = os.path.dirname(top)
+    return _walk(top, _own_folder(top), _is_feature(above, _names_in(above)))
+
+
+def is_spec(path: Path) -> bool:
+    """Not an index, a changelog, a template, a supporting file or an archived one."""
+    folder = os.path.abspath(path.parent)
+    near = (folder, os.path.dirname(folder))
+    in_feature = any(_is_feature(one, _names_in(one)) for one in near)
+    return _counts(folder, path.name, _own_folder(folder), in_feature)
+
+
+def markdown_files(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(filter(_is_searched, folders))
+        for file in sorted(names):
+            if file.lower().endswith(_SUFFIXES) and not file.startswith("."):
+                yield Path(parent, file)
+
+
+def _in_home(project: Project, home: str) -> list[str]:
+    root = os.path.join(project.root, "")
+    own = _OWN_FOLDERS.get(home.partition("/")[0])
+    return [path.removeprefix(root) for path in _walk(root + home, own, False)]
+
+
+def _walk(folder: str, own: toolkits.Toolkit | None, in_feature: bool) -> Iterator[str]:
+    try:
+        with os.scandir(folder) as found:
+            entries = {entry.name: entry.is_dir(follow_symlinks=False) for entry in found}
+    except OSError:
+        return
+    in_feature = in_feature or _is_feature(folder, entries)
+    for entry, is_folder in sorted(entries.items(), key=lambda one: one[::-1]):
+        if is_folder and _is_searched(entry):
+            yield from _walk(f"{folder}/{entry}", own or _OWN_FOLDERS.get(entry), in_feature)
+        elif not is_folder and _counts(folder, entry, own, in_feature):
+            yield f"{folder}/{entry}"
+
+
+def _counts(folder: str, file: str, own: toolkits.Toolkit | None, in_feature: bool) -> bool:
+    if own and own.put_away and f"/{own.put_away.partition('?')[0]}" in f"{folder}/":
+        return False
+    if own or in_feature:  # Spec Kit's checklists/requirements.md is no spec of Kiro's.
+        return file.lower() in _FEATURE_SPECS and not folder.endswith(("/checklists", "/contracts"))
+    stem, suffix = os.path.splitext(file)
+    is_markdown = suffix.lower() in _SUFFIXES and not file.startswith(".")
+    return is_markdown and not _NOT_A_SPEC.fullmatch(stem.strip("_"))
+
+
+def _is_feature(folder: str, names: Collection[str]) -> bool:
+    if len(names) < 2 or folder.endswith("/specs") or "specs" in names:
+        return False
+    present = {one.lower() for one in names}
+    return any(len(signs & present) > 1 for signs in _SIGNS)
+
+
+def _own_folder(folder: str) -> toolkits.Toolkit | None:
+    """Up to the top of the repository, which may itself be named after a tool."""
+    for up in (Path(folder), *Path(folder).parents):
+        if (up / ".git").exists() or (up / "ralph.toml").exists():
+            break
+        if up.name in _OWN_FOLDERS:
+            return _OWN_FOLDERS[up.name]
+    return None
+
+
+def _names_in(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
+
+
+def _is_searched(folder: str) -> bool:
+    return not folder.startswith(".") and folder != "_templates"
+
+
+def _plain(path: str) -> str:
+    """As a person may type it."""
+    return path.removeprefix("./").removeprefix("specs/").removesuffix(".md").rstrip("/")

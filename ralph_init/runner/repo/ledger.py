@@ -23,7 +23,7 @@ class Ledger(NamedTuple):
     @property
     def tasks(self) -> TaskList:
         name = self.names.task_file
-        return tasks.parse(decode(self.files.get(name, b""), name), name)
+        return tasks.parse(decode(self.files.get(name, b""), name), name, self.names.feature)
 
     @property
     def log_name(self) -> str:

@@ -6,6 +6,7 @@ Paths are relative to the project, and as git sees them: a link's target counts 
 import re
 from typing import NamedTuple
 
+from ..formats.toolkits import HOMES, Feature
 from ..project import PROMPTS, Project
 from ..system.places import AGENT_SETTINGS
 from . import kinds
@@ -24,11 +25,12 @@ _OTHER_GUARDED = (
 
 class Ownership(NamedTuple):
     task_file: str
+    feature: Feature
     progress_file: str
     side_log: str  # Where a `--spec` run logs, so that branches merge. Otherwise empty.
     inputs: frozenset[str]
     guarded: frozenset[str]
-    specs: tuple[str, ...]  # The folder, by each of its names.
+    specs: tuple[str, ...]  # Their folders, by each of their names. The last is where new ones go.
     archived: re.Pattern[str]
 
     @classmethod
@@ -39,16 +41,17 @@ class Ownership(NamedTuple):
 
         named = [project.relative(path) for path in (project.task_file, project.progress_file)]
         inputs = frozenset({*_INPUTS, *map(real, _INPUTS)})
-        links = {name for name in (*named, "specs") if real(name) != name}
+        links = {name for name in (*named, *HOMES) if real(name) != name}
         beside = re.escape(named[1].removesuffix("progress.txt"))
         stem = spec.removeprefix("specs/").rpartition(".")[0].replace("/", "--")
         return cls(
             side_log=spec and f".ralph/progress/{stem}.txt",
             task_file=real(named[0]),
+            feature=project.feature(),
             progress_file=real(named[1]),
             inputs=inputs,
             guarded=inputs | links | set(_OTHER_GUARDED),
-            specs=("specs/", real("specs") + "/"),
+            specs=tuple(f"{name}/" for home in HOMES[::-1] for name in (home, real(home))),
             archived=re.compile(beside + r"(\.last-branch$|archive/\d{4}-\d\d-\d\d[^/]*/)"),
         )
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+from ...errors import Refusal
 from ...files import decode, read_bytes
 from ...project import Project
+from ..toolkits import NO_FEATURE, Feature
 from .identity import Trace, match
-from .model import Step, Task, TaskList
+from .model import Step, Task, TaskList, parsed
 from .plan import Plan
 from .prd import Prd
 
@@ -26,14 +28,19 @@ def is_prd(name: str) -> bool:
     return name.lower().endswith(".json")
 
 
-def parse(text: str, name: str) -> TaskList:
-    return (Prd if is_prd(name) else Plan).read(text, name)
+def parse(text: str, name: str, feature: Feature = NO_FEATURE) -> TaskList:
+    if name.lower().endswith((".yaml", ".yml", ".toml", ".csv", ".tsv", ".jsonl", ".xml")):
+        raise Refusal(
+            f"{name} is in a format that the loop cannot read. It reads Markdown (`- [ ] Title`) "
+            "and JSON (prd.json). Write the tasks in one of those, and name that as the task file."
+        )
+    return parsed(Prd if is_prd(name) else Plan, text, name, feature)
 
 
-def load(project: Project) -> TaskList:
+def load(project: Project, name: str = "") -> TaskList:
     """A missing or blank file holds no task."""
-    name = project.config.task_file
-    return parse(decode(read_bytes(project.task_file), name), name)
+    name = name or project.config.task_file
+    return parse(decode(read_bytes(project.root / name), name), name, project.feature(name))
 
 
 def spaced(task_list: TaskList) -> str:

@@ -2,15 +2,17 @@
 
 import re
 
-_ROOTED = r"(?<![\w-])(?<!\w/)specs/"
+from ..toolkits import HOMES
+
+_HOME = "(?:" + "|".join(map(re.escape, HOMES)) + ")/"
 _NAME = r"[^\s`*<>()\[\]\"|,;:]{1,200}?"
+_QUOTED_NAME = r"(?:(?!specs/)[^\n`*<>\"]){1,200}?"
+_NO_FOLDER = r"(?![^\s]{0,200}/)"
 _SUFFIX = r"\.(?i:md|markdown)(?![^\W_]|\.\w)"
 _MENTION = re.compile(
-    rf"{_ROOTED}({_NAME}{_SUFFIX})"
-    r"|[`<\"](?:\./)?specs/((?:(?!specs/)[^\n`*<>\"]){1,200}?"
-    rf"{_SUFFIX})[`>\"#]"
-    r"|\b(?i:specs?)\**:[ *`]*+(?![^\s]{0,200}/)"
-    rf"({_NAME}{_SUFFIX})"  # (spec: login.md)
+    rf"(?<![\w-])(?<!\w/)({_HOME}{_NAME}{_SUFFIX})"
+    rf"|[`<\"](?:\./)?({_HOME}{_QUOTED_NAME}{_SUFFIX})[`>\"#]"
+    rf"|\b(?i:specs?)\**:[ *`]*+{_NO_FOLDER}({_NAME}{_SUFFIX})"  # (spec: login.md)
 )
 
 
@@ -18,5 +20,5 @@ def named_specs(text: str) -> tuple[str, ...]:
     lowered = text.lower()
     if ".md" not in lowered and ".markdown" not in lowered:
         return ()
-    names = ("".join(groups).replace("%20", " ") for groups in _MENTION.findall(text))
-    return tuple(dict.fromkeys(f"specs/{name}" for name in names))
+    paths = (path or quoted or f"specs/{name}" for path, quoted, name in _MENTION.findall(text))
+    return tuple(dict.fromkeys([path.replace("%20", " ") for path in paths]))

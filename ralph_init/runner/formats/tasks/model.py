@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ...files import refuse_conflict_markers
 from ...text import one_line
+from ..toolkits import Feature
 from .dependencies import Dependencies
 from .identity import Trace, match
 
@@ -28,7 +29,7 @@ class Task(NamedTuple):
     done: bool  # The task's own mark and all its steps.
     ticked: bool  # The task's own mark alone.
     blocked: str | None  # The reason. Only set on a task that is left.
-    specs: tuple[str, ...]  # As `specs/NAME.md`.
+    specs: tuple[str, ...]  # Their paths.
     steps: tuple[Step, ...]  # Nested boxes; a story's acceptance criteria, done as it is.
     line: int
     after: tuple[str, ...] = ()  # While it is open, the ids of the tasks that it needs.
@@ -55,13 +56,16 @@ class TaskList(ABC):
     needs_converting: bool = False
     leftover_line: int | None = None  # Where that open work is.
 
-    def __init__(self, text: str, name: str) -> None:
+    def __init__(self, text: str, name: str, feature: Feature) -> None:
         self.text = text  # As on disk, with any byte-order mark and CRLF.
         self.name = name
+        self.feature = feature
 
-    @classmethod
-    def read(cls, text: str, name: str) -> "TaskList":
-        return parsed(cls, text, name)
+    @property
+    def is_finished(self) -> bool:
+        """It has tasks, and no work is left in them or beside them."""
+        is_left = self.needs_converting or any(task.is_left for task in self.tasks)
+        return bool(self.tasks) and not is_left
 
     def order(self) -> list[int]:
         """The places of the open tasks that are not blocked, the most urgent first."""
@@ -116,7 +120,7 @@ class TaskList(ABC):
 
     def reread(self, text: str) -> "TaskList":
         """Another version of the same file."""
-        return self if text == self.text else self.read(text, self.name)
+        return self if text == self.text else parsed(type(self), text, self.name, self.feature)
 
     def follow(self, earlier: "TaskList") -> list[Task | None]:
         """For each task of `earlier`, what it has become here, or None if it was dropped."""
@@ -124,6 +128,12 @@ class TaskList(ABC):
             return list(self.tasks)
         places = match(earlier.traces(), self.traces())
         return [None if place is None else self.tasks[place] for place in places]
+
+    def specs_with_work(self) -> set[str]:
+        """With the task file itself, which stands for its stories' own criteria."""
+        left = [task for task in self.tasks if task.is_left]
+        own = (self.name for task in left if not task.specs or task.blocked is None)
+        return {*own, *(spec for task in left for spec in task.specs)}
 
     def counts(self) -> dict[str, int]:
         total = len(self.tasks)
@@ -135,9 +145,9 @@ class TaskList(ABC):
 
 
 @lru_cache(maxsize=3)  # An iteration starts from the text that the one before ended with.
-def parsed(kind: type[TaskList], text: str, name: str) -> TaskList:
+def parsed(kind: type[TaskList], text: str, name: str, feature: Feature) -> TaskList:
     refuse_conflict_markers(text, name)
-    return kind(text, name)
+    return kind(text, name, feature)
 
 
 def read_reason(text: str) -> str | None:

@@ -10,6 +10,7 @@ from itertools import pairwise
 from ...errors import Refusal
 from ...files import BOM
 from ...text import printable
+from ..toolkits import Feature
 from . import dependencies
 from .identity import LABEL, Trace, match
 from .leftovers import first_leftover
@@ -33,8 +34,8 @@ _MAYBE_MARKUP = re.compile(r"[*_~<\[]")
 
 
 class Plan(TaskList):
-    def __init__(self, text: str, name: str) -> None:
-        super().__init__(text, name)
+    def __init__(self, text: str, name: str, feature: Feature) -> None:
+        super().__init__(text, name, feature)
         body = text.removeprefix(BOM)
         self._lines = _LINE_END.split(body)[::2] if "\r" in body else body.split("\n")
         if "\x1b" in body:  # Colours, pasted from a terminal.
@@ -104,7 +105,7 @@ class Plan(TaskList):
     def source(self, task: Task, naming: Sequence[str] = ()) -> str:
         box = self._boxes[task.line]
         text = "\n".join(self._lines[box.line : self._end(box)])
-        if naming and not task.specs:
+        if naming and not task.specs and not self.feature.specs:
             first, newline, rest = text.partition("\n")
             return f"{first} ({', '.join(map(_mention, naming))}){newline}{rest}"
         return text
@@ -161,7 +162,7 @@ class Plan(TaskList):
         lines = [line.replace("<!--", "<! --") for line in lines]
         places = [place for place, task in enumerate(self.tasks) if spec in task.specs]
         if not places:
-            added = self.read("\n".join(["## Found by the audit", "", *lines]), self.name)
+            added = self.reread("\n".join(["## Found by the audit", "", *lines]))
             return self.with_tasks_of(added, [0], {})
         task = self.tasks[places[-1]]
         margin = re.split(r"[^\s>]", self._lines[task.line - 1], maxsplit=1)[0]
@@ -194,7 +195,7 @@ class Plan(TaskList):
             done,
             box.ticked,
             None if done else next(iter(blocks.values()), None),
-            named_specs("\n".join(own)) or self._specs_above(box.above),
+            self.feature.specs or named_specs("\n".join(own)) or self._specs_above(box.above),
             steps,
             box.line + 1,
             () if done else dependencies.named(title, details),

@@ -14,6 +14,7 @@ from ...errors import Refusal
 from ...files import BOM
 from ...text import one_line
 from .. import jsontext
+from ..toolkits import Feature
 from .dependencies import Dependencies
 from .identity import Trace
 from .mentions import named_specs
@@ -58,8 +59,8 @@ _EXAMPLE = '{"userStories": [{"id": "US-001", "title": "…", "priority": 1, "pa
 
 
 class Prd(TaskList):
-    def __init__(self, text: str, name: str) -> None:
-        super().__init__(text, name)
+    def __init__(self, text: str, name: str, feature: Feature) -> None:
+        super().__init__(text, name, feature)
         self.tasks: list[Task] = []
         self._stories: list[Fields] = []
         self._starts: list[int] = []

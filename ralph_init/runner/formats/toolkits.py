@@ -1,0 +1,92 @@
+"""Where other spec-driven tools keep their specs, supporting files and tasks."""
+
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+
+class Toolkit(NamedTuple):
+    """Paths start at the project, except for those in a feature's folder."""
+
+    name: str
+    task_files: str = ""  # A `*` stands for a feature's name.
+    put_away: str = ""  # Where a finished feature's task file goes. `{}` is the feature's name.
+    homes: tuple[str, ...] = ()  # The folders that hold its specs.
+    guides: tuple[str, ...] = ()  # Reading for every task.
+    specs: tuple[str, ...] = ()  # In a feature's folder. All other files there support them.
+    reading: tuple[str, ...] = ()  # In a feature's folder.
+    own_folder: str = ""  # Nothing in there is a spec, unless `specs` says so.
+    has_task_headings: bool = False  # `### Task 1: Title` is a task, and its boxes are its steps.
+    state_file: str = ""  # Its "currentTag" says which of the task file's lists is in use.
+
+
+TOOLKITS = (
+    Toolkit(
+        "Spec Kit",
+        "specs/*/tasks.md",
+        guides=(".specify/memory/constitution.md",),
+        specs=("spec.md",),
+        reading=("plan.md", "data-model.md", "contracts", "research.md", "quickstart.md"),
+    ),
+    Toolkit(
+        "OpenSpec",
+        "openspec/changes/*/tasks.md",
+        put_away="openspec/changes/archive/????-??-??-{}/tasks.md",
+        homes=("openspec/specs", "openspec/changes"),
+        guides=("openspec/project.md", "openspec/config.yaml", "openspec/specs"),
+        specs=("specs/**/spec.md",),
+        reading=("proposal.md", "design.md"),
+        own_folder="openspec",
+    ),
+    Toolkit(
+        "Kiro",
+        ".kiro/specs/*/tasks.md",
+        homes=(".kiro/specs",),
+        guides=(".kiro/steering",),
+        specs=("requirements.md", "bugfix.md"),
+        reading=("design.md",),
+        own_folder=".kiro",
+    ),
+    Toolkit(
+        "Task Master",
+        ".taskmaster/tasks/tasks.json",
+        guides=(".taskmaster/docs",),
+        own_folder=".taskmaster",
+        state_file=".taskmaster/state.json",
+    ),
+    Toolkit("Task Master", "tasks/tasks.json", guides=("scripts/prd.txt",)),
+    Toolkit(
+        "frankbria's Ralph",
+        ".ralph/fix_plan.md",
+        homes=(".ralph/specs",),
+        guides=(".ralph/PROMPT.md", ".ralph/AGENT.md"),
+    ),
+    Toolkit("frankbria's Ralph", "@fix_plan.md", guides=("PROMPT.md", "@AGENT.md")),
+    Toolkit(
+        "ralphex", "docs/plans/*.md", put_away="docs/plans/completed/{}.md", has_task_headings=True
+    ),
+    Toolkit("ralphy", "PRD.md"),
+    Toolkit("ralphy", "PRD.yaml"),  # Found only to say that it cannot be read.
+    Toolkit("ralphy", "tasks.yaml"),
+)
+PLAIN = Toolkit("")
+HOMES = ("specs", *[home for toolkit in TOOLKITS for home in toolkit.homes])
+
+
+class Feature(NamedTuple):
+    """What a task file's surroundings say of its tasks."""
+
+    specs: tuple[str, ...] = ()  # Every task belongs to these.
+    tag: str = ""  # Of a file that has several lists, the one in use.
+
+
+NO_FEATURE = Feature()
+
+
+def of(task_file: str) -> Toolkit:
+    return next((one for one in TOOLKITS if fnmatchcase(task_file, one.task_files)), PLAIN)
+
+
+def feature_name(task_file: str) -> str:
+    """Empty where a tool has a single task file."""
+    before, star, after = of(task_file).task_files.partition("*")
+    return task_file.removeprefix(before).removesuffix(after) if star else ""
