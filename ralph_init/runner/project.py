@@ -59,7 +59,9 @@ class Project:
 
     def other_task_files(self) -> list[str]:
         """Those that lie where other tools keep them."""
-        found = (path for one in toolkits.TOOLKITS for path in sorted(self.root.glob(one.task_files)))
+        found = (
+            path for one in toolkits.TOOLKITS for path in sorted(self.root.glob(one.task_files))
+        )
         return [self.relative(path) for path in found if path.is_file()]
 
     def feature_specs(self, task_file: str = "") -> tuple[str, ...]:
@@ -72,7 +74,9 @@ class Project:
         task_file, tag = task_file or self.config.task_file, ""
         if state := toolkits.of(task_file).state_file:
             with suppress(ValueError, LookupError, TypeError, RecursionError):
-                tag = str(json.loads(read_bytes(self.checkout.root / state, MEGABYTE))["currentTag"])
+                tag = str(
+                    json.loads(read_bytes(self.checkout.root / state, MEGABYTE))["currentTag"]
+                )
         return toolkits.Feature(self.feature_specs(task_file), tag)
 
     @property

@@ -138,9 +138,11 @@ def _counts(folder: str, file: str, own: toolkits.Toolkit | None, in_feature: bo
 
 
 def _is_feature(folder: str, names: Collection[str]) -> bool:
-    if len(names) < 2 or folder.endswith("/specs") or "specs" in names:
+    if len(names) < 2 or folder.endswith("/specs"):
         return False
     present = {one.lower() for one in names}
+    if "specs" in present and "proposal.md" not in present:  # It is a project.
+        return False
     return any(len(signs & present) > 1 for signs in _SIGNS)
 
 
