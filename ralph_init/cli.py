@@ -18,7 +18,7 @@ COMMANDS = {
     "new": "Set up a Ralph loop in a new or existing project.",
     "update": "Upgrade the loop, or change your answers.",
     "lint": "Check specs, prompts and the plan.",
-    "spec": "Add, split or draft specs.",
+    "spec": "Add, split or draft specs, or give them topics.",
     "status": "Show progress, and what needs you.",
     "report": "Write a report of the runs.",
     "doctor": "Check that the loop can run here.",

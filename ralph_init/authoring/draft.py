@@ -2,10 +2,10 @@
 
 import os
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from ralph_init.authoring.author import Author, Say, hired
 from ralph_init.lint.run import Finding, format_text, lint_project
 from ralph_init.runner import agents
 from ralph_init.runner.config import Role
@@ -15,9 +15,7 @@ from ralph_init.runner.formats import specs
 from ralph_init.runner.project import Project
 from ralph_init.runner.repo.git import Git
 from ralph_init.runner.repo.workspace import Workspace
-from ralph_init.runner.system import sandbox, signals
 from ralph_init.runner.text import count, head, some
-from ralph_init.visit import visit
 
 LARGEST_IDEA = 400_000  # Characters: over half of an agent's context.
 _NOT_THE_AGENTS = ("P", "B002")  # The plan comes later.
@@ -30,56 +28,41 @@ class Draft(NamedTuple):
     message: str  # The agent's last words.
 
 
-def draft(
-    project: Project, idea: str, role: Role, rounds: int, say: Callable[[str], None]
-) -> Draft:
+def draft(project: Project, idea: str, role: Role, rounds: int, say: Say) -> Draft:
     brief = Path(__file__).with_name("draft_prompt.md").read_text("utf-8")
     brief += f"\n{_request(project, idea)}"
-    for notice in agents.preflight(project, role):
-        say(notice)
-    sandbox.require(project)
-    signals.install()
-    with visit(project) as (workspace, version):
-        workspace.note(used=True)
-        workspace.expose(version.commit)
-        before = _specs_in(workspace)
+    with hired(project, role, say) as author:
+        before = _specs_in(author.workspace)
         try:
-            return _rounds(workspace, brief, role, rounds, say)
+            result = _rounds(author, brief, rounds, say)
         finally:
-            _hand_over(project, before, _specs_in(workspace), say)
+            written = _hand_over(project, before, _specs_in(author.workspace), say)
+    findings = [finding for finding in result.findings if finding.path in written]
+    return Draft(written, findings, result.message)
 
 
-def _rounds(
-    workspace: Workspace, brief: str, role: Role, rounds: int, say: Callable[[str], None]
-) -> Draft:
-    project = workspace.project
+def _rounds(author: Author, brief: str, rounds: int, say: Say) -> Draft:
+    project, role = author.workspace.project, author.role
     if not agents.loads_agents_md(project, role):
         brief += f"\n\n# AGENTS.md\n\n{read_text(project.root / 'AGENTS.md')}"
-    before = specs.digests(project)
-    result, spent = Draft([], [], ""), 0.0
+    before, result = _specs_in(author.workspace), Draft([], [], "")
     for number in range(1, rounds + 1):
         task = f"fixing {count(len(result.findings), 'finding')}" if result.findings else "drafting"
         say(f"Round {number}: {role.agent} is {task}.")
-        reply = _call(workspace, role, brief + _feedback(result), number, spent, say)
+        project.specs_dir.mkdir(exist_ok=True)
+        reply = author.ask("Draft specs", brief + _feedback(result), lambda line: say(f"  {line}"))
         if not reply.finished:
-            cause = reply.detail or reply.outcome.value
-            raise Refusal(
-                f"{role.agent} failed: {cause}\nWhatever specs it had written are in specs/."
-            )
-        written = [
-            path for path, sum_ in specs.digests(project).items() if before.get(path) != sum_
-        ]
+            raise Refusal(f"{author.failure(reply)}\nWhatever specs it had written are in specs/.")
+        now = _specs_in(author.workspace)
+        written = [path for path in now if now[path] != before.get(path)]
         findings = [
             finding
             for finding in lint_project(project)
             if finding.path in written and not finding.code.startswith(_NOT_THE_AGENTS)
         ]
         stuck = findings == result.findings and all(f.severity == "warning" for f in findings)
-        result, spent = (
-            Draft(written, findings, result.message or reply.text),
-            spent + (reply.cost or 0),
-        )
-        if not findings or stuck or 0 < project.config.max_cost <= spent:
+        result = Draft(written, findings, result.message or reply.text)
+        if not findings or stuck or author.is_out_of_money:
             break
     return result
 
@@ -109,11 +92,11 @@ def _specs_in(workspace: Workspace) -> dict[str, bytes]:
 
 
 def _hand_over(
-    project: Project, before: dict[str, bytes], after: dict[str, bytes], say: Callable[[str], None]
-) -> None:
-    """Whichever version of a spec does not end up in the checkout is kept."""
+    project: Project, before: dict[str, bytes], after: dict[str, bytes], say: Say
+) -> list[str]:
+    """Returns the files written. Whichever version does not end up in the checkout is kept."""
     kept = project.state_dir / "drafts" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
-    replaced, edited = [], []
+    written, replaced, edited = [], [], []
     for name in (name for name in after if after[name] != before.get(name)):
         if (theirs := read_bytes(project.root / name)) != before.get(name, b""):
             write_atomic(kept / "drafted" / name, after[name])
@@ -123,34 +106,12 @@ def _hand_over(
             write_atomic(kept / "before" / name, theirs)
             replaced.append(name)
         write_atomic(project.root / name, after[name])
+        written.append(name)
     if replaced:
         say(f"Your {some(replaced)} from before: see {kept / 'before'}.")
     if edited:
         say(f"You edited {some(edited)} meanwhile, so the agent's is in {kept / 'drafted'}.")
-
-
-def _call(
-    workspace: Workspace,
-    role: Role,
-    prompt: str,
-    number: int,
-    spent: float,
-    say: Callable[[str], None],
-) -> agents.Reply:
-    project, config = workspace.project, workspace.project.config
-    project.specs_dir.mkdir(exist_ok=True)
-    env = {"RALPH_MODE": "draft", "RALPH_TASK": "Draft specs", "RALPH_ITERATION": str(number)}
-    return agents.call(
-        project,
-        role,
-        "draft",
-        prompt,
-        env=workspace.env | env,
-        timeout=config.agent_timeout,
-        budget=config.max_cost - spent if config.max_cost else None,
-        log=project.checkout.state_dir / "drafts" / f"round-{number}.log",
-        show=lambda line: say(f"  {line}"),
-    )
+    return written
 
 
 def _feedback(last: Draft) -> str:

@@ -1,17 +1,27 @@
 import os
+import shlex
 import sys
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from ralph_init.runner.config import AGENT_NAMES
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.project import Project
-from ralph_init.runner.text import printable
+from ralph_init.runner.text import count, printable, some
+
+if TYPE_CHECKING:
+    from ralph_init.authoring.split import Split
 
 
 def _say(text: str) -> None:
     click.echo(printable(text))
+
+
+def _has_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def utf8(argument: str) -> str:
@@ -24,7 +34,7 @@ def utf8(argument: str) -> str:
 
 @click.group("spec")
 def command() -> None:
-    """Add, split or draft specs."""
+    """Add, split or draft specs, or give them topics."""
 
 
 @command.command()
@@ -74,11 +84,21 @@ def split(
     Proposes the topics, then walks through the sections and asks where each goes. No line is
     lost. The task file and other specs are pointed at the new files, and FILE is removed.
     """
-    from ralph_init.authoring import questions
     from ralph_init.authoring.split import Split
 
     job = Split(file)
-    asks = not (yes or dry_run) and sys.stdin.isatty() and sys.stdout.isatty()
+    updated = _split(job, topics, moves, yes=yes, dry_run=dry_run)
+    if not dry_run and job.commit_for_the_loop(updated):
+        _say("Committed, so that the running loop takes in the whole split at once.")
+
+
+def _split(
+    job: "Split", topics: Sequence[str], moves: Sequence[str], *, yes: bool, dry_run: bool
+) -> list[Path]:
+    """Returns the other files that were updated."""
+    from ralph_init.authoring import questions
+
+    asks = not (yes or dry_run) and _has_terminal()
     job.choose_topics(topics or (questions.ask_topics(job) if asks else job.proposed_topics()))
     settled = [part for order in moves for part in job.move(order)]
     if asks:
@@ -86,17 +106,16 @@ def split(
         click.echo()
     _say(questions.account(job) + "\n")
     if dry_run:
-        return
+        return []
     if not (asks or yes):
         raise Refusal("there is no terminal to ask in. Adjust this with --move, and pass --yes.")
-    if asks and not click.confirm(f"Replace {file.name} with these?", default=True):
+    if asks and not click.confirm(f"Replace {job.path.name} with these?", default=True):
         raise Refusal("nothing was written, as you asked.")
     updated = job.write()
     for verb, paths in (("Wrote", job.files), ("Updated", updated)):
         for path in paths:
             _say(f"{verb} {os.path.relpath(path)}")
-    if job.commit_for_the_loop(updated):
-        _say("Committed, so that the running loop takes in the whole split at once.")
+    return updated
 
 
 @command.command()
@@ -127,9 +146,81 @@ def draft(idea: str, agent: str | None, model: str | None, rounds: int) -> None:
         sys.exit(128 + interruption.number)
     if message.strip() and role.agent != "custom":  # A custom agent's was shown as it came.
         _say(f"\n{message.strip()}\n")
-    _say("\n".join(f"Wrote {path}" for path in written) or "The agent wrote no spec.")
+    _say("\n".join(f"Wrote {path}" for path in written) or "This run wrote no spec.")
     if findings:
         _say(f"\nLeft for you:\n{format_text(findings)}")
     if not written or any(finding.severity == "error" for finding in findings):
         sys.exit(1)
     _say("Read them, then run `./loop.sh plan`.")
+
+
+@command.command("topics")
+@click.option("--agent", type=click.Choice(AGENT_NAMES), help="In place of the planning agent.")
+@click.option("--model", metavar="M", help="In place of the planning model.")
+@click.option("--yes", "-y", is_flag=True, help="Add the sentences, and ask nothing.")
+@click.option("--dry-run", is_flag=True, help="Show the sentences, and write nothing.")
+def add_topics(agent: str | None, model: str | None, yes: bool, dry_run: bool) -> None:
+    """Have the project's agent write the topic of each spec that lacks one.
+
+    Shows the sentences, and once you confirm adds a `Topic:` line to each spec. Nothing else
+    changes, and nothing is committed. Then it offers `spec split` for each spec whose sentence
+    needs "and". Exits 1 if a spec is left with no topic, or with several.
+    """
+    from ralph_init.authoring import topic_lines
+    from ralph_init.lint.collect import collect
+    from ralph_init.runner.system.signals import Interrupted
+
+    project = Project.find()
+    if not (specs := collect(project).specs):
+        raise Refusal('there are no specs here. Write one with `ralph-init spec add "SENTENCE"`.')
+    if not (specs := [spec for spec in specs if not spec.topic]):
+        _say("Every spec has a topic. `ralph-init lint` checks them.")
+        return
+    shown = topic_lines.Shown(project, specs)
+    sentences = {} if dry_run or agent or model else shown.recall()
+    if unasked := [spec for spec in specs if spec.path not in sentences]:
+        role = project.config.role("plan", agent or "", model or "")
+        try:
+            sentences |= topic_lines.ask(project, unasked, role, _say)
+        except Interrupted as interruption:
+            click.echo("Interrupted. No spec was changed.", err=True)
+            sys.exit(128 + interruption.number)
+    shown.keep(sentences)
+    for path, sentence in sentences.items():
+        _say(f"\n{path}\n  Topic: {sentence}")
+    click.echo()
+    if missing := [spec.path for spec in specs if spec.path not in sentences]:
+        _say(f"The agent gave no sentence for {some(missing)}. Its words are in {shown.folder}.")
+    if dry_run or not sentences:
+        sys.exit(1 if missing else 0)
+    if not (yes or _has_terminal()):
+        raise Refusal("there is no terminal to ask in. Pass --yes to add these sentences.")
+    is_wanted = yes or click.confirm(f"Add {count(len(sentences), 'topic')}?", default=True)
+    shown.forget()
+    if not is_wanted:
+        raise Refusal("nothing was written, as you asked.")
+    added = {p: text for p, text in sentences.items() if topic_lines.add(project.root / p, text)}
+    _say(f"Added {count(len(added), 'topic')}.")
+    if changed := [path for path in sentences if path not in added]:
+        _say(f"Left alone, because it is empty or has a topic by now: {some(changed)}.")
+    left = [path for path in added if not _is_one_topic(project, path, added[path], asks=not yes)]
+    sys.exit(1 if missing or left else 0)
+
+
+def _is_one_topic(project: Project, path: str, sentence: str, *, asks: bool) -> bool:
+    """Applies the rule, and offers a split. A spec that was split counts as put right."""
+    from ralph_init import topics
+    from ralph_init.authoring.split import Split
+
+    if not (fault := topics.fault(sentence, project.config.lint_allow)):
+        return True
+    file = project.root / path
+    _say(f"\nThe topic of {path} {fault}. Reword it, or run:")
+    _say(f"  ralph-init spec split {shlex.quote(os.path.relpath(file))}")
+    if asks and click.confirm("Split it now?", default=False):
+        try:
+            _split(Split(file), (), (), yes=False, dry_run=False)
+            return True
+        except Refusal as refusal:
+            _say(f"Not split: {refusal}")
+    return False

@@ -106,6 +106,7 @@ def test_a_spec_that_the_person_edits_meanwhile_stays_theirs(project):
     (kept,) = (app / ".git" / "ralph" / "drafts").glob("*/drafted")
     assert str(kept) in done.stdout
     assert (app / "specs/refunds.md").read_text() == "mine\n"
+    assert (done.returncode, "Wrote" in done.stdout) == (1, False)
     assert "pays refunds" in (kept / "specs/refunds.md").read_text()
 
 
