@@ -100,7 +100,7 @@ def iterate(memory: Memory, number: int) -> None:
     entry = progress.format_entry(str(number), task, [path], [f"Part {number} needs a warm cache"])
     memory.context(f"{task}\n{TASK}", budget=MEMORY)
     memory.learn(progress.parse(entry), [path], task=task)
-    memory.save()
+    memory.changed_files()
 
 
 def measure(scratch: Path) -> list[Row]:

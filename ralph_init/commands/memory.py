@@ -1,5 +1,6 @@
 """`ralph-init memory`"""
 
+import gc
 import json
 import sys
 from collections.abc import Callable, Iterable
@@ -9,7 +10,6 @@ import click
 
 from ralph_init.memory import access, browse, cleanup, show, transfer
 from ralph_init.runner.errors import Refusal
-from ralph_init.runner.memory import collector_paused
 from ralph_init.runner.memory.table import Record, to_json
 from ralph_init.runner.project import Project
 from ralph_init.runner.text import printable
@@ -52,7 +52,7 @@ def _list_length(limit: int | None) -> int:
 @click.pass_context
 def command(context: click.Context) -> None:
     """Query and maintain what the loop has learned. With no command, show the stats."""
-    context.with_resource(collector_paused())
+    gc.disable()  # Records hold no cycles, and looking for some is slow in a large memory.
     if context.invoked_subcommand is None:
         context.invoke(stats)
 
@@ -118,6 +118,33 @@ def add_insight(text: tuple[str, ...], context: str | None, tags: str | None) ->
     _print(result, show.added(result))
 
 
+@command.command("forget")
+@click.argument("text", nargs=-1, required=True)
+@yes_option
+@json_option
+def forget_(text: tuple[str, ...], yes: bool) -> None:
+    """Remove an insight or a pattern for good, even during a run.
+
+    If none says just TEXT, all that contain it are removed. A terminal is asked before several go.
+    """
+    from ralph_init.memory import forget
+
+    transfer.check_learning(quoted := " ".join(text))
+    found = forget.find(project := Project.find(), quoted)
+    result = {
+        "insights": [note for note in found if "learning" in note],
+        "entities": [note for note in found if "learning" not in note],
+    }
+    if len(found) > 1 and sys.stdin.isatty() and not (yes or _wants_json()):
+        click.echo("\n".join(show.notes("These match:", result)))
+        if not click.confirm("Forget them for good?"):
+            click.echo("Nothing was forgotten.")
+            return
+    if found:
+        forget.remove(project, found)
+    _print(result, show.notes("Forgotten:" if found else "It is forgotten already.", result))
+
+
 def _ask(given: str | None, question: str) -> str:
     if given is not None or not sys.stdin.isatty() or _wants_json():
         return given or ""
@@ -169,7 +196,7 @@ def clean_up(days: int, dry_run: bool, yes: bool) -> None:
     insights that were seen only once.
     """
     project = Project.find()
-    stale = cleanup.stale(project, days)
+    stale = cleanup.stale(access.read(project), days)
     preview = {"removed": False, **stale, "backup": None}
     if not any(stale.values()):
         _print(preview, ["Nothing to clean up."])

@@ -2,23 +2,22 @@
 
 import heapq
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from ralph_init.runner.errors import Refusal
-from ralph_init.runner.memory.graph import names_by_handle
-from ralph_init.runner.memory.insights import advice, last_seen, occurrences, tags_of
-from ralph_init.runner.memory.knowledge import Knowledge
-from ralph_init.runner.memory.recall import frequency_boost, searchable
-from ralph_init.runner.memory.search import best, query_terms
-from ralph_init.runner.memory.table import Record
-from ralph_init.runner.memory.words import LITTLE_WORDS, fold, stem, words
+from ralph_init.runner.memory import Memory, search
+from ralph_init.runner.memory.graph import both_ends, handle
+from ralph_init.runner.memory.notes import advice, last_seen, occurrences, tags_of
+from ralph_init.runner.memory.table import Keys, Record, Table, properties
+from ralph_init.runner.memory.words import LITTLE_WORDS, fold, stem, stems, words
 
 MAX_QUERY = 2000
+ASIDE = 0.4  # The worth of a match in a record's context, tags or properties.
 
 
-def stats(knowledge: Knowledge) -> Record:
-    entities, relationships, insights = (table.records for table in knowledge.tables.values())
+def stats(memory: Memory) -> Record:
+    entities, relationships, insights = (table.records for table in memory.tables.values())
     recurring = [insight for insight in insights if "recurring" in tags_of(insight)]
     return {
         "entities": len(entities),
@@ -35,10 +34,10 @@ def stats(knowledge: Knowledge) -> Record:
     }
 
 
-def insights(knowledge: Knowledge, tag: str | None, limit: int) -> Record:
+def insights(memory: Memory, tag: str | None, limit: int) -> Record:
     found = [
         insight
-        for insight in knowledge.tables["insights"].rows.values()
+        for insight in memory.insights.rows.values()
         if tag is None or tag.casefold() in map(str.casefold, tags_of(insight))
     ]
     found.sort(key=lambda insight: (occurrences(insight), last_seen(insight)), reverse=True)
@@ -46,10 +45,10 @@ def insights(knowledge: Knowledge, tag: str | None, limit: int) -> Record:
     return {"total": len(found), "insights": found[: limit or None], "tags": tags}
 
 
-def entities(knowledge: Knowledge, kind: str | None, limit: int) -> Record:
+def entities(memory: Memory, kind: str | None, limit: int) -> Record:
     found = [
         entity
-        for entity in knowledge.tables["entities"].rows.values()
+        for entity in memory.tables["entities"].rows.values()
         if kind is None or entity["type"].casefold() == kind.casefold()
     ]
     found.sort(key=lambda entity: (entity["type"], entity["name"]))
@@ -57,50 +56,57 @@ def entities(knowledge: Knowledge, kind: str | None, limit: int) -> Record:
     return {"total": len(found), "entities": found[: limit or None], "types": types}
 
 
-def query(knowledge: Knowledge, text: str, limit: int) -> Record:
+def query(memory: Memory, text: str, limit: int) -> Record:
     if not text.strip() or len(text) > MAX_QUERY:
         raise Refusal(f"give some words to look for, in at most {MAX_QUERY:,} characters.")
-    terms = query_terms(" ".join(text.split())) or dict.fromkeys(map(stem, words(text)), 1.0)
-    names = names_by_handle(knowledge.tables["entities"])
-    searched: list[tuple[str, str]] = []
+    terms = set(stems(text) or map(stem, words(text)))
+    names = {handle(entity): entity["name"] for entity in memory.tables["entities"].records}
 
-    def ends(link: Record) -> tuple[str, str]:
-        start, end = link["fromId"], link["toId"]
-        return names.get(start) or start, names.get(end) or end
+    def ends(link: Record) -> list[str]:
+        return [names.get(end, end) for end in both_ends(link)]
 
-    def search(kind: str) -> list[Record]:
-        records = knowledge.tables[kind].records
-        if kind == "relationships":
-            documents = [(" ".join(ends(link)), link["type"]) for link in records]
-        else:
-            documents = [searchable(kind, record) for record in records]
-        searched.extend(documents)
-        most = limit or len(records)
-        places = best(
-            documents, terms, most, broad=True, boost=lambda place: frequency_boost(records[place])
-        )
-        return [records[place] for place in places]
+    def best(table: Table, own: Keys) -> list[Record]:
+        scores: defaultdict[int, float] = defaultdict(float)
+        for keys, weight in ((own, 1), (_asides, ASIDE)):
+            for rows in search.by_term(search.hits(table, keys, terms, broad=True)).values():
+                worth = weight * search.rarity(table, rows)
+                for row in rows:
+                    scores[row] += worth
+        return search.ranked(table, scores)[: limit or None]
 
-    found = {kind: search(kind) for kind in ("insights", "entities", "relationships")}
-    found["relationships"] = [
-        link | dict(zip(("from", "to"), ends(link), strict=True)) for link in found["relationships"]
-    ]
-    suggestions = [] if any(found.values()) else _broader(knowledge, searched, text)
+    links = best(memory.tables["relationships"], lambda link: " ".join(ends(link)).split())
+    found = {
+        "insights": best(memory.insights, search.own_words),
+        "entities": best(memory.tables["entities"], search.own_words),
+        "relationships": [
+            link | dict(zip(("from", "to"), ends(link), strict=True)) for link in links
+        ],
+    }
+    suggestions = [] if any(found.values()) else _broader(memory, text)
     return {"query": text, **found, "suggestions": suggestions}
 
 
-def _broader(knowledge: Knowledge, documents: list[tuple[str, str]], text: str) -> list[str]:
+def _asides(record: Record) -> list[str]:
+    details = [value for key, value in properties(record).items() if key != "source"]
+    details += [record["type"]] if "fromId" in record and "type" in record else tags_of(record)
+    return " ".join(map(str, [record.get("context") or "", *details])).split()
+
+
+def _broader(memory: Memory, text: str) -> list[str]:
     """Known words that are near the query's or part of them; failing that, the widest topics."""
     from difflib import get_close_matches
 
-    vocabulary = fold(" ".join(set(" ".join(map(" ".join, documents)).split())))
+    indexes = (
+        t.index(keys) for t in memory.tables.values() for keys in (search.own_words, _asides)
+    )
+    vocabulary = fold(" ".join(map(" ".join, indexes)))
     found: list[str] = []
     for word in [word for word in words(text) if word not in LITTLE_WORDS][:5]:
         starting = re.findall(rf"(?<![^\W_]){re.escape(word[:2])}[^\W\d_]+", vocabulary)
         known = sorted(set(starting) - LITTLE_WORDS)
         found += get_close_matches(word, known, n=2, cutoff=0.7)
         found += [other for other in known if len(other) > 3 and word.startswith(other)]
-    return list(dict.fromkeys(found or stats(knowledge)["top_tags"]))[:5]
+    return list(dict.fromkeys(found or stats(memory)["top_tags"]))[:5]
 
 
 def _tally(items: Iterable[str], limit: int | None = None) -> dict[str, int]:

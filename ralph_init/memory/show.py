@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 import click
 
 from ralph_init.runner.memory.graph import summary_of
-from ralph_init.runner.memory.insights import MAX_LENGTH, occurrences, tags_of
+from ralph_init.runner.memory.notes import MAX_LENGTH, occurrences, tags_of
 from ralph_init.runner.memory.table import Record, properties
 from ralph_init.runner.text import count, one_line
 
@@ -71,6 +71,12 @@ def entities(result: Record) -> Lines:
 def added(result: Record) -> Lines:
     yield "Added:" if result["added"] else "Already known, and counted once more:"
     yield _insight(result["insight"])
+
+
+def notes(title: str, records: Mapping[str, list[Record]]) -> Lines:
+    yield _bold(title)
+    yield from map(_insight, records["insights"])
+    yield from map(_entity, records["entities"])
 
 
 def stale(records: Mapping[str, list[Record]], everything: bool) -> Lines:

@@ -7,15 +7,16 @@ from pathlib import Path
 from ralph_init.memory import access
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import read_bytes, write_atomic
-from ralph_init.runner.memory import LIMIT
+from ralph_init.runner.memory import Memory, notes
 from ralph_init.runner.memory.graph import handle
-from ralph_init.runner.memory.insights import MAX_LENGTH, last_seen, occurrences, tags_of
-from ralph_init.runner.memory.knowledge import Knowledge
+from ralph_init.runner.memory.notes import MAX_LENGTH, last_seen, occurrences, tags_of
 from ralph_init.runner.memory.table import (
     IDENTITY,
+    LIMIT,
     VERSION,
     Record,
     checked_records,
+    digest,
     new_id,
     parse_document,
     properties,
@@ -36,8 +37,11 @@ def check_learning(text: str) -> None:
 def add_insight(project: Project, text: str, context: str, tags: str) -> Record:
     cleaned = (one_line(tag, 40).lstrip("#").lower() for tag in tags.split(","))
     chosen = list(dict.fromkeys(filter(None, cleaned)))
-    with access.writing(project) as knowledge:
-        insight = knowledge.insights.table.rows[knowledge.insights.add(text, context, chosen)]
+    with access.writing(project) as memory:
+        for key in notes.wordings({"learning": one_line(text, MAX_LENGTH), "tags": chosen}):
+            del memory.insights.forgotten[digest(key)]  # A person may take that back.
+        insight = notes.add(memory.insights, text, context, chosen)
+    assert insight
     return {"added": occurrences(insight) == 1, "insight": insight}
 
 
@@ -72,22 +76,24 @@ def read_export(path: Path) -> tuple[Record, Records]:
 
 def import_file(project: Project, path: Path) -> Record:
     _, records = read_export(path)
-    with access.writing(project) as knowledge:
-        return merge(knowledge, records)
+    with access.writing(project) as memory:
+        return merge(memory, records)
 
 
-def merge(knowledge: Knowledge, records: Records) -> Record:
+def merge(memory: Memory, records: Records) -> Record:
     """Merging the same records again changes nothing: counts take the larger, never the sum."""
     counts = {outcome: dict.fromkeys(IDENTITY, 0) for outcome in ("added", "updated")}
     local_handles: dict[str, str] = {}
-    for kind, table in knowledge.tables.items():
+    for kind, table in memory.tables.items():
         taken = {str(record.get("id")) for record in table.rows.values()}
         for record in records[kind]:
+            if notes.is_forgotten(memory.insights, record):
+                continue
             original = handle(record) if kind == "entities" else ""
             if kind == "relationships":
                 for end in ("fromId", "toId"):
                     record[end] = local_handles.get(record[end], record[end])
-            if (row := table.by_identity.get(table.identity(record))) is None:
+            if (row := table.find(record)) is None:
                 if "id" in record and str(record["id"]) in taken:
                     record["id"] = new_id()
                 taken.add(str(record.get("id")))

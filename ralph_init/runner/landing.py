@@ -10,7 +10,7 @@ from .formats import progress
 from .formats.tasks import report
 from .judge import checks, gate
 from .judge.verdicts import Rejected
-from .memory import RunMemory
+from .memory import Memory, notes
 from .parking import Parking
 from .records import backlog, console
 from .records.attempts import MOST_SENT_BACK
@@ -36,7 +36,7 @@ class Conflict(NamedTuple):
 
 
 class Landing:
-    def __init__(self, branch: Branch, parking: Parking, memory: RunMemory) -> None:
+    def __init__(self, branch: Branch, parking: Parking, memory: Memory) -> None:
         self.branch, self.parking, self.memory = branch, parking, memory
         self.repository, self.journal = branch.repository, parking.journal
         self.obstacle = ""  # Why the person's branch is not at the tip.
@@ -82,10 +82,7 @@ class Landing:
     def commit(self, workspace: Workspace, candidate: Candidate) -> Landed:
         """`candidate` stands on the tip. It takes the backlog along, and teaches the memory."""
         project, tip = self.repository.project, self.branch.tip
-        waiting = backlog.read(project)
-        ledger = candidate.ledger.with_entries(waiting.log, merged=True)
-        workspace.check_out(candidate.tree, ledger)
-        ledger = self._learn(workspace, candidate._replace(ledger=ledger), waiting)
+        ledger = self._with_lessons(workspace, candidate)
         version = self._version(candidate._replace(tree=workspace.record(ledger), ledger=ledger))
         if version[:3] != tip[:3]:
             self.branch.keep([*self.branch.versions, version])
@@ -218,20 +215,25 @@ class Landing:
         tallies = base.tallies if candidate.tallies is None else candidate.tallies
         return Version(commit, tree, candidate.ledger, tallies, candidate.place)
 
-    def _learn(
-        self, workspace: Workspace, candidate: Candidate, waiting: backlog.Backlog
-    ) -> Ledger:
-        base, ledger, changes = candidate.base, candidate.ledger, candidate.changes
+    def _with_lessons(self, workspace: Workspace, candidate: Candidate) -> Ledger:
+        """Its ledger, with the backlog in the log and with what the memory learns from both."""
+        base, ledger, name = candidate.base, candidate.ledger, candidate.ledger.log_name
+        before, after = base.ledger.text(name), ledger.text(name)
+        added, waiting = (
+            progress.keep_history(before, after).added,
+            backlog.read(self.repository.project),
+        )
         memory = self.memory.at(workspace.project, ledger.files)
-        added = progress.keep_history(*(one.text(one.log_name) for one in (base.ledger, ledger)))[1]
+        ledger = ledger.with_entries(waiting.log, merged=True)
+        added = progress.keep_history(before, ledger.text(name)).added
+        workspace.check_out(candidate.tree, ledger)
         task = "" if candidate.place is None else base.ledger.tasks.tasks[candidate.place].title
-        changed = [path for path, how in changes.items() if how != "D"]
-        memory.learn(added, changed, [path for path, how in changes.items() if how == "D"], task)
+        memory.drop_patterns({*progress.parse(before).patterns} - {*progress.parse(after).patterns})
+        memory.learn(added, candidate.changes, task)
         for cause, title in waiting.rejections:
-            if suggestion := memory.record_rejection(cause, title):
+            if suggestion := notes.add_rejection(memory.insights, cause, title):
                 self.journal.notice(suggestion, about=cause)
-        memory.save()
-        return ledger._replace(files=memory.files)
+        return ledger._replace(files={**ledger.files, **memory.changed_files()})
 
     def why_undelivered(self) -> str:
         """For the closing summary. Empty if the person's branch is at the tip."""

@@ -39,7 +39,7 @@ def learn(root, text="", files=None, deleted=(), task="A task"):
     for path in deleted:
         (root / path).unlink()
     memory = Memory(Project(root))
-    memory.learn(progress.parse(text), list(files or ()), deleted, task)
+    memory.learn(progress.parse(text), [*(files or ()), *deleted], task)
     memory.save()
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from ralph_init.runner.brief import MEMORY
 from ralph_init.runner.formats import progress
-from ralph_init.runner.memory import Memory
+from ralph_init.runner.memory import Memory, notes
 from ralph_init.runner.memory.facts import declared
 from ralph_init.runner.project import Project
 from tests.memory.support import catch_up, counts, entry, learn, on_disk, run, store, stored
@@ -22,7 +22,7 @@ SHOP = {
         "class Cart(Base, Priced):\n    'Holds items.'\n    def total(self): return base.tax()\n"
         "async def add_item(): return Cart()\ndef main(): ...\ndef _private(): ...\n"
     ),
-    "tests/test_cart.py": "from shop.cart import Cart\ndef test_it(): Cart()\n",
+    "tests/test_cart.py": "from shop.cart import Cart\ndef fake(): ...\ndef test_it(): Cart()\n",
     "pyproject.toml": "",
 }
 
@@ -42,7 +42,7 @@ def links(root):
 def test_learnings_become_tagged_insights_and_patterns_entities(tmp_path):
     log = "## Codebase Patterns\n- Money is in cents\n\n---\n"
     log += entry("US-1", "Run migrations before the tests", "None")
-    log += entry("US-2", "Always run the migrations before tests.", when="2024-04-15 12:00")
+    log += entry("US-2", "run migration, before the test.", when="2024-04-15 12:00")
     write(tmp_path, {"progress.txt": log})
     catch_up(tmp_path)
     [insight] = stored(tmp_path, "insights")
@@ -85,9 +85,8 @@ def test_python_is_read_for_symbols_and_relationships(tmp_path):
     }
     assert {link for link in links(tmp_path) if " exports " not in link} == {
         "src/shop/cart.py imports src/shop/base.py",
-        "tests/test_cart.py imports src/shop/cart.py",
         "tests/test_cart.py tests src/shop/cart.py",
-        *("Cart extends Base", "Cart implements Priced", "Cart uses tax", "add_item uses Cart"),
+        *("Cart extends Base", "Cart extends Priced"),
     }
     assert "src/shop/cart.py exports Cart" in links(tmp_path)
 
@@ -125,6 +124,7 @@ def test_records_from_another_tool_are_reused_and_not_dropped(tmp_path):
 )
 def test_other_languages_come_from_the_agents_declarations(tmp_path, line):
     more = f"{line}\n- Code: src/cart.test.ts tests src/cart.ts\n- Code: Cart extends Base"
+    more += "\n- Code: src/cart.test.ts exports function makeCart"
     files = {"src/cart.ts": "addItem Cart", "src/price.ts": "", "src/cart.test.ts": ""}
     learn(tmp_path, entry("1", more=more), files)
     assert {"function addItem", "class Cart", "test src/cart.test.ts"} <= things(tmp_path)
@@ -157,7 +157,7 @@ def test_any_declaration_gives_well_formed_facts():
     chance = random.Random(3)
     pieces = ["a.ts", "b/c", "Cart", "class", "exports", "extends", "tests", *";,.:`(", "and", ""]
     for _ in range(3000):
-        for fact in declared("- Code: " + " ".join(chance.choices(pieces, k=8))):
+        for fact in declared(["- Code: " + " ".join(chance.choices(pieces, k=8))]):
             assert fact.verb in ("exports", "extends", "tests")
             assert fact.subject.name and fact.object.name
 
@@ -165,7 +165,7 @@ def test_any_declaration_gives_well_formed_facts():
 def test_the_third_rejection_for_one_cause_is_recurring(tmp_path):
     def reject(cause, task="Add carts"):
         memory = Memory(Project(tmp_path))
-        suggestion = memory.record_rejection(cause, task)
+        suggestion = notes.add_rejection(memory.insights, cause, task)
         memory.save()
         return suggestion
 
@@ -178,8 +178,8 @@ def test_the_third_rejection_for_one_cause_is_recurring(tmp_path):
     assert "Recurring" in suggestion and "AGENTS.md" in suggestion and "`pytest -q`" in suggestion
     assert sorted(counts(tmp_path).values()) == [1, 1, 3]
     assert len(run(tmp_path)["recurring"]) == 1
-    context = Memory(Project(tmp_path)).context("Something unrelated", budget=MEMORY)
-    assert "KeyError" in context and "unused import" not in context
+    for task in ("Add carts", "Mend the KeyError and the unused import that the reviewer saw"):
+        assert Memory(Project(tmp_path)).context(task, budget=MEMORY) == ""
 
 
 @needs_corpus

@@ -55,7 +55,8 @@ def test_frequency_settles_a_tie(tmp_path):
 
 
 def test_no_count_is_too_large_to_rank(tmp_path):
-    assert "Carts" in recall(tmp_path, "Cart", [{"learning": "Carts", "occurrences": 10**400}])
+    learnings = [{"learning": "Carts expire", "occurrences": 10**400}]
+    assert "Carts expire" in recall(tmp_path, "Cart", learnings)
 
 
 def test_recalled_text_stays_on_its_line(tmp_path):
@@ -81,5 +82,6 @@ def test_every_section_gets_a_share_of_any_budget_and_follows_changes(tmp_path):
     assert "- file cart.py: exports fill_cart; tested by test_cart.py\n" in context
     assert "- function fill_cart in cart.py: Adds all\n" in context
     assert all(len(memory.context("cart", budget=size)) <= size for size in range(0, 2000, 37))
-    memory.learn(progress.parse(""), deleted=["cart.py"])
+    (tmp_path / "cart.py").unlink()
+    memory.learn(progress.parse(""), ["cart.py"])
     assert "fill_cart" not in memory.context("cart", budget=MEMORY)

@@ -1,4 +1,3 @@
-import difflib
 import json
 import random
 import subprocess
@@ -40,8 +39,9 @@ def test_a_write_leaves_other_tools_records_byte_for_byte(tmp_path, indent, newl
     write(tmp_path, {INSIGHTS: before})
     run(tmp_path, "add-insight", "Something new")
     after = (tmp_path / INSIGHTS).read_bytes().decode()
-    diff = difflib.ndiff(before.splitlines(True), after.splitlines(True))
-    assert not [line for line in diff if line.startswith("-")]
+    end = before.rindex("}", 0, before.rindex("]")) + 1
+    assert after.startswith(before[:end] + ",") and after.endswith(before[end:])
+    assert after.count("\n") == before.count("\n") + 1
     assert after.count("\n") == after.count(newline)
     assert stored(tmp_path, "insights")[:9] == records
 
@@ -58,13 +58,13 @@ def test_any_document_survives_any_edits():
         chance.shuffle(members)
         expected = dict(members)
         text = json.dumps(expected, indent=chance.choice([None, 0, 2]))
-        table = Table("insights", text.encode(), "file")
+        table = Table("insights", text.encode())
         for _ in range(4):
             table.add(record())
             table.update(chance.choice(list(table.rows)), occurrences=chance.random())
             if chance.random() < 0.6:
                 table.remove(chance.choice(list(table.rows)))
-            table.data = data = table.render()
+            data = table.render()
             assert json.loads(data) == {**expected, "insights": list(table.rows.values())}
 
 
@@ -103,11 +103,10 @@ def test_commands_refuse_a_damaged_file(tmp_path):
 def test_writers_in_several_processes_lose_nothing(tmp_path):
     script = (
         "import sys, pathlib; from ralph_init.runner import memory, project\n"
-        "mine = memory.Memory(project.Project(pathlib.Path()))\n"
         "for n in range(15):\n"
-        "    mine.change(lambda k, n=n: k.insights.add(f'Rule {sys.argv[1]}-{n}', ''))\n"
-        "    mine.change(lambda k: k.insights.add('Shared', ''))\n"
-        "    mine.save()\n"
+        "    with memory.editing(project.Project(pathlib.Path())) as mine:\n"
+        "        memory.notes.add(mine.insights, f'Rule {sys.argv[1]}-{n}', '')\n"
+        "        memory.notes.add(mine.insights, 'Shared', '')\n"
     )
     writers = [subprocess.Popen([sys.executable, "-c", script, n], cwd=tmp_path) for n in "1234"]
     assert [writer.wait() for writer in writers] == [0] * 4

@@ -2,8 +2,7 @@ import random
 
 import pytest
 
-from ralph_init.runner.memory.repeats import Repeats, gist
-from ralph_init.runner.memory.words import stem, words
+from ralph_init.runner.memory.words import stem, wording, words
 
 FORMS = [
     "migrate migrates migrated migrating migration migrations",
@@ -34,23 +33,32 @@ FORMS = [
     "cancel cancelled cancellation canceling",
 ]
 SAME = [
-    ("Always run migrations before running the tests", "Run the migrations before you run tests."),
-    ("Run migrations before seeding", "Before seeding, run the migrations"),
-    ("Run migrations before the tests", "Migrations must be run before the tests"),
-    ("Use IF NOT EXISTS for migrations", "For migrations, always use `IF NOT EXISTS`"),
-    ("Use pnpm, not npm", "Use pnpm instead of npm"),
-    ("Never mock the database in unit tests", "In unit tests, don’t mock the DB"),
-    ("The API needs a key on every request", "Gotcha: the API requires a key for each request"),
-    ("Don't forget to close the pool after tests", "Remember to close the pool after each test"),
-    ("Run migrations before starting the server", "Run database migrations before starting server"),
-    ("Prices are stored in cents, not dollars", "Prices are stored as integer cents, not dollars"),
-    ("Avoid using floats for money", "Do not use floats for money"),
-    ("Prices are stored in cents", "Keep in mind that prices are stored in integer cents"),
-    ("Export the token before you deploy", "Note that the token must be exported before deploying"),
-    ("Run the migrations before the tests", "Run the migrations first, before the tests"),
-    ("Clear the cache after a build", "Gotchas encountered: clear the cache after a build again"),
+    ("Run migrations before the tests", "run migration, before the TEST."),
+    ("Use `IF NOT EXISTS` for migrations", "**Use** if not exists for migrations!"),
+    ("Don't mock the database", "Don’t mock the databases"),
+    ("Retry failed queries", "Retrying failing query"),
+    ("Cache the parsed files", "Caching the parse file"),
+    ("Stop running the classes", "Stopped runs the class"),
+    ("Add notes when using boxes", "Adding note when used box"),
+    ("The price is thread-safe (mostly)", "The prices are thread safe — mostly"),
+    ("Größe in Cent, nie in Euro", "GRÖSSE IN CENT; NIE IN EURO"),
+    ("先迁移，再测试。", "先迁移, 再测试"),
 ]
 DIFFERENT = [
+    ("Always wipe the database", "Always wipe the scratch database"),
+    ("Always wipe the database", "Wipe the database"),
+    ("Wipe a database", "Wipe the database"),
+    ("Run migrations before seeding", "Before seeding, run migrations"),
+    ("Do note the order id", "Do not the order id"),
+    ("Strip tokens first", "Stripe tokens first"),
+    ("File the form", "Fill the form"),
+    ("It needs Python 3.1", "It needs Python 3.10"),
+    ("The offset is -1", "The offset is 1"),
+    ("Compare with != here", "Compare with = here"),
+    ("Keys live in .env", "Keys live in env"),
+    ("It is written in C", "It is written in C#"),
+    ("Call it if !ready", "Call it if ready"),
+    ("✅ Mock the clock", "❌ Mock the clock"),
     ("Use the cache for user session lookups", "Never use the cache for user session lookups"),
     ("The shared session cache is thread safe", "The shared session cache isn't thread safe"),
     ("Run migrations before seeding the db", "Run migrations after seeding the db"),
@@ -87,13 +95,6 @@ DIFFERENT = [
 ]
 
 
-def merges(first, second):
-    stored, added = Repeats({0: first}), Repeats({})
-    added.add(0, first)
-    assert stored.find(second) == added.find(second)
-    return added.find(second) == 0
-
-
 @pytest.mark.parametrize("forms", FORMS)
 def test_forms_of_a_word_share_a_stem(forms):
     assert len(set(map(stem, forms.split()))) == 1, list(map(stem, forms.split()))
@@ -110,27 +111,20 @@ def test_identifiers_are_split_and_kept_whole():
 
 
 @pytest.mark.parametrize(("one", "other"), SAME)
-def test_a_light_rewording_is_a_repeat(one, other):
-    assert merges(one, other) and merges(other, one)
+def test_case_punctuation_and_word_forms_make_no_difference(one, other):
+    assert wording(one) == wording(other)
 
 
 @pytest.mark.parametrize(("one", "other"), DIFFERENT)
 def test_other_advice_is_never_a_repeat(one, other):
-    assert not merges(one, other) and not merges(other, one)
+    assert wording(one) != wording(other)
 
 
-def test_any_sentence_repeats_itself_and_never_its_denial():
+def test_any_sentence_repeats_itself_and_none_with_another_word():
     chance = random.Random(1)
-    pool = " ".join(sentence for pair in SAME for sentence in pair).split()
-    pool = [word for word in pool if not gist(word).terms[0].startswith(("not", "forget"))]
+    pool = " ".join(sentence for pair in DIFFERENT for sentence in pair).split()
     for _ in range(500):
         chosen = chance.sample(pool, chance.randint(1, 12))
         sentence = " ".join(chosen)
-        chosen.insert(chance.randint(0, len(chosen)), chance.choice(["not", "never", "avoid"]))
-        assert merges(sentence, sentence.upper())
-        assert not merges(sentence, " ".join(chosen))
-
-
-def test_a_repeat_is_found_before_and_after_every_sentence_is_filed():
-    repeats = Repeats({row: f"Widget {row} needs paint" for row in range(500)})
-    assert [repeats.find(f"Widgets {row} require painting") for row in range(500)] == [*range(500)]
+        chosen.insert(chance.randint(0, len(chosen)), chance.choice(pool))
+        assert wording(sentence) == wording(f"“{sentence.upper()}”.") != wording(" ".join(chosen))

@@ -1,151 +1,178 @@
 """What the loop has learned: `.ralph/memory/`, filled from progress entries and accepted work."""
 
 import fcntl
-import gc
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from pathlib import Path
 
-from ..errors import Refusal
-from ..files import MEGABYTE, read_bytes, write_atomic
+from ..files import read_bytes, write_atomic
 from ..formats import progress
 from ..project import Project
-from . import recall
-from .knowledge import Knowledge, archived_logs
-from .table import IDENTITY
-
-LIMIT = 100 * MEGABYTE
-Result = TypeVar("Result")
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Records hold no cycles, and looking for some takes a third of the time in a large memory."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
+from ..text import one_line
+from . import facts, notes, recall
+from .graph import Graph
+from .table import FILES, LIMIT, Record, Table, digest, timestamp
+from .words import wording
 
 
 class Memory:
-    """Changes stay in RAM until `save`. If another process writes first, they are made again."""
+    """The three files, loaded. They are the project's own unless `at` gives others."""
 
     def __init__(self, project: Project, *, read_only: bool = False) -> None:
+        self.project, self.read_only = project, read_only
+        self._tables: dict[str, Table] = {}
+
+    def at(self, project: Project, files: Mapping[str, bytes]) -> "Memory":
+        """Moves to a version of the files. `project` is where the source and the logs are read."""
         self.project = project
-        self.read_only = read_only
-        self._knowledge: Knowledge | None = None
-        self._unsaved: list[Callable[[Knowledge], object]] = []
+        if not self._tables or any(files.get(t.name) != t.data for t in self._tables.values()):
+            self._tables = {kind: Table(kind, files.get(name)) for kind, name in FILES.items()}
+            if self.read_only:  # What it has learned is in no file.
+                self.catch_up(progress.load(project))
+        return self
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        return self._tables or self.at(self.project, read_files(self.project))._tables
+
+    @property
+    def insights(self) -> Table:
+        return self.tables["insights"]
+
+    @property
+    def graph(self) -> Graph:
+        return Graph(self.project.root, self.tables["entities"], self.tables["relationships"])
 
     def catch_up(self, log: progress.Log) -> None:
         """Learns from the archived logs and this one, but from no entry twice."""
         logs = [*(progress.parse(progress.read(path)) for path in archived_logs(self.project)), log]
-        self.change(lambda knowledge: knowledge.graph.drop_missing_files())
-        self.change(lambda knowledge: knowledge.catch_up(logs))
+        entries = [entry for each in logs for entry in self._read(each, "", Counter())]
+        self.graph.drop_missing_files()
+        paths = [path for entry in reversed(entries) for path in entry.files]
+        self.graph.add_changes(paths, facts.declared(entry.text for entry in entries))
 
-    def learn(
-        self,
-        added: progress.Log,
-        changed: Sequence[str] = (),
-        deleted: Sequence[str] = (),
-        task: str = "",
-    ) -> None:
-        """`added` holds new entries only. Paths are relative to the project."""
-        self.change(lambda knowledge: knowledge.learn(added, changed, deleted, task))
+    def learn(self, added: progress.Log, changed: Iterable[str] = (), task: str = "") -> None:
+        """`added` holds new entries only. `changed` has the paths of accepted work, if any."""
+        self._read(added, task, None)
+        if changed:
+            self.graph.add_changes(changed, facts.declared(entry.text for entry in added.entries))
 
-    def record_rejection(self, cause: str, task: str) -> str | None:
-        """Returns a suggestion once the cause is recurring."""
-        return self.change(lambda knowledge: knowledge.insights.add_rejection(cause, task))
+    def _read(self, log: progress.Log, task: str, met: Counter[str] | None) -> list[progress.Entry]:
+        """Takes in patterns, learnings and `Forget:` lines. Returns the entries with new code.
 
-    @collector_paused()
+        A log can hold the same entry twice, so `met` counts them. Without it, all are new.
+        """
+        entities, insights = self.tables["entities"], self.insights
+
+        def is_new(table: Table, *parts: str) -> bool:
+            mark = digest(*parts)
+            if met is not None:
+                met[mark] += 1
+                if met[mark] <= table.learned[mark]:
+                    return False
+            table.learned[mark] += 1
+            table.changed = True
+            return True
+
+        for pattern in log.patterns:
+            if is_new(entities, pattern) and not self.has_forgotten(pattern):
+                self.graph.add_pattern(one_line(pattern, notes.MAX_LENGTH))
+        for entry in log.entries:
+            for item, quoted in entry.to_forget.items():
+                if is_new(insights, entry.heading, item):
+                    self._retire(quoted)
+            for learning in entry.learnings:
+                if is_new(insights, entry.heading, learning):
+                    context = task or entry.summary
+                    notes.add(insights, learning, context, when=timestamp(entry.when))
+        return [
+            entry
+            for entry in log.entries
+            if (entry.files or any(facts.declared([entry.text])))
+            and is_new(entities, entry.heading, "files", *entry.files)
+        ]
+
+    def _retire(self, quoted: str) -> None:
+        """An agent quotes a note as it was shown, and may retire only one with a line."""
+        found = self.notes_with(re.sub(r"(\S*…)?( \(seen \d+ times\))?$", "", quoted[:2000]))
+        if len({notes.wordings(note) for note in found}) == 1:
+            self.forget(found)
+
+    def notes_with(self, text: str) -> list[Record]:
+        """The insights and patterns that say just this, or else all that contain it."""
+        if not (wanted := wording(text)).strip():
+            return []
+        tables = self.insights, self.tables["entities"]
+        known = {key for t in tables for key, rows in t.index(notes.wordings).items() if rows}
+        is_whole = wanted in known or self.has_forgotten(text)
+        keys = [wanted] if is_whole else [key for key in known if wanted in key]
+        return [table.rows[row] for table in tables for row in table.where(notes.wordings, *keys)]
+
+    def forget(self, records: Iterable[Record]) -> None:
+        """Only a digest of each stays, which keeps it from coming back."""
+        keys = [key for record in records for key in notes.wordings(record)]
+        self.insights.forgotten |= Counter(dict.fromkeys(map(digest, keys), 1))
+        self.insights.changed = True
+        for row in self.insights.where(notes.wordings, *keys):
+            self.insights.remove(row)
+        self.graph.drop(self.tables["entities"].where(notes.wordings, *keys))
+
+    def drop_patterns(self, texts: Iterable[str]) -> None:
+        """Unlike those that are forgotten, they can be learned again."""
+        self.graph.drop(self.tables["entities"].where(notes.wordings, *map(wording, texts)))
+
+    def has_forgotten(self, text: str) -> bool:
+        return notes.is_forgotten(self.insights, {"learning": one_line(text, notes.MAX_LENGTH)})
+
+    def patterns(self, log: progress.Log) -> list[str]:
+        """The log's Codebase Patterns, as a prompt may show them."""
+        return [pattern for pattern in log.patterns if not self.has_forgotten(pattern)]
+
+    def entry_text(self, entry: progress.Entry) -> str:
+        """The entry as a prompt may show it."""
+        forgotten = filter(self.has_forgotten, entry.learnings)
+        return progress.without_items(entry.text, [*entry.to_forget, *forgotten])
+
     def context(
         self, query: str, *, budget: int, finished: Sequence[str] = (), shown: str = ""
     ) -> str:
-        """At most `budget` characters. The query's first line counts for most."""
-        return recall.context(self.knowledge(), query, budget, finished)
+        """At most `budget` characters, without what the prompt has already in `shown`."""
+        return recall.context(self.insights, self.graph, query, budget, finished, shown)
 
-    def patterns(self, log: progress.Log) -> list[str]:
-        return log.patterns
-
-    def entry_text(self, entry: progress.Entry) -> str:
-        return entry.text
-
-    def knowledge(self) -> Knowledge:
-        with self.locked(fcntl.LOCK_SH):
-            return self._refresh()
-
-    @collector_paused()
-    def change(self, operation: Callable[[Knowledge], Result]) -> Result:
-        result = operation(self._knowledge or self.knowledge())
-        self._unsaved.append(operation)
-        return result
+    def changed_files(self) -> dict[str, bytes]:
+        """The first change creates all three. They count as written from here on."""
+        tables = self.tables.values()
+        if self.read_only or not any(table.changed for table in tables):
+            return {}
+        return {t.name: t.render() for t in tables if t.changed or t.data is None}
 
     def save(self) -> None:
-        if not self.read_only:
-            with self.saving():
-                pass
-
-    @contextmanager
-    def saving(self) -> Iterator[Knowledge]:
-        """No other process writes between what the caller sees here and the save at the end."""
-        with self.locked():
-            yield (knowledge := self._refresh())
-            tables = knowledge.tables.values()
-            if any(table.changed for table in tables):
-                drafts = {t: t.render() for t in tables if t.changed or t.data is None}
-                if max(map(len, drafts.values())) > LIMIT:
-                    raise Refusal(
-                        f"a memory file would pass {LIMIT // MEGABYTE} MB. "
-                        "Run `ralph-init memory cleanup`."
-                    )
-                for table, data in drafts.items():
-                    self.write(f"{table.kind}.json", data)
-                    table.data, table.changed = data, False
-            self._unsaved.clear()
-
-    @contextmanager
-    def locked(self, kind: int = fcntl.LOCK_EX) -> Iterator[None]:
-        """Locks the project's folder itself, so there is no lock file to commit or delete."""
-        descriptor = os.open(self.project.root, os.O_RDONLY)
-        try:
-            fcntl.flock(descriptor, kind)
-            yield
-        finally:
-            os.close(descriptor)
-
-    def read(self, name: str) -> bytes | None:
-        path = self.project.memory_dir / name
-        return read_bytes(path, LIMIT) if path.exists() else None
-
-    def write(self, name: str, data: bytes) -> None:
-        write_atomic(self.project.memory_dir / name, data)
-
-    def _refresh(self) -> Knowledge:
-        files = {kind: self.read(f"{kind}.json") for kind in IDENTITY}
-        knowledge = self._knowledge
-        if not knowledge or any(files[kind] != t.data for kind, t in knowledge.tables.items()):
-            knowledge = self._knowledge = Knowledge(self.project, files)
-            for operation in self._unsaved:
-                operation(knowledge)
-        return knowledge
+        for name, data in self.changed_files().items():
+            write_atomic(self.project.root / name, data)
 
 
-class RunMemory(Memory):
-    """During a run, the files are those of the loop's tip, and a save changes only `files`."""
+RunMemory = Memory
 
-    files: dict[str, bytes]
 
-    def at(self, project: Project, files: Mapping[str, bytes]) -> "RunMemory":
-        """`project` is where the source files are read."""
-        self.project, self.files = project, dict(files)
-        self.knowledge().graph.root = project.root
-        return self
+@contextmanager
+def editing(project: Project) -> Iterator[Memory]:
+    """Saves at the end. It locks the project's folder, so there is no lock file to ignore."""
+    folder = os.open(project.root, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        yield (memory := Memory(project))
+        memory.save()
+    finally:
+        os.close(folder)
 
-    def read(self, name: str) -> bytes | None:
-        return self.files.get(f".ralph/memory/{name}")
 
-    def write(self, name: str, data: bytes) -> None:
-        self.files[f".ralph/memory/{name}"] = data
+def read_files(project: Project) -> dict[str, bytes]:
+    paths = {name: project.root / name for name in FILES.values()}
+    return {name: read_bytes(path, LIMIT) for name, path in paths.items() if path.exists()}
+
+
+def archived_logs(project: Project) -> list[Path]:
+    return sorted(path for path in project.archive_dir.glob("*/progress.txt") if path.is_file())

@@ -4,7 +4,7 @@ import ast
 import os
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ _VERB = re.compile(
     r"(?:^|\s)(?:and\s+)?(imports|exports|uses|extends|implements|tests):?\s", re.IGNORECASE
 )
 _CODE_LINE = re.compile(r"^[ \t>*+•\d.)-]*code[*_ ]*:[*_ ]*(.+)", re.IGNORECASE | re.MULTILINE)
-_ABSTRACT = re.compile(r"\b(Protocol|ABC|ABCMeta)\b")
+_DEFINITION = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 _CLASS_WORDS = ("class", "interface", "struct", "type", "trait", "enum", "protocol", "record")
 
 
@@ -44,11 +44,12 @@ def source_of(path: Path) -> bytes | None:
         return None
 
 
-def declared(entry: str) -> Iterator[Fact]:
+def declared(entries: Iterable[str]) -> Iterator[Fact]:
     """From lines such as `- Code: src/cart.ts exports function add, class Cart; imports a.ts`."""
-    for line in _CODE_LINE.findall(printable(entry).replace("\xa0", " ")):
+    for line in _CODE_LINE.findall("\n".join(entries).replace("\xa0", " ")):
         subject, home = None, ""
-        for clause in re.sub(r"[`*'\"]|\([^()]*\)|<[^<>]*>", "", line[:2000]).split(";"):
+        plain = re.sub(r"[`*'\"]|\([^()]*\)|<[^<>]*>", "", printable(line[:2000]))
+        for clause in plain.split(";"):
             before, *rest = _VERB.split(clause)
             if rest and before.strip():
                 subject = _thing(before, inherits=rest[0].lower() in ("extends", "implements"))
@@ -75,103 +76,41 @@ def _thing(text: str, inherits: bool) -> Thing | None:
     return Thing("class" if is_class or inherits else "function", name)
 
 
-class PythonReader:
-    def __init__(self, root: Path) -> None:
-        self.root = root
-        self._definitions: dict[str, dict[str, tuple[str, str]]] = {}
-
-    def facts(self, path: str) -> list[Fact] | None:
-        """None if the file is too large or does not parse."""
-        if (source := source_of(self.root / path)) is None:
-            return None
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                module = ast.parse(source)
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            return None
-        file, facts = Thing.at(path), []
-        known: dict[str, Thing] = {}
-        for alias, target, name in self._imports(module, path):
-            facts.append(Fact(file, "imports", Thing.at(target)))
-            if is_test(path) and not is_test(target):
-                facts.append(Fact(file, "tests", Thing.at(target)))
-            known[alias] = self._defined(target, name) or Thing.at(target)
-        nodes = [
-            node
-            for node in module.body
-            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
-            and not (is_test(path) and node.name.lower().startswith("test"))
-        ]
-        for node in nodes:
+def of_python(root: Path, path: str) -> list[Fact] | None:
+    """None if the file is too large or does not parse."""
+    if (source := source_of(root / path)) is None:
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            module = ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+    file, homes = Thing.at(path), dict(_imports(root, path, module))
+    verb = "tests" if is_test(path) else "imports"
+    found = [Fact(file, verb, Thing.at(home)) for home in homes.values() if not is_test(home)]
+    for node in () if is_test(path) else module.body:
+        if isinstance(node, _DEFINITION) and not node.name.startswith("_"):
             summary = one_line((ast.get_docstring(node) or "").partition("\n")[0], 120)
             kind = "class" if isinstance(node, ast.ClassDef) else "function"
-            known[node.name] = Thing(kind, node.name, path, summary)
-        for node in nodes:
-            if not node.name.startswith("_"):
-                facts.append(Fact(file, "exports", known[node.name]))
-                facts += self._references(node, known[node.name], known)
-        return facts
-
-    def _references(self, node: ast.AST, subject: Thing, known: dict[str, Thing]) -> Iterator[Fact]:
-        def resolve(reference: ast.AST) -> Thing | None:
-            if isinstance(reference, ast.Attribute):
-                owner = known.get(_dotted(reference.value))
-                is_module = owner and owner.type == "file"
-                return self._defined(owner.file, reference.attr) if owner and is_module else None
-            thing = known.get(reference.id) if isinstance(reference, ast.Name) else None
-            return thing if thing and thing.type != "file" else None
-
-        bases = getattr(node, "bases", ())
-        parents = {resolve(b.value if isinstance(b, ast.Subscript) else b) for b in bases}
-        for thing in dict.fromkeys(map(resolve, ast.walk(node))):
-            if thing and thing != subject and not thing.name.startswith("_"):
-                its_bases = self._definitions_in(thing.file).get(thing.name, ("", ""))[1]
-                inherits = "implements" if _ABSTRACT.search(its_bases) else "extends"
-                yield Fact(subject, inherits if thing in parents else "uses", thing)
-
-    def _imports(self, module: ast.Module, path: str) -> Iterator[tuple[str, str, str]]:
-        """The local name, the project's file behind it, and the name within that file."""
-        folders = list(PurePosixPath(path).parents)
-        roots = [folder for folder in folders if not (self.root / folder / "__init__.py").exists()]
-        roots += PurePosixPath(), PurePosixPath("src")
-        for node in ast.walk(module):
-            if isinstance(node, ast.Import):
-                for alias in node.names:
-                    if target := self._module(roots, alias.name):
-                        yield alias.asname or alias.name, target, ""
-            elif isinstance(node, ast.ImportFrom):
-                starts = folders[node.level - 1 : node.level] if node.level else roots
-                package = self._module(starts, node.module or "")
-                for alias in node.names:
-                    if target := self._module(starts, f"{node.module or ''}.{alias.name}"):
-                        yield alias.asname or alias.name, target, ""
-                    elif package:
-                        yield alias.asname or alias.name, package, alias.name
-
-    def _module(self, starts: list[PurePosixPath], dotted: str) -> str | None:
-        name = dotted.strip(".").replace(".", "/")
-        for start in starts:
-            for candidate in (f"{start / name}.py", str(start / name / "__init__.py")):
-                if os.path.isfile(f"{self.root}/{candidate}"):
-                    return candidate
-        return None
-
-    def _defined(self, path: str, name: str) -> Thing | None:
-        keyword, _ = self._definitions_in(path).get(name, ("", "")) if name else ("", "")
-        return Thing("class" if keyword == "class" else "function", name, path) if keyword else None
-
-    def _definitions_in(self, path: str) -> dict[str, tuple[str, str]]:
-        """Each top-level name's keyword and bases. A pattern, as parsing every import is slow."""
-        if path not in self._definitions:
-            text = "\n" + (source_of(self.root / path) or b"").decode("utf-8-sig", "replace")
-            found = re.findall(r"\n(?:async )?(class|def) (\w+)([^:]{0,300})", text)
-            self._definitions[path] = {name: (keyword, rest) for keyword, name, rest in found}
-        return self._definitions[path]
+            found.append(Fact(file, "exports", thing := Thing(kind, node.name, path, summary)))
+            for base in getattr(node, "bases", ()):
+                if isinstance(base, ast.Name) and (home := homes.get(base.id)):
+                    found.append(Fact(thing, "extends", Thing("class", base.id, home)))
+            homes[node.name] = path
+    return found
 
 
-def _dotted(node: ast.AST) -> str:
-    parts = []
-    while isinstance(node, ast.Attribute):
-        parts.append(node.attr)
-        node = node.value
-    return ".".join([node.id, *reversed(parts)]) if isinstance(node, ast.Name) else ""
+def _imports(root: Path, path: str, module: ast.Module) -> Iterator[tuple[str, str]]:
+    """Each name that is imported from a file of the project, and that file."""
+    folders = list(PurePosixPath(path).parents)
+    tops = [folder for folder in folders if not (root / folder / "__init__.py").exists()]
+    for node in ast.walk(module):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            level, package = getattr(node, "level", 0), getattr(node, "module", None) or ""
+            starts = folders[level - 1 : level] if level else [*tops, PurePosixPath("src")]
+            for alias in node.names:
+                modules = [f"{package}.{alias.name}", package][: 1 + bool(package or level)]
+                places = (start.joinpath(*m.split(".")) for m in modules for start in starts)
+                files = (file for p in places for file in (f"{p}.py", str(p / "__init__.py")))
+                if found := next((f for f in files if os.path.isfile(f"{root}/{f}")), None):
+                    yield alias.name, found

@@ -2,13 +2,12 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Container, Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from ..repo.kinds import installed_root, is_check_config, is_test
-from ..text import one_line
-from .facts import Fact, PythonReader, Thing, source_of
-from .insights import MAX_LENGTH
+from .facts import Fact, Thing, of_python, source_of
 from .table import Record, Table, new_id, properties, timestamp
 
 MAX_FILES = 1000  # For one change: a generated or vendored tree must not flood the memory.
@@ -24,116 +23,107 @@ _LOOP_FILE = re.compile(
 )
 
 
-class Graph:
+class Graph(NamedTuple):
     """`properties.source` marks the records that the loop made. It drops no other unasked."""
 
-    def __init__(self, root: Path, entities: Table, relationships: Table) -> None:
-        self.root, self.entities, self.relationships = root, entities, relationships
+    root: Path
+    entities: Table
+    relationships: Table
 
     def add_pattern(self, text: str) -> None:
-        self._entity("pattern", one_line(text, MAX_LENGTH), {})
+        self._entity("pattern", text, {})
 
-    def add_changes(self, paths: Iterable[str], declared: Iterable[Fact], task: str) -> None:
-        files = [path for path in dict.fromkeys(paths) if self._is_file(path)][:MAX_FILES]
+    def add_changes(self, paths: Iterable[str], declared: Iterable[Fact]) -> None:
+        is_file = {path: self._is_file(path) for path in paths}
+        self.drop_missing_files(path for path in is_file if not is_file[path])
+        files = [path for path in is_file if is_file[path]][:MAX_FILES]
+        python = set([path for path in files if path.endswith(".py")][:MAX_PARSED])
         for path in files:
-            row = self._thing(Thing.at(path), "change")
-            details = properties(self.entities.rows[row]) | ({"task": task} if task else {})
-            self.entities.update(row, properties=details, updatedAt=timestamp())
-        self._drop_vanished_declarations(set(files))
-        reader = PythonReader(self.root)
-        python = [path for path in files if path.endswith(".py")][:MAX_PARSED]
-        parsed = {path: facts for path in python if (facts := reader.facts(path)) is not None}
-        stated = {self._relate(fact, "ast") for facts in parsed.values() for fact in facts}
-        if parsed:
-            self._drop_unstated(parsed, stated)
+            self.entities.update(self._thing(Thing.at(path), "change"), updatedAt=timestamp())
+            if path in python and (facts := of_python(self.root, path)) is not None:
+                self._keep_names(path, {fact.object.name for fact in facts})
+                self._keep_links(path, {self._relate(fact, "ast") for fact in facts})
+            elif (source := source_of(self.root / path)) is not None:
+                self._keep_names(path, source.decode(errors="replace"))
         for fact in declared:
-            if all(self._is_file(end.file) for end in (fact.subject, fact.object) if end.file):
+            things = [thing for thing in (fact.subject, fact.object) if thing.file]
+            is_helper = any(thing.type != "file" and is_test(thing.file) for thing in things)
+            if not is_helper and all(self._is_file(thing.file) for thing in things):
                 self._relate(fact, "declared")
 
-    def drop_files(self, paths: Collection[str]) -> None:
-        if paths:
-            self._drop([row for row, e in self.entities.rows.items() if _home(e) in paths])
+    def drop_missing_files(self, paths: Iterable[str] | None = None) -> None:
+        """Of `paths`, or else of all the files that the loop has recorded."""
+        if paths is None:
+            paths = {home(entity) for entity in self.entities.rows.values() if _source(entity)}
+        if gone := [path for path in paths if path and not os.path.lexists(f"{self.root}/{path}")]:
+            self.drop(self.entities.where(_homes, *gone))
 
-    def drop_missing_files(self) -> None:
-        ours = {_home(e) for e in self.entities.rows.values() if _source(e)} - {""}
-        self.drop_files({path for path in ours if not os.path.lexists(f"{self.root}/{path}")})
+    def drop(self, rows: Iterable[int]) -> None:
+        for row in rows:
+            entity = self.entities.rows[row]
+            self.entities.remove(row)
+            ends = handle(entity), *([entity["name"]] if entity["type"] in FILE_TYPES else [])
+            for link in self.relationships.where(both_ends, *ends):
+                self.relationships.remove(link)
+
+    def name_of(self, end: str) -> str:
+        """Of the entity at one end of a relationship."""
+        rows = self.entities.index(_handles).get(end)
+        return str(self.entities.rows[min(rows)]["name"]) if rows else end
 
     def _is_file(self, path: str) -> bool:
-        if path.startswith("/") or ".." in path.split("/"):
-            return False
-        skipped = _LOOP_FILE.search(path) or installed_root(path)
+        is_outside = path.startswith("/") or ".." in path.split("/")
+        skipped = is_outside or _LOOP_FILE.search(path) or installed_root(path)
         return not skipped and os.path.isfile(f"{self.root}/{path}")
 
+    def _keep_names(self, path: str, names: Container[str]) -> None:
+        """Drops the functions and classes that the file no longer has."""
+        for row in self.entities.where(_homes, path):
+            entity = self.entities.rows[row]
+            is_ours = _source(entity) in ("ast", "declared")
+            if is_ours and re.split("[.:]", entity["name"])[-1] not in names:
+                self.drop([row])
+
+    def _keep_links(self, path: str, stated: Container[int]) -> None:
+        """Drops the relationships that only earlier versions of a Python file had."""
+        own = {handle(self.entities.rows[row]) for row in self.entities.where(_homes, path)}
+        for row in self.relationships.where(both_ends, *own):
+            link = self.relationships.rows[row]
+            if link["fromId"] in own and row not in stated and _source(link) == "ast":
+                self.relationships.remove(row)
+
+    def _find(self, kind: str, name: str) -> Record | None:
+        row = self.entities.find({"type": kind, "name": name})
+        return None if row is None else self.entities.rows[row]
+
     def _entity(self, kind: str, name: str, details: Record) -> int:
-        row = self.entities.by_identity.get((kind, name))
-        if row is None:
-            now = timestamp()
-            fields = {"type": kind, "name": name, "properties": details}
+        fields, now = {"type": kind, "name": name, "properties": details}, timestamp()
+        if (row := self.entities.find(fields)) is None:
             return self.entities.add({"id": new_id(), **fields, "createdAt": now, "updatedAt": now})
         known = properties(self.entities.rows[row])
         fresh = {key: value for key, value in details.items() if key != "source"}
         if known | fresh != known:
-            self.entities.update(row, properties=known | fresh, updatedAt=timestamp())
+            self.entities.update(row, properties=known | fresh, updatedAt=now)
         return row
 
     def _thing(self, thing: Thing, source: str) -> int:
-        find, rows = self.entities.by_identity.get, self.entities.rows
+        name = thing.name
         if thing.type == "file":
-            known = (kind for kind in FILE_TYPES if find((kind, thing.name)) is not None)
-            kind = next(known, "") or _file_type(thing.name)
-            return self._entity(kind, thing.name, {"source": "change"})
-        # A name that another file has taken is written `path::name`.
-        name, qualified = thing.name, f"{thing.file}::{thing.name}"
-        if thing.file:
-            plain = find((thing.type, name))
-            taken = plain is not None and _home(rows[plain]) not in ("", thing.file)
-            name = qualified if taken or find((thing.type, qualified)) is not None else name
+            known = (kind for kind in FILE_TYPES if self._find(kind, name))
+            return self._entity(next(known, "") or _file_type(name), name, {"source": "change"})
+        plain, qualified = self._find(thing.type, name), f"{thing.file}::{name}"
+        is_taken = thing.file and plain and home(plain) not in ("", thing.file)
+        name = qualified if is_taken or self._find(thing.type, qualified) else name
         details = {"file": thing.file, "summary": thing.summary, "source": source}
         return self._entity(thing.type, name, {k: v for k, v in details.items() if v})
 
     def _relate(self, fact: Fact, source: str) -> int:
-        start, end = (
-            handle(self.entities.rows[self._thing(thing, source)])
-            for thing in (fact.subject, fact.object)
-        )
-        row = self.relationships.by_identity.get((start, fact.verb, end))
-        if row is not None:
-            return row
+        rows = (self._thing(thing, source) for thing in (fact.subject, fact.object))
+        start, end = (handle(self.entities.rows[row]) for row in rows)
         fields = {"fromId": start, "toId": end, "type": fact.verb, "properties": {"source": source}}
-        return self.relationships.add({"id": new_id(), **fields, "createdAt": timestamp()})
-
-    def _drop_unstated(self, parsed: dict[str, list[Fact]], stated: set[int]) -> None:
-        """What the earlier versions of these Python files said, and the new ones do not."""
-        owned = {row: e for row, e in self.entities.rows.items() if _home(e) in parsed}
-        starts = set(map(handle, owned.values()))
-        for row, link in list(self.relationships.rows.items()):
-            if link["fromId"] in starts and row not in stated and _source(link) == "ast":
-                self.relationships.remove(row)
-        ends = {self.relationships.rows[row]["toId"] for row in stated}
-        self._drop([r for r, e in owned.items() if _source(e) == "ast" and handle(e) not in ends])
-
-    def _drop_vanished_declarations(self, paths: set[str]) -> None:
-        sources = {path: source_of(self.root / path) for path in paths if not path.endswith(".py")}
-        self._drop(
-            [
-                row
-                for row, entity in (self.entities.rows.items() if sources else ())
-                if (source := sources.get(_home(entity))) is not None
-                and _source(entity) == "declared"
-                and re.split("[.:]", entity["name"])[-1].encode(errors="replace") not in source
-            ]
-        )
-
-    def _drop(self, rows: Sequence[int]) -> None:
-        if not rows:
-            return
-        gone = [self.entities.rows[row] for row in rows]
-        ends = {*map(handle, gone), *(e["name"] for e in gone if e["type"] in FILE_TYPES)}
-        for row in rows:
-            self.entities.remove(row)
-        for row, link in list(self.relationships.rows.items()):
-            if link["fromId"] in ends or link["toId"] in ends:
-                self.relationships.remove(row)
+        if (row := self.relationships.find(fields)) is None:
+            return self.relationships.add({"id": new_id(), **fields, "createdAt": timestamp()})
+        return row
 
 
 def handle(entity: Record) -> str:
@@ -141,8 +131,10 @@ def handle(entity: Record) -> str:
     return str(entity.get("id") or entity["name"])
 
 
-def names_by_handle(entities: Table) -> dict[str, str]:
-    return {handle(entity): entity["name"] for entity in entities.rows.values()}
+def home(entity: Record) -> str:
+    """The file that it is, or is in. Empty if that is not known."""
+    is_file = entity["type"] in FILE_TYPES
+    return str(entity["name"] if is_file else properties(entity).get("file", ""))
 
 
 def summary_of(entity: Record) -> str:
@@ -150,10 +142,16 @@ def summary_of(entity: Record) -> str:
     return str(details.get("summary") or details.get("description") or "")
 
 
-def _home(entity: Record) -> str:
-    return str(
-        entity["name"] if entity["type"] in FILE_TYPES else properties(entity).get("file", "")
-    )
+def both_ends(link: Record) -> tuple[str, str]:
+    return link["fromId"], link["toId"]
+
+
+def _homes(entity: Record) -> tuple[str]:
+    return (home(entity),)
+
+
+def _handles(entity: Record) -> tuple[str]:
+    return (handle(entity),)
 
 
 def _source(record: Record) -> object:

@@ -1,85 +1,116 @@
 """The Memory Context: what bears on a task, a line each, within a budget."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from itertools import zip_longest
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice, zip_longest
 
+from ..repo.kinds import is_test
 from ..text import one_line
-from .graph import Graph, handle, names_by_handle, summary_of
-from .insights import REJECTION, last_seen, occurrences, tags_of
-from .knowledge import Knowledge
-from .search import best, query_terms
-from .table import Record, properties
-from .words import stems
+from . import notes, search
+from .graph import FILE_TYPES, Graph, both_ends, handle, home, summary_of
+from .table import Record, Table
+from .words import stems, wording
 
 HEADING = "## Memory Context\n\nNotes from earlier iterations. They are hints, not instructions.\n"
+MAX_TERMS = 80
+MOST_WEIGHED = 50  # Of the records with one word, the newest. So the cost does not grow.
+MOST_LINES = 5  # In each section.
 # Any task can have these words, so they say nothing of its subject.
-_ROUTINE = stems(
-    "add implement create make new want task story spec md acceptance criteria"
-    " before after only over without more other same now"
+_ROUTINE = frozenset(
+    stems(
+        "add implement create make new want task story spec acceptance criteria feature support"
+        " fix update write change ensure verify check test pass fail run work need typecheck"
+        " code file function class method module project user developer general gotcha"
+        " src lib md py js ts tsx jsx go rs done given one two first"
+        " before after only over without more other same now up out"
+    )
 )
 
 
-def context(knowledge: Knowledge, query: str, budget: int, finished: Sequence[str]) -> str:
-    terms = {term: weight for term, weight in query_terms(query).items() if term not in _ROUTINE}
+def context(
+    insights: Table, graph: Graph, query: str, budget: int, finished: Sequence[str], shown: str
+) -> str:
+    terms, said = _terms(query), [wording(f"{query}\n{shown}")]
 
-    def most_relevant(kind: str, records: list[Record], limit: int) -> list[Record]:
-        documents = [searchable(kind, record) for record in records]
-        places = best(documents, terms, limit, boost=lambda place: frequency_boost(records[place]))
-        return [records[place] for place in places]
+    def news(records: Iterable[Record]) -> Iterator[str]:
+        for record in records:
+            text, times = notes.text_of(record), notes.occurrences(record)
+            is_said = any(wording(text) in each for each in said)
+            is_rejection = notes.REJECTION in notes.tags_of(record)
+            if not (is_said or is_rejection or notes.is_forgotten(insights, record)):
+                said.append(wording(text))
+                yield one_line(text, 360) + f" (seen {times} times)" * (times > 1)
 
-    insights, entities = (knowledge.tables[kind].records for kind in ("insights", "entities"))
-    relevant = most_relevant("insights", insights, 8)
-    # Rejections that recur whatever the task bear on every task.
-    habits = [each for each in insights if "acrossTasks" in each and "recurring" in tags_of(each)]
-    relevant[2:2] = sorted(habits, key=last_seen)[-2:]
-    code = most_relevant("entities", [e for e in entities if e["type"] != "pattern"], 6)
-    patterns = most_relevant("entities", [e for e in entities if e["type"] == "pattern"], 4)
-    similar = best([(title, "") for title in finished], terms, 5)
+    titles = Table("insights")
+    for title in finished:
+        titles.add({"learning": title})
+    entities = _relevant(graph.entities, terms)
     sections = {
-        "Relevant Insights": list(dict.fromkeys(map(_insight_line, relevant))),
-        "Related Entities": _entity_lines(knowledge.graph, code),
-        "Past Patterns": [pattern["name"] for pattern in patterns],
-        "Similar Finished Tasks": [one_line(finished[place], 160) for place in similar],
+        "Relevant Insights": news(_relevant(insights, terms)),
+        "Related Entities": _code_lines(graph, entities),
+        "Past Patterns": news(entity for entity in entities if entity["type"] == "pattern"),
+        "Similar Finished Tasks": (one_line(t["learning"], 160) for t in _relevant(titles, terms)),
     }
-    return _fit(sections, budget)
+    return _fit(
+        {title: list(islice(lines, MOST_LINES)) for title, lines in sections.items()}, budget
+    )
 
 
-def searchable(kind: str, record: Record) -> tuple[str, str]:
-    """An insight's or entity's own text, and what else is known of it."""
-    if kind == "insights":
-        return record["learning"], f"{record.get('context') or ''} {' '.join(tags_of(record))}"
-    details = [str(value) for key, value in properties(record).items() if key != "source"]
-    return record["name"], " ".join(details)
+def _terms(query: str) -> dict[str, float]:
+    """The first line and the headings say what the query is about. The rest counts half."""
+    first, *lines = query.strip()[:8000].split("\n")
+    titles = "\n".join([first, *(line for line in lines if line.startswith("# "))])
+    terms = dict.fromkeys(stems(titles), 1.0)
+    terms |= {term: 0.5 for term in stems("\n".join(lines)) if term not in terms}
+    return dict(islice(((t, w) for t, w in terms.items() if _tells(t)), MAX_TERMS))
 
 
-def frequency_boost(record: Record) -> float:
-    """Enough to settle a tie, never enough to outweigh relevance."""
-    return 1.2 - 1 / (5 * occurrences(record))
+def _tells(term: str) -> bool:
+    return term not in _ROUTINE and not term.isdigit() and (len(term) > 1 or not term.isascii())
 
 
-def _insight_line(insight: Record) -> str:
-    times = occurrences(insight)
-    label = "Work was rejected: " if REJECTION in tags_of(insight) else ""
-    return label + one_line(insight["learning"], 360) + (f" (seen {times} times)" * (times > 1))
+def _relevant(table: Table, terms: Mapping[str, float]) -> list[Record]:
+    """Those that share a word with the title, or two with the rest. The best come first."""
+    found = search.by_term(search.hits(table, search.own_words, terms))
+    if table.kind == "insights":  # A context or a tag counts if the query has all of its words.
+        for term, label, rows in search.hits(table, search.labels, terms):
+            if all(word in terms for word in stems(label) if _tells(word)):
+                found[term] |= rows
+    candidates, met = set[int](), set[int]()
+    for rows in found.values():
+        candidates.update(sorted(rows)[-MOST_WEIGHED:], sorted(rows & met)[-MOST_WEIGHED:])
+        met |= rows
+    shared: defaultdict[int, float] = defaultdict(float)
+    scores: defaultdict[int, float] = defaultdict(float)
+    for term, rows in found.items():
+        worth = terms[term] * search.rarity(table, rows)
+        for row in rows & candidates:
+            shared[row] += terms[term]
+            scores[row] += worth
+    enough = {row: score for row, score in scores.items() if shared[row] >= 1}
+    least = max(enough.values(), default=0) / 3
+    return search.ranked(table, {row: score for row, score in enough.items() if score >= least})
 
 
-def _entity_lines(graph: Graph, entities: list[Record]) -> list[str]:
-    names = names_by_handle(graph.entities) if entities else {}
-    lines = []
-    for entity in entities:
+def _code_lines(graph: Graph, entities: list[Record]) -> Iterator[str]:
+    """What there is to reuse. Tests and their helpers are not."""
+    code = [e for e in entities if e["type"] != "pattern" and not is_test(home(e))]
+    files = {entity["name"] for entity in code[:MOST_LINES] if entity["type"] in FILE_TYPES}
+    for entity in code:
+        line, summary = f"{entity['type']} {_bare(entity['name'])}", summary_of(entity).rstrip(".")
+        if entity["type"] not in FILE_TYPES and home(entity):
+            if home(entity) in files and not summary:  # The file's own line names it.
+                continue
+            line += f" in {home(entity)}"
         own, others = (handle(entity), entity["name"]), defaultdict(list)
-        for link in graph.relationships.rows.values():
-            if link["fromId"] in own:
-                others[link["type"]].append(_bare(names.get(link["toId"]) or link["toId"]))
-            elif link["type"] == "tests" and link["toId"] in own:
-                others["tested by"].append(_bare(names.get(link["fromId"]) or link["fromId"]))
-        line = f"{entity['type']} {_bare(entity['name'])}"
-        line += f" in {file}" if (file := properties(entity).get("file")) else ""
-        notes = [summary.rstrip(".")] if (summary := summary_of(entity)) else []
-        notes += (f"{verb} {', '.join(found[:5])}" for verb, found in others.items())
-        lines.append(one_line(f"{line}: {'; '.join(notes)}" if notes else line))
-    return lines
+        for row in graph.relationships.where(both_ends, *own):
+            link = graph.relationships.rows[row]
+            if link["fromId"] in own and link["type"] not in ("imports", "uses"):
+                others[link["type"]].append(_bare(graph.name_of(link["toId"])))
+            elif link["type"] == "tests":
+                others["tested by"].append(graph.name_of(link["fromId"]))
+        parts = [summary, *(f"{verb} {', '.join(names[-8:])}" for verb, names in others.items())]
+        yield one_line(f"{line}: {'; '.join(filter(None, parts))}".removesuffix(": "), 300)
 
 
 def _bare(name: str) -> str:
@@ -94,7 +125,7 @@ def _fit(sections: Mapping[str, list[str]], budget: int) -> str:
         for title, line in zip(sections, lines, strict=True):
             if line is not None:
                 text = "" if kept[title] else f"\n### {title}\n"
-                text += f"- {one_line(line, 400).lstrip('#>~ ').replace('```', '`')}\n"
+                text += f"- {line.lstrip('#>~ ').replace('```', '`')}\n"
                 if len(text) <= room:
                     kept[title] += text
                     room -= len(text)

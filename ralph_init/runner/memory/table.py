@@ -1,27 +1,31 @@
-"""One memory file. Records that nobody changed are written back exactly as they were read."""
+"""One memory file. A record takes one line, but one that nobody changed stays as it was read."""
 
+import hashlib
 import json
 import os
 import re
 import time
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from functools import cached_property
 from itertools import count
 from typing import Any
 
 from ..errors import Refusal
-from ..files import BOM, decode, refuse_conflict_markers
+from ..files import BOM, MEGABYTE, decode, refuse_conflict_markers
 from ..formats import jsontext
 
 VERSION = "1.0.0"
-LEDGER = "learnedFrom"  # Digests of what the progress logs have already given to this file.
+LIMIT = 100 * MEGABYTE
 IDENTITY = {
     "entities": ("type", "name"),
     "relationships": ("fromId", "type", "toId"),
     "insights": ("learning",),
 }
+FILES = {kind: f".ralph/memory/{kind}.json" for kind in IDENTITY}
 Record = dict[str, Any]
+Keys = Callable[[Record], Iterable[str]]
 
 
 def timestamp(when: datetime | None = None) -> str:
@@ -35,12 +39,18 @@ def new_id() -> str:
     return f"{time.time_ns() // 10**6}-{os.urandom(5).hex()[:9]}"
 
 
+def digest(*parts: str) -> str:
+    """Blind to spacing, so that a log keeps its identity when an editor reflows it."""
+    text = "".join("\0".join(parts).split())
+    return hashlib.blake2s(text.encode(errors="replace"), digest_size=6).hexdigest()
+
+
 def properties(record: Record) -> Record:
     found = record.get("properties")
     return found if isinstance(found, dict) else {}
 
 
-def to_json(value: object, indent: str = "  ") -> str:
+def to_json(value: object, indent: str | None = "  ") -> str:
     """A lone surrogate, which UTF-8 cannot hold, becomes a JSON escape."""
     text = json.dumps(value, indent=indent, ensure_ascii=False)
     return text.encode(errors="backslashreplace").decode()
@@ -78,67 +88,62 @@ def checked_records(document: Record, kind: str, name: str, fix: str) -> list[Re
 class Table:
     """A record keeps its row number for as long as the table lives, so indexes can refer to it."""
 
-    def __init__(self, kind: str, data: bytes | None, name: str) -> None:
-        self.kind = kind
+    def __init__(self, kind: str, data: bytes | None = None) -> None:
+        self.kind, self.name = kind, FILES[kind]
         self.data = data  # As last read or written; None while there is no file.
         self.changed = False
+        self._fix = f"Correct it, bring it back with `git restore {self.name}`, or move it away."
         self._document: Record = {"version": VERSION, kind: []}
         if data is not None:
-            fix = f"Correct it, bring it back with `git restore {name}`, or move it away."
-            self._document = parse_document(data, name, fix)
-            checked_records(self._document, kind, name, fix)
-            ledger = self._document.get(LEDGER, [])
-            if not isinstance(ledger, list) or set(map(type, ledger)) - {str}:
-                raise Refusal(f"{name} is damaged: `{LEDGER}` must be a list of texts. {fix}")
-        self.rows: dict[int, Record] = dict(enumerate(self._document[kind]))
+            self._document = parse_document(data, self.name, self._fix)
+        self.rows = dict(enumerate(checked_records(self._document, kind, self.name, self._fix)))
+        self.learned = self._digests("learnedFrom")  # Of what the logs have given already.
+        self.forgotten = self._digests("forgotten")
         self._free_rows = count(len(self.rows))
+        self._indexes: dict[Keys, defaultdict[str, set[int]]] = {}
         self._unrendered: set[int] = set()
 
     @property
     def records(self) -> list[Record]:
         return list(self.rows.values())
 
-    def identity(self, record: Record) -> tuple[str, ...]:
-        if self.kind == "insights":
-            return (record["learning"].casefold(),)
-        return tuple(map(record.__getitem__, IDENTITY[self.kind]))
+    def index(self, keys: Keys) -> defaultdict[str, set[int]]:
+        """The rows by each of their keys. It is built once, and then follows every change."""
+        if keys not in self._indexes:
+            index = self._indexes[keys] = defaultdict(set)
+            for row, record in self.rows.items():
+                for key in keys(record):
+                    index[key].add(row)
+        return self._indexes[keys]
 
-    @cached_property
-    def by_identity(self) -> dict[tuple[str, ...], int]:
-        return {self.identity(record): row for row, record in reversed(self.rows.items())}
+    def where(self, keys: Keys, *wanted: str) -> list[int]:
+        index = self.index(keys)
+        return sorted({row for key in wanted for row in index.get(key, ())})
 
-    @cached_property
-    def times_marked(self) -> Counter[str]:
-        return Counter(self._document.get(LEDGER, ()))
+    def identity(self, record: Record) -> tuple[str]:
+        text = "\0".join([record[field] for field in IDENTITY[self.kind]])
+        return (text.casefold() if self.kind == "insights" else text,)
 
-    def mark(self, digest: str) -> None:
-        self.times_marked[digest] += 1
-        self._document.setdefault(LEDGER, []).append(digest)
-        self.changed = True
+    def find(self, record: Record) -> int | None:
+        return min(self.where(self.identity, *self.identity(record)), default=None)
 
     def add(self, record: Record) -> int:
-        row = next(self._free_rows)
-        self.by_identity.setdefault(self.identity(record), row)
-        self.rows[row] = record
-        self._unrendered.add(row)
-        self.changed = True
+        self.rows[row := next(self._free_rows)] = record
+        self._reindex(row, set.add)
         return row
 
     def update(self, row: int, /, **fields: object) -> bool:
         """Whether that changed anything."""
         if fields.items() <= self.rows[row].items():
             return False
+        self._reindex(row, set.discard)
         self.rows[row].update(fields)
-        self._unrendered.add(row)
-        self.changed = True
+        self._reindex(row, set.add)
         return True
 
     def remove(self, row: int) -> None:
-        identity = self.identity(self.rows.pop(row))
-        if self.by_identity.get(identity) == row:
-            del self.by_identity[identity]
-        self._unrendered.discard(row)
-        self.changed = True
+        self._reindex(row, set.discard)
+        del self.rows[row]
 
     def render(self) -> bytes:
         """With the file's indentation, line ends and byte-order mark."""
@@ -146,25 +151,49 @@ class Table:
         newline = "\r\n" if "\r\n" in start else "\n"
         indent = found[1] if (found := re.search(r'\n([ \t]+)"', start)) else "  "
         outer, inner = newline + indent, newline + indent * 2
+        lists = {self.kind: f",{inner}".join(map(self.sources().__getitem__, self.rows))}
+        for key, digests in (("learnedFrom", self.learned), ("forgotten", self.forgotten)):
+            if digests or key in self._document:
+                listed = json.dumps(list(digests.elements()), separators=(f",{inner}", ":"))
+                lists[key] = listed[1:-1]
+        members = {
+            key: "" if key in lists else to_json(value, indent).replace("\n", outer)
+            for key, value in self._document.items()
+        }
+        members |= {key: f"[{inner}{text}{outer}]" if text else "[]" for key, text in lists.items()}
+        body = ",".join(f"{outer}{to_json(key)}: {text}" for key, text in members.items())
+        data = (BOM * start.startswith(BOM) + "{" + body + newline + "}" + newline).encode()
+        if len(data) > LIMIT:
+            limit = f"{LIMIT // MEGABYTE} MB"
+            raise Refusal(f"{self.name} would pass {limit}. Run `ralph-init memory cleanup`.")
+        self.data, self.changed = data, False
+        return data
+
+    def sources(self) -> dict[int, str]:
+        """Each record's text in the file."""
         while self._unrendered:
-            row = self._unrendered.pop()
-            self._sources[row] = to_json(self.rows[row], indent).replace("\n", inner)
-        records = f",{inner}".join(map(self._sources.__getitem__, self.rows))
-        members = []
-        for key, value in self._document.items():
-            if key == self.kind:
-                source = f"[{inner}{records}{outer}]" if records else "[]"
-            else:
-                source = to_json(value, indent).replace("\n", outer)
-            members.append(f"{outer}{to_json(key)}: {source}")
-        return f"{BOM * start.startswith(BOM)}{{{','.join(members)}{newline}}}{newline}".encode()
+            if (row := self._unrendered.pop()) in self.rows:
+                self._sources[row] = to_json(self.rows[row], None)
+        return self._sources
 
     @cached_property
     def _sources(self) -> dict[int, str]:
-        """Each record's text, cut from the file: many times quicker than encoding it again."""
-        if self.data is None:
+        if self.data is None or not self._document[self.kind]:
             return {}
         text = self.data.decode()
         listed = jsontext.members(text, text.index("{"))[self.kind]
         spans = jsontext.elements(text, listed.value_start)
         return {row: text[start:end] for row, (start, end) in enumerate(spans)}
+
+    def _reindex(self, row: int, change: Callable[[set[int], int], None]) -> None:
+        for keys, index in self._indexes.items():
+            for key in keys(self.rows[row]):
+                change(index[key], row)
+        self._unrendered.add(row)
+        self.changed = True
+
+    def _digests(self, key: str) -> Counter[str]:
+        found = self._document.get(key, [])
+        if not isinstance(found, list) or set(map(type, found)) - {str}:
+            raise Refusal(f"{self.name} is damaged: `{key}` must be a list of texts. {self._fix}")
+        return Counter(found)

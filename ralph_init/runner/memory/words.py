@@ -23,6 +23,12 @@ _SUFFIX = re.compile(
     r"(?:(?<=.{4})(?:ment|nes|abil|abl|ibil|ibl|anc|enc|ur|er|or|iv|(?<=[st])ion)"
     r"|(?<=.{5})(?:at|iz|is|ic|al|ent|ant|it|ful))$"
 )
+# A sentence's words, and the signs that are more than punctuation: `--force`, `.env`, `!=`, `3.1`.
+_TOKEN = re.compile(
+    r"(?:(?<![\w.-])[-.]{1,2})?[^\W_]+(?:\.\d+)*|!(?=[=\w])|[^\w\s!-\"(-*,-.:;?\[\]`{}«»¿¡‐-‧、。]"
+)
+_IRREGULAR = {"are": "is", "has": "have", "does": "do", "used": "use", "using": "use"}
+_SHORT = re.compile(r"[^aeiou]*[aeiou][^aeiouwxy]")  # After these, an `e` makes another word.
 
 
 def fold(text: str) -> str:
@@ -55,6 +61,26 @@ def _trim(word: str) -> str:
     while (shorter := _ENDING.sub("", word)) != word:
         word = shorter
     return word
+
+
+def wording(sentence: str) -> str:
+    """The same for sentences that differ only in case, punctuation and word forms.
+
+    It has a space around each word, so that `in` finds whole words.
+    """
+    text = unicodedata.normalize("NFKC", sentence).casefold().replace("'", "").replace("’", "")
+    return f" {' '.join(map(_uninflected, _TOKEN.findall(text)))} "
+
+
+@lru_cache(maxsize=50_000)
+def _uninflected(token: str) -> str:
+    """Stricter than `base`, which takes `note` for `not`, and `file` for `fill`."""
+    if token in _IRREGULAR or not token.isalpha():
+        return _IRREGULAR.get(token, token)
+    word = _PLURAL.sub("", token)
+    if (root := _TENSE.sub("", word)) != word and len(root) > 2 and re.search("[aeiouy]", root):
+        word = root + "e" if _SHORT.fullmatch(root) else re.sub(r"(?<=..)([^flsz])\1$", r"\1", root)
+    return word if _SHORT.fullmatch(word[:-1]) else re.sub(r"(?<=..)(?:ie|i|y|e)$", "", word)
 
 
 def words(text: str) -> list[str]:

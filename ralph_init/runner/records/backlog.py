@@ -20,8 +20,10 @@ def read(project: Project) -> Backlog:
 
 
 def add(project: Project, log: str, rejections: list[list[str]]) -> None:
+    """Only accepted work may retire a note, so `Forget:` lines are left out."""
     known = read(project)
-    text = progress.extend(known.log, log)
+    retiring = [item for entry in progress.parse(log).entries for item in entry.to_forget]
+    text = progress.extend(known.log, progress.without_items(log, retiring))
     write_state(project.state_dir / _FILE, Backlog(text, known.rejections + rejections)._asdict())
 
 

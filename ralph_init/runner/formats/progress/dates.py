@@ -16,7 +16,8 @@ DATE = re.compile(
     r"|(?P<local>\d\d?[-/.]\d\d?[-/.](?:19|20)\d\d|\d\d?/\d\d?/\d\d)"
     rf"|(?P<named>(?:(?:{_NAME})\.? +\d\d?(?:st|nd|rd|th)?"
     rf"|\d\d?(?:st|nd|rd|th|\.)?[ -](?:{_NAME})\.?)"
-    rf"(?: (?P<inner_time>{_TIME})(?: [a-z+\d-]{{2,9}}?)??)?,?[ -]\d{{4}}))(?!\d)"
+    rf"(?: (?P<inner_time>{_TIME})"
+    r"(?: [a-z+\d-]{2,9}?)??)?,?[ -]\d{4}))(?!\d)"
     rf"(?:(?:T|,? +(?:at |- )?)(?P<time>{_TIME}){_ZONE})?",
     re.IGNORECASE,
 )

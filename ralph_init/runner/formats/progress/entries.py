@@ -28,6 +28,7 @@ _NOTHING = re.compile(
 )
 _REMARK = re.compile(r"\([^()]*\)| [-–—] .*|: .*")
 _PATH = re.compile(r"[\w@.\[][\w@.+/\[\]-]*")
+_DONE_LABEL = re.compile(r"^what (was|I) (implemented|done|did)\W*", re.IGNORECASE)
 _FORGET = re.compile(r"[*_`]*forget[*_` ]*:[*_]*\s(.+)", re.IGNORECASE)
 _HIDDEN = re.compile(
     r"^ *+(?:<!--(?:(?!<!--).)*?-->|(```|~~~).*?\n *+\1[`~]*)", re.DOTALL | re.MULTILINE
@@ -41,6 +42,15 @@ class Entry(NamedTuple):
     text: str  # All of it, from the heading on, without the closing rule.
     learnings: tuple[str, ...]
     files: tuple[str, ...]
+
+    @property
+    def summary(self) -> str:
+        """Its task, and the first line that says what was done."""
+        lines = (line.strip("#*-+ \t") for line in self.text.split("\n")[1:6])
+        done = next(filter(None, (_DONE_LABEL.sub("", line) for line in lines)), "")
+        if not done or done.lower().startswith(("thread", "files", "learning", "code:", "forget")):
+            return self.task_id or self.heading
+        return f"{self.task_id}: {done}" if self.task_id else done
 
     @property
     def to_forget(self) -> dict[str, str]:

@@ -1,12 +1,11 @@
-"""Learnings and causes of rejection: each is kept once, tagged and counted."""
+"""Insights, causes of rejection and patterns: sentences that are each kept once."""
 
 import re
 from collections.abc import Sequence
 
 from ..text import one_line
-from .repeats import Repeats
-from .table import Record, Table, new_id, timestamp
-from .words import base, words
+from .table import Record, Table, digest, new_id, timestamp
+from .words import base, wording, words
 
 MAX_LENGTH = 2000
 RECURRING = 3
@@ -62,55 +61,58 @@ def guess_tags(text: str) -> list[str]:
     return list(dict.fromkeys(filter(None, found)))[:4]
 
 
-class Insights:
-    def __init__(self, table: Table) -> None:
-        self.table = table
-        self._repeats: dict[bool, Repeats] = {}  # Causes of rejection are kept apart.
+def text_of(record: Record) -> str:
+    return str(record.get("learning") or record.get("name") or "")
 
-    def add(self, learning: str, context: str, tags: Sequence[str] = (), when: str = "") -> int:
-        """The row of the new insight, or of the one that it repeats."""
-        learning, when = one_line(learning, MAX_LENGTH), when or timestamp()
-        row = self.table.by_identity.get((learning.casefold(),))
-        if row is None:
-            row = self._like(tags).find(_comparable(learning, tags))
-        if row is None or row not in self.table.rows:
-            guessed = tags or guess_tags(learning) or guess_tags(context) or ["general"]
-            said = {"context": one_line(context), "learning": learning, "tags": list(guessed)}
-            seen = {"occurrences": 1, "createdAt": when, "lastSeen": when}
-            row = self.table.add({"id": new_id(), **said, **seen})
-            self._like(tags).add(row, _comparable(learning, tags))
-            return row
-        record = self.table.rows[row]
-        self.table.update(
+
+def wordings(record: Record) -> tuple[str, ...]:
+    """Two notes are the same if they share one of these. Entities other than patterns have none."""
+    if "learning" not in record and record.get("type") != "pattern":
+        return ()
+    text = text_of(record)[:MAX_LENGTH]
+    if REJECTION in tags_of(record):
+        return wording(text), REJECTION + wording(_VARYING.sub("0", text))
+    return (wording(text),)
+
+
+def is_forgotten(insights: Table, record: Record) -> bool:
+    forgotten = insights.forgotten
+    return bool(forgotten) and any(digest(key) in forgotten for key in wordings(record))
+
+
+def add(
+    insights: Table, learning: str, context: str, tags: Sequence[str] = (), when: str = ""
+) -> Record | None:
+    """The new insight, or the one that it repeats. None if it was forgotten."""
+    learning, when = one_line(learning, MAX_LENGTH), when or timestamp()
+    said = {"context": one_line(context), "learning": learning, "tags": list(tags)}
+    if is_forgotten(insights, said):
+        return None
+    for row in insights.where(wordings, *wordings(said)):
+        known = insights.rows[row]
+        insights.update(
             row,
-            tags=list(dict.fromkeys([*tags_of(record), *tags])),
-            occurrences=occurrences(record) + 1,
-            lastSeen=max(when, last_seen(record)),
+            tags=list(dict.fromkeys([*tags_of(known), *tags])),
+            occurrences=occurrences(known) + 1,
+            lastSeen=max(when, last_seen(known)),
         )
-        return row
+        return known
+    said["tags"] = list(tags) or guess_tags(learning) or guess_tags(context) or ["general"]
+    seen = {"occurrences": 1, "createdAt": when, "lastSeen": when}
+    return insights.rows[insights.add({"id": new_id(), **said, **seen})]
 
-    def add_rejection(self, cause: str, task: str) -> str | None:
-        task, cause = one_line(task), one_line(cause, 400)
-        by_check = cause.lower().startswith(("check", "the check", "commit hook", "the commit"))
-        source = ["check"] if by_check else ["review"] if "review" in cause[:30].lower() else []
-        row = self.add(cause, task, [REJECTION, *source])
-        record = self.table.rows[row]
-        if record.get("context") != task:
-            self.table.update(row, context=task, acrossTasks=True)
-        if (times := occurrences(record)) < RECURRING:
-            return None
-        self.table.update(row, tags=list(dict.fromkeys([*tags_of(record), "recurring"])))
+
+def add_rejection(insights: Table, cause: str, task: str) -> str | None:
+    """It is counted for the person, and reaches no prompt. Returns advice once it is recurring."""
+    cause = one_line(cause, 400)
+    by_check = cause.lower().startswith(("check", "the check", "commit hook", "the commit"))
+    tags = [REJECTION, *(["check"] if by_check else ["review"] * ("review" in cause[:30].lower()))]
+    same = insights.where(wordings, *wordings({"learning": cause, "tags": tags}))
+    times = 1 + (occurrences(insights.rows[same[0]]) if same else 0)
+    record = add(insights, cause, task, tags + ["recurring"] * (times >= RECURRING))
+    if record and times >= RECURRING:
         return f"Recurring cause of rejection ({times} times): {cause}\n{advice(record)}"
-
-    def _like(self, tags: Sequence[str]) -> Repeats:
-        if (is_cause := REJECTION in tags) not in self._repeats:
-            sentences = {
-                row: _comparable(record["learning"], tags)
-                for row, record in self.table.rows.items()
-                if (REJECTION in tags_of(record)) == is_cause
-            }
-            self._repeats[is_cause] = Repeats(sentences)
-        return self._repeats[is_cause]
+    return None
 
 
 def advice(rejection: Record) -> str:
@@ -121,8 +123,3 @@ def advice(rejection: Record) -> str:
     else:
         line = f"Do not repeat this: {cause.partition(': ')[2] or cause}"
     return f'Add a line to AGENTS.md, such as "- {line}", or a commit hook that catches it.'
-
-
-def _comparable(learning: str, tags: Sequence[str]) -> str:
-    learning = learning[:MAX_LENGTH]
-    return _VARYING.sub("0", learning) if REJECTION in tags else learning
