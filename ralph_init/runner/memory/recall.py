@@ -1,5 +1,6 @@
 """The Memory Context: what bears on a task, a line each, within a budget."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice, zip_longest
@@ -15,12 +16,13 @@ HEADING = "## Memory Context\n\nNotes from earlier iterations. They are hints, n
 MAX_TERMS = 80
 MOST_WEIGHED = 50  # Of the records with one word, the newest. So the cost does not grow.
 MOST_LINES = 5  # In each section.
+_JSON_KEY = re.compile(r'"\w+":')  # Of a story.
 # Any task can have these words, so they say nothing of its subject.
 _ROUTINE = frozenset(
     stems(
         "add implement create make new want task story spec acceptance criteria feature support"
         " fix update write change ensure verify check test pass fail run work need typecheck"
-        " code file function class method module project user developer general gotcha"
+        " code file function class method module developer false general gotcha"
         " src lib md py js ts tsx jsx go rs done given one two first"
         " before after only over without more other same now up out"
     )
@@ -57,12 +59,15 @@ def context(
 
 
 def _terms(query: str) -> dict[str, float]:
-    """The first line and the headings say what the query is about. The rest counts half."""
-    first, *lines = query.strip()[:8000].split("\n")
+    """The first line and the headings say what the query is about: one of their words is enough.
+
+    It takes two words of the rest, or more where it is long and so shares some by chance.
+    """
+    first, *lines = _JSON_KEY.sub("", query.strip()[:8000]).split("\n")
     titles = "\n".join([first, *(line for line in lines if line.startswith("# "))])
-    terms = dict.fromkeys(stems(titles), 1.0)
-    terms |= {term: 0.5 for term in stems("\n".join(lines)) if term not in terms}
-    return dict(islice(((t, w) for t, w in terms.items() if _tells(t)), MAX_TERMS))
+    title = dict.fromkeys(filter(_tells, stems(titles)), 1.0)
+    rest = [term for term in dict.fromkeys(stems("\n".join(lines))) if _tells(term)][:MAX_TERMS]
+    return dict.fromkeys(rest, 1 / (2 + len(rest) // 20)) | dict(islice(title.items(), MAX_TERMS))
 
 
 def _tells(term: str) -> bool:
@@ -70,7 +75,7 @@ def _tells(term: str) -> bool:
 
 
 def _relevant(table: Table, terms: Mapping[str, float]) -> list[Record]:
-    """Those that share a word with the title, or two with the rest. The best come first."""
+    """Those whose terms weigh 1 together. The best come first."""
     found = search.by_term(search.hits(table, search.own_words, terms))
     if table.kind == "insights":  # A context or a tag counts if the query has all of its words.
         for term, label, rows in search.hits(table, search.labels, terms):
@@ -87,7 +92,7 @@ def _relevant(table: Table, terms: Mapping[str, float]) -> list[Record]:
         for row in rows & candidates:
             shared[row] += terms[term]
             scores[row] += worth
-    enough = {row: score for row, score in scores.items() if shared[row] >= 1}
+    enough = {row: score for row, score in scores.items() if shared[row] > 0.99}
     least = max(enough.values(), default=0) / 3
     return search.ranked(table, {row: score for row, score in enough.items() if score >= least})
 
