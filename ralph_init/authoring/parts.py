@@ -9,6 +9,7 @@ from ralph_init.lint.keywords import keywords
 
 _ITEM = re.compile(r"(?:[-*+•]|\d+[.)])\s")
 _LINK_DEFINITION = re.compile(r"\[[^\]]+\]:\s")
+_ONE_REQUIREMENT = re.compile(r"(?i)(?:requirement|user story)\b")
 _NUMBER = re.compile(r"^\d[\d.]*[.)]? +")
 _IN_ANY_SPEC = re.compile(
     r"\b(?:overview|introduction|purpose|summary|background|goals?|scope|glossary|requirements?"
@@ -118,10 +119,12 @@ class Matcher:
         """What gives no clue goes to every topic, so that no new spec lacks what it needs."""
         if (places := self.places(part.label)) and len(places) == 1 and part.children:
             part.send(places)
-        elif part.children:
+        elif part.children and _ONE_REQUIREMENT.match(part.label):
+            part.send(self.places(part.text()) or self.everywhere)
+        elif part.children and part.label != "Purpose":  # OpenSpec wants one in every spec.
             for child in part.children:
                 self.suggest(child)
-        elif _LINK_DEFINITION.match(part.label):
+        elif part.children or _LINK_DEFINITION.match(part.label):
             part.send(self.everywhere)
         else:
             part.send(self.places(part.text()) or self.everywhere)

@@ -1,6 +1,7 @@
 """`spec split`: one spec becomes several, and no line is lost."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -20,6 +21,8 @@ from ralph_init.runner.system import lock
 from ralph_init.runner.text import one_line
 from ralph_init.scaffold.specs import file_name, skeleton
 
+_NUMBERED = re.compile(r"[0-9]{3}-")
+
 
 class Split:
     def __init__(self, file: Path) -> None:
@@ -34,6 +37,7 @@ class Split:
         refuse_conflict_markers(text, file)
         self.spec = Document(relative(self.project, self.path), text.replace("\r", "\n"))
         self.outline = outline(self.spec)
+        self.has_own_folder = self.spec.name == self.path.parent.name != self.path.stem
 
     def proposed_topics(self) -> list[str]:
         allow = self.project.config.lint_allow
@@ -47,12 +51,9 @@ class Split:
         self.topics = list(dict.fromkeys(" ".join(sentence.split()) for sentence in sentences))
         if len(self.topics) < 2:
             raise Refusal("a split needs two topics or more. Pass each as --topic SENTENCE.")
-        taken = [name for name in names_in(self.path.parent) if name != self.path.name]
-        self.files: list[Path] = []
         for topic in self.topics:
             require_one_topic(self.project, topic, " --topic ")
-            taken.append(file_name(topic, taken))
-            self.files.append(self.path.with_name(taken[-1]))
+        self.files = self._in_folders() if self.has_own_folder else self._side_by_side()
         self.matcher = Matcher(self.topics)
         for part in self.outline.parts:
             self.matcher.suggest(part)
@@ -81,7 +82,9 @@ class Split:
         if self.path.read_bytes() != self.original:
             raise Refusal(f"{self.spec.path} has changed meanwhile. Run the command again.")
         specs = {file: self._text(place) for place, file in enumerate(self.files)}
-        edits = references.updated(self.project, self.path, specs, self.matcher)
+        edits = {}
+        if not self.has_own_folder:
+            edits = references.updated(self.project, self.path, specs, self.matcher)
         files = specs | edits
         for path in sorted(files, key=lambda path: path == self.path):
             write_atomic(path, files[path])
@@ -100,6 +103,23 @@ class Split:
             return False
         inputs.commit(branch.repository, status, [*status.changed, *status.untracked])
         return True
+
+    def _side_by_side(self) -> list[Path]:
+        taken = [name for name in names_in(self.path.parent) if name != self.path.name]
+        for topic in self.topics:
+            taken.append(file_name(topic, taken))
+        return [self.path.with_name(name) for name in taken[-len(self.topics) :]]
+
+    def _in_folders(self) -> list[Path]:
+        """As Spec Kit, OpenSpec and Kiro keep specs. The first topic stays where it is."""
+        home, files = self.path.parent.parent, [self.path]
+        taken = [f"{name}.md" for name in names_in(home)]
+        numbers = [int(name[:3]) for name in taken if _NUMBERED.match(name)]
+        for number, topic in enumerate(self.topics[1:], max(numbers, default=0) + 1):
+            taken.append(file_name(topic, taken))
+            prefix = f"{number:03}-" if _NUMBERED.match(self.spec.name) else ""
+            files.append(home / f"{prefix}{taken[-1].removesuffix('.md')}" / self.path.name)
+        return files
 
     def _text(self, place: int) -> str:
         title_and_topic = skeleton(self.topics[place]).partition("\n## ")[0].split("\n")

@@ -37,7 +37,8 @@ def command(
 
     Finds specs with more than one topic, untestable or unfinished requirements, dead links,
     specs and tasks that do not name each other, and files too large for an agent. It works in
-    any folder with specs/. A PATH is a spec, a folder of specs or a project.
+    any folder with specs/, and in Spec Kit, OpenSpec and Kiro projects. A PATH is a spec, a
+    folder of specs or a project.
 
     Exits 0 with no errors, 1 with errors, and 2 if there is nothing to lint.
     """

@@ -83,6 +83,7 @@ def split(
 
     Proposes the topics, then walks through the sections and asks where each goes. No line is
     lost. The task file and other specs are pointed at the new files, and FILE is removed.
+    A Spec Kit, OpenSpec or Kiro spec keeps the first topic, and the others get new folders.
     """
     from ralph_init.authoring.split import Split
 
@@ -115,6 +116,8 @@ def _split(
     for verb, paths in (("Wrote", job.files), ("Updated", updated)):
         for path in paths:
             _say(f"{verb} {os.path.relpath(path)}")
+    if job.has_own_folder and job.path.with_name("tasks.md").exists():
+        _say("Its plan and tasks stay with the first. Move those of the others yourself.")
     return updated
 
 

@@ -16,37 +16,33 @@ INSTRUCTIONS = ("AGENTS.md", *PROMPTS.values(), "PROMPT.md")
 LARGEST_SPEC = 2 * MEGABYTE
 
 
-def relative(project: Project, path: Path) -> str:
+def relative(project: Project, path: str | Path) -> str:
     name, root = str(path), f"{project.root}/"
     return name[len(root) :] if name.startswith(root) else os.path.relpath(name, root)
 
 
-def collect(project: Project, candidates: Iterable[Path] | None = None) -> Scope:
-    """`candidates` are the files that may be specs: by default, those in specs/."""
-    if candidates is None:
-        candidates = specs.markdown_files(project.specs_dir)
+def collect(project: Project, names: Iterable[str] | None = None) -> Scope:
+    """`names` are the files that may be specs: by default, those of all features."""
     found: list[Document] = []
     scope = Scope(project, found, found, [], None, [])
     for name in INSTRUCTIONS:
-        if (project.root / name).is_file() and (file := _read(scope, project.root / name, name)):
+        if (project.root / name).is_file() and (file := _read(scope, name)):
             scope.instructions.append(file)
-    seen = {*INSTRUCTIONS, project.config.task_file}
-    for path in candidates:
-        if (name := relative(project, path)) not in seen and specs.is_spec(path):
-            seen.add(name)
-            if (spec := _read(scope, path, name)) and recognise.is_spec(spec, str(path)):
-                found.append(spec)
+    others = {*INSTRUCTIONS, project.config.task_file}
+    for name in specs.every(project) if names is None else names:
+        if name not in others and (spec := _read(scope, name)) and recognise.is_spec(spec):
+            found.append(spec)
     if project.task_file.is_file():
-        task_file = _read(scope, project.task_file, project.config.task_file, 20 * MEGABYTE)
-        return scope._replace(task_file=task_file)
+        return scope._replace(task_file=_read(scope, project.config.task_file, 20 * MEGABYTE))
     return scope
 
 
-def _read(scope: Scope, path: Path, name: str, limit: int = LARGEST_SPEC) -> Document | None:
+def _read(scope: Scope, name: str, limit: int = LARGEST_SPEC) -> Document | None:
+    path = scope.project.root / name
     try:
         text = read_text(path, limit)
         document = Document(name, text)
-        if "<<<<<<< " in document.prose:  # In a code block, it is an example.
+        if "<" in text and "<<<<<<< " in document.prose:  # In a code block, it is an example.
             refuse_conflict_markers(text, path)
         if text or path.is_file():
             return document

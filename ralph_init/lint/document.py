@@ -4,6 +4,8 @@ import re
 from bisect import bisect_right
 from typing import NamedTuple
 
+from ralph_init.lint.cues import cues, cues_in
+from ralph_init.runner.formats import specs
 from ralph_init.runner.formats.layout import UNDERLINE, Heading, Layout, lowered, plain_name
 
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
@@ -18,7 +20,7 @@ _TOPIC_HEADING = re.compile(f"(?:the )?{_TOPIC}")
 _BULLET = re.compile(r"(?:[-*+•]|\d+[.)])\s+")
 _LABEL = re.compile(r"[*_]*\w[\w ]{0,24}[*_]*:")
 _NEW_BLOCK = re.compile(rf"[#|]|[-=*_]{{3}}|{_BULLET.pattern}|{_LABEL.pattern}")
-_NAMED_BY_FOLDER = ("spec", "requirements")
+_TOPIC_CUE = cues("topic")
 
 
 class Topic(NamedTuple):
@@ -31,11 +33,10 @@ class Document(Layout):
     def __init__(self, path: str, text: str) -> None:
         super().__init__(text)
         self.path = path
-        self.cues: set[bytes] | None = None  # Kept here by `phrases.said`.
-        labelled = self.with_front_matter
-        self.topic = self._declared_topic(
-            labelled, lowered(labelled) if self.body_start else self.lower
-        )
+        self.cues = cues_in(self.prose)
+        self.topic: Topic | None = None
+        if self.body_start or not self.cues.isdisjoint(_TOPIC_CUE):
+            self.topic = self._declared_topic(self.with_front_matter)
 
     @property
     def top(self) -> int:
@@ -45,9 +46,13 @@ class Document(Layout):
     @property
     def name(self) -> str:
         """The file's name without its suffix, or the folder's for `NAME/spec.md` and its kin."""
-        folder, _, file = self.path.rpartition("/")
-        stem = file.rpartition(".")[0]
-        return folder.rpartition("/")[2] if stem.lower() in _NAMED_BY_FOLDER else stem
+        return specs.name(self.path).rpartition("/")[2]
+
+    @property
+    def own_title(self) -> str:
+        """In lower case. Kiro gives every spec the same title, in the user's language."""
+        is_kiro = self.path.endswith(("/requirements.md", "/bugfix.md"))
+        return self.title.name if self.title and not is_kiro else ""
 
     def sections_at(self, offset: int) -> list[Heading]:
         """The headings that the offset stands under, innermost first, without the title."""
@@ -60,15 +65,16 @@ class Document(Layout):
                     break
         return above
 
-    def _declared_topic(self, text: str, lower: str) -> Topic | None:
+    def _declared_topic(self, text: str) -> Topic | None:
+        lower = lowered(text)
         at = lower.find("topic")
         while at >= 0:
             start, end = text.rfind("\n", 0, at) + 1, text.find("\n", at)
             if label := _TOPIC_LINE.match(text, start, end):
                 topic = _paragraph(text, start, label.end(), wrapped_only=True)
                 # Further down, "Topic: orders" is more likely to name a message queue.
-                early = len(self.headings) < 3 or start < self.headings[2].start
-                if topic and (early or (not label["bullet"] and topic.sentence.count(" ") > 1)):
+                is_sentence = topic and not label["bullet"] and topic.sentence.count(" ") > 1
+                if topic and (is_sentence or all(start < h.start for h in self.headings[2:3])):
                     return topic
             elif _TOPIC_HEADING.fullmatch(plain_name(text[start:end].strip())):
                 below = UNDERLINE.match(text, end)

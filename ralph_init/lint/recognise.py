@@ -1,7 +1,7 @@
-"""Tells by content what only stands among the specs. `runner.specs` does so by name."""
+"""Tells by content what only stands among the specs. `formats.specs` does so by name."""
 
-import os
 import re
+from itertools import islice
 
 from ralph_init.lint.document import Document
 
@@ -19,12 +19,11 @@ _OTHER_PATH = re.compile(
     r"|specs?[-_]index|change-?log[-_]v?\d[^/]*)\.\w+$"
 )
 _RELEASE = re.compile(r"\[?(?:v?\d+\.\d+\.\d+|\d{4}-\d\d-\d\d|unreleased)", re.IGNORECASE)
+_SECTION = re.compile(r"\n## +(.*)")
 _ENTRY = re.compile(r"\n[ \t]*(?:[-*+|]|\d+\.)[^\n]*?\.md\b")
-# Spec Kit and OpenSpec keep these beside each spec.md.
-_COMPANIONS = ("plan", "tasks", "research", "data-model", "quickstart", "design", "proposal")
 
 
-def is_spec(document: Document, file: str) -> bool:
+def is_spec(document: Document) -> bool:
     """False for an index, a changelog, a template, a roadmap or a report."""
     title = document.title
     if title and _PLACEHOLDER_TITLE.search(title.text[-100:]):
@@ -33,14 +32,12 @@ def is_spec(document: Document, file: str) -> bool:
         return True
     if _OTHER_PATH.search(document.path) or (title and _OTHER_TITLE.search(title.name[-100:])):
         return False
-    if document.name in _COMPANIONS and os.path.exists(f"{os.path.dirname(file)}/spec.md"):
-        return False
     return not _is_changelog(document) and not _is_index(document)
 
 
 def _is_changelog(document: Document) -> bool:
-    sections = [heading for heading in document.headings if heading.level == 2]
-    return bool(sections) and all(_RELEASE.match(heading.text) for heading in sections[:3])
+    sections = [found[1] for found in islice(_SECTION.finditer(document.prose), 3)]
+    return bool(sections) and all(map(_RELEASE.match, sections))
 
 
 def _is_index(document: Document) -> bool:

@@ -15,7 +15,8 @@ from ralph_init.lint.model import Finding, Rule, Scope
 from ralph_init.lint.rules import RULES, named
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.formats import specs
-from ralph_init.runner.project import PROMPTS, TASK_FILES, Project
+from ralph_init.runner.formats.toolkits import HOMES
+from ralph_init.runner.project import PROMPTS, Project, is_marked
 
 __all__ = ["Finding", "Report", "format_text", "lint_paths", "lint_project"]
 
@@ -54,10 +55,10 @@ def lint_paths(paths: Sequence[Path], choice: Choice, base: Path) -> Report:
 def _lint_part(project: Project, asked: set[Path], choice: Choice) -> Report:
     """The whole project is read, since some rules compare files. Only what was asked is told."""
     whole = project.root in asked and _is_project(project.root)
-    places = {project.specs_dir, *asked} - ({project.root} if whole else set())
-    held = {place: _files_in(place) for place in places}
-    files = (file for place in sorted(held) for file in held[place])
-    scope = collect(project, (file for file in files if not str(file).endswith(".json")))
+    places = asked - {project.root} if whole else asked
+    own = specs.every(project)
+    wanted = {name for place in places for name in _specs_in(project, place, own)}
+    scope = collect(project, dict.fromkeys([*own, *sorted(wanted)]))
     others = [*scope.instructions, *filter(None, [scope.task_file])]
     unreadable = [file for file, _ in scope.unreadable]
     if whole:
@@ -65,14 +66,21 @@ def _lint_part(project: Project, asked: set[Path], choice: Choice) -> Report:
         minimal = not project.specs_dir.exists() and any("PROMPT" in file.path for file in others)
         worth_a_run = unreadable + others if minimal else unreadable
         return Report(_check(scope, choice), len(scope.specs), len(worth_a_run))
-    wanted = {relative(project, file) for place in asked for file in held[place]}
+    for file in others + unreadable:
+        if any((project.root / file.path).is_relative_to(place) for place in places):
+            wanted.add(file.path)
     scope = scope._replace(specs=[spec for spec in scope.specs if spec.path in wanted])
     findings = [finding for finding in _check(scope, choice) if finding.path in wanted]
     return Report(findings, len(scope.specs), sum(f.path in wanted for f in others + unreadable))
 
 
-def _files_in(place: Path) -> list[Path]:
-    return [place] if place.is_file() else list(specs.markdown_files(place))
+def _specs_in(project: Project, place: Path, own: list[str]) -> list[str]:
+    name = relative(project, place)
+    if place.is_file():
+        return [name] if specs.is_spec(place) else []
+    if name in HOMES:  # It has been searched already.
+        return [path for path in own if path.startswith(f"{name}/")]
+    return [relative(project, path) for path in specs.under(place)]
 
 
 def _by_project(paths: Sequence[Path]) -> dict[Path, set[Path]]:
@@ -94,8 +102,7 @@ def _by_project(paths: Sequence[Path]) -> dict[Path, set[Path]]:
 
 
 def _is_project(folder: Path) -> bool:
-    marks = ("specs", "ralph.toml", ".git", PROMPTS["build"], *TASK_FILES)
-    return any((folder / name).exists() for name in marks)
+    return is_marked(folder) or any((folder / name).exists() for name in (".git", PROMPTS["build"]))
 
 
 def _enabled(project: Project, choice: Choice) -> list[Rule]:

@@ -38,8 +38,14 @@ def over_budget(scope: Scope) -> Iterator[Hit]:
 
 
 def crowded(scope: Scope) -> Iterator[Hit]:
-    files = [*scope.instructions, *scope.all_specs]
-    total = _always_loaded(scope) + sum(map(_tokens, scope.all_specs))
+    feature = scope.project.feature_specs()
+    planned = [
+        spec
+        for spec in scope.all_specs
+        if (spec.path in feature if feature else spec.path.startswith("specs/"))
+    ]
+    files = [*scope.instructions, *planned]
+    total = _always_loaded(scope) + sum(map(_tokens, planned))
     if total > CONTEXT_BUDGET and all(fits for _, _, fits in _sizes(scope)):
         message = f"Planning loads about {total:,} tokens, over the budget of {CONTEXT_BUDGET:,}"
         yield Hit(max(files, key=_tokens), 1, f"{message}. This is the largest file")
@@ -72,7 +78,7 @@ RULES = (
         "Together, the specs are over the context budget",
         "Move finished specs out of specs/, or plan in parts with `./loop.sh plan --scope`.",
         f"The prompt, AGENTS.md and the specs share about {CONTEXT_BUDGET:,} tokens. Planning "
-        "reads every spec.",
+        "reads every spec in `specs/`, or else those of the feature that is being built.",
         crowded,
         whole_file=True,
     ),

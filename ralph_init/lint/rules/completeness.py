@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from ralph_init.lint.cues import cues
 from ralph_init.lint.model import Hit, Rule, Scope
-from ralph_init.lint.phrases import cues, said
+from ralph_init.lint.phrases import said
 from ralph_init.runner.formats import criteria
 
 _PLACEHOLDER = re.compile(

@@ -9,12 +9,14 @@ from ralph_init.lint.model import Hit, Rule, Scope
 
 _Groups = dict[frozenset[str], list[Document]]
 _ENOUGH_WORDS = 5  # With this many in common, one more word does not make another topic.
-_SAYS_NOTHING = keywords("overview requirements design summary introduction")
+_SAYS_NOTHING = keywords("overview requirements document design summary introduction")
 
 
 def same_topic(scope: Scope) -> Iterator[Hit]:
+    # An OpenSpec change is meant to share its topic with the spec that it changes.
+    specs = [spec for spec in scope.all_specs if not spec.path.startswith("openspec/changes/")]
     by_topic: _Groups = defaultdict(list)
-    for spec in scope.all_specs:
+    for spec in specs:
         if spec.topic:
             by_topic[keywords(spec.topic.sentence[:300])].append(spec)
     lengths = set(map(len, by_topic))
@@ -27,11 +29,11 @@ def same_topic(scope: Scope) -> Iterator[Hit]:
     for spec, twin in twins.items():
         assert spec.topic
         yield Hit(spec, spec.topic.start, f"{twin.path} has the same topic")
-    if all(spec.topic for spec in scope.all_specs):
+    if all(spec.topic for spec in specs):
         return
     by_title: _Groups = defaultdict(list)
-    for spec in scope.all_specs:
-        if spec.title and (words := keywords(spec.title.name) - _SAYS_NOTHING):
+    for spec in specs:
+        if words := keywords(spec.own_title) - _SAYS_NOTHING:
             by_title[words].append(spec)
     for spec, twin in _twins(by_title).items():
         if not (spec.topic and twin.topic) and spec not in twins:

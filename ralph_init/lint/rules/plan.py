@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from ralph_init.lint.document import Document
 from ralph_init.lint.model import Hit, Rule, Scope
 from ralph_init.runner.errors import Refusal
+from ralph_init.runner.formats import toolkits
 from ralph_init.runner.project import Project
 from ralph_init.runner.text import head
 
@@ -41,8 +42,13 @@ def _placed(scope: Scope) -> Iterator[tuple["Task", Document, int]]:
             yield task, plan, starts[min(max(task.line, 1), len(starts) - 1) - 1]
 
 
+def _names_specs(scope: Scope) -> bool:
+    """Other tools' tasks belong to a spec by where they lie, or to none."""
+    return not toolkits.of(scope.project.config.task_file).name
+
+
 def unplanned(scope: Scope) -> Iterator[Hit]:
-    plan = scope.task_file
+    plan = scope.task_file if _names_specs(scope) else None
     tasks, _ = _read(scope.project, plan)
     named = {spec for task in tasks for spec in task.specs}
     if not plan or not tasks or (plan.path.endswith(".json") and not named):
@@ -59,17 +65,18 @@ def unplanned(scope: Scope) -> Iterator[Hit]:
 
 def missing_specs(scope: Scope) -> Iterator[Hit]:
     present = {spec.path for spec in scope.all_specs}
-    for task, plan, offset in _placed(scope):
-        for name in task.specs:
-            if not (task.done or name in present or os.path.exists(scope.project.root / name)):
+    for task, plan, offset in _placed(scope) if _names_specs(scope) else ():
+        for name in task.specs if task.is_left else ():
+            if not (name in present or os.path.exists(scope.project.root / name)):
                 yield Hit(plan, offset, f'"{head(task.title, 60)}" names {name}, which is missing')
 
 
 def tasks_without_specs(scope: Scope) -> Iterator[Hit]:
     tasks, _ = _read(scope.project, scope.task_file)
-    if scope.all_specs and 2 * sum(bool(task.specs) for task in tasks) >= len(tasks):
+    most_do = 2 * sum(bool(task.specs) for task in tasks) >= len(tasks)
+    if scope.all_specs and most_do and _names_specs(scope):
         for task, plan, offset in _placed(scope):
-            if not task.specs and not task.done:
+            if not task.specs and task.is_left:
                 yield Hit(plan, offset, f'"{head(task.title, 60)}" names no spec')
 
 
@@ -100,7 +107,7 @@ RULES = (
         "Run `./loop.sh plan`, or list the spec in the plan as already met.",
         "A spec that the plan does not name will not be built until its audit finds the gap. "
         "A mention anywhere in the task file counts. The rule waits until there are tasks, and "
-        "leaves alone a `prd.json` whose stories name no specs at all.",
+        "leaves alone other tools' task files, and a `prd.json` whose stories name no specs.",
         unplanned,
         whole_file=True,
     ),

@@ -42,10 +42,7 @@ def several_sentences(scope: Scope) -> Iterator[Hit]:
 def wide_name(spec: Document, allow: tuple[str, ...]) -> str | None:
     """Why the spec's name or title points to several topics."""
     name = spec.name.replace("-", " ").replace("_", " ").lstrip("0123456789. ").lower()
-    title = _TITLE_LABEL.sub("", spec.title.name[:200]) if spec.title else ""
-    title = (
-        "" if title.startswith("requirements") else title.replace("-", " ")
-    )  # Kiro's says nothing.
+    title = _TITLE_LABEL.sub("", spec.own_title[:200]).replace("-", " ")
     if any(phrase.lower() in (name, title) for phrase in allow):
         return None
     # Either alone is too often about one thing: "Billing & payments".

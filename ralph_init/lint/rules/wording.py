@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal
 
+from ralph_init.lint.cues import cues
 from ralph_init.lint.document import Document
 from ralph_init.lint.model import Hit, Rule, Scope
-from ralph_init.lint.phrases import cues, said
+from ralph_init.lint.phrases import said
 
 _VAGUE_CUES = cues(
     """fast quickly snappy intuitive intuitively friendly easy easily robust scalable efficient

@@ -6,7 +6,7 @@ events can be walked in Python.
 
 import re
 from bisect import bisect_right
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 _OPENER = re.compile(r"\n[ \t>]*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}(?=[^`\n]*\n)|~{3,})([^\n]*)")
@@ -43,10 +43,18 @@ class Layout:
         self.body_start = front_matter.end() if front_matter else 0
         if front_matter:
             self.prose = "\n".ljust(self.body_start) + self.prose[self.body_start :]
-        self.lower = lowered(self.prose)
-        self.headings = _headings(self.prose)
-        first = self.headings[0] if self.headings else None
-        self.title = first if first and first.level == 1 else None
+        marked = _HEADING.search(self.prose)
+        first = _headings(self.prose[: marked.end()] if marked else self.prose)
+        self.title = first[0] if first and first[0].level == 1 else None
+
+    @cached_property
+    def lower(self) -> str:
+        return lowered(self.prose)
+
+    @cached_property
+    def headings(self) -> list[Heading]:
+        found = _headings(self.prose)
+        return [self.title, *found[1:]] if self.title else found
 
     def line_at(self, offset: int) -> tuple[int, str]:
         """The line of prose that holds the offset, and where it starts."""
@@ -77,8 +85,8 @@ class Layout:
 
     def _without_code_or_comments(self) -> str:
         text = self.text
-        fence = _OPENER.search(text) if "```" in text or "~~~" in text else None
-        comment = text.find("<!--")
+        fence = _next_fence(text, 0, has_tildes := "~" in text and "~~~" in text)
+        comment = text.find("<!--") if "<" in text else -1
         parts, done = [], 0
         while fence or comment >= 0:
             if fence and not 0 <= comment < fence.start():
@@ -94,7 +102,7 @@ class Layout:
             parts += [text[done:start], " " * (end - start)]
             done = end
             if fence and fence.start() < end:
-                fence = _OPENER.search(text, end)
+                fence = _next_fence(text, end, has_tildes)
             if 0 <= comment < end:
                 comment = text.find("<!--", end)
         return "".join(parts) + text[done:] if parts else text
@@ -112,6 +120,12 @@ class Layout:
         code = text[fence.end() : start]
         self.code_blocks.append(CodeBlock(fence.start() + 1, end, language, code))
         return end
+
+
+def _next_fence(text: str, start: int, has_tildes: bool) -> re.Match[str] | None:
+    """Skips to the first line that can be one, since trying every line is slow."""
+    at = start if has_tildes else text.find("```", start)
+    return _OPENER.search(text, max(text.rfind("\n", start, at), start)) if at >= 0 else None
 
 
 def lowered(text: str) -> str:
