@@ -31,7 +31,7 @@ def require_nothing_left(agenda: Agenda, worker: Worker, tip: Version) -> None:
         raise Stopped(Stop.NO_PLAN, plan.how_to_write_one(task_list))
     if agenda.unplanned:
         detail = f"The changes to {some(agenda.unplanned)} are not planned: "
-        raise Stopped(Stop.NO_PLAN, detail + [*agenda.unplanned.values()][-1], "./loop.sh plan")
+        raise Stopped(Stop.NO_PLAN, detail + [*agenda.unplanned.values()][-1])
     if unsettled := [one.spec for one in agenda.unsettled(worker.project_at(tip), task_list)]:
         raise Stopped(Stop.UNPROVEN, f"{MOST_AUDITS} audits did not settle {some(unsettled)}.")
 

@@ -1,5 +1,6 @@
 """Where a project keeps things. Works in any folder, scaffolded or not, with git or without."""
 
+import glob
 import json
 import stat
 from contextlib import suppress
@@ -78,6 +79,14 @@ class Project:
                     json.loads(read_bytes(self.checkout.root / state, MEGABYTE))["currentTag"]
                 )
         return toolkits.Feature(self.feature_specs(task_file), tag)
+
+    def moved_task_file(self) -> str | None:
+        """Where the task file is, if it has been put away as its tool does with finished ones."""
+        name = self.config.task_file
+        if not (place := toolkits.of(name).put_away) or self.task_file.exists():
+            return None
+        found = self.root.glob(place.format(glob.escape(toolkits.feature_name(name))))
+        return max(map(self.relative, found), default=None)
 
     @property
     def can_plan(self) -> bool:

@@ -1,22 +1,23 @@
 """The start rules: what must hold before the first agent runs."""
 
 import os
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from . import changed_specs, plan, steering
+from . import changed_specs, features, plan, steering
 from .agenda import Agenda
 from .arguments import Options
 from .config import FILE, MOST_JOBS
 from .errors import Refusal
 from .files import read_text, refuse_conflict_markers
-from .formats import progress, proofs, specs, tasks
+from .formats import progress, proofs, specs, tasks, toolkits
 from .formats.tasks import TaskList
 from .formats.tasks.schedule import Schedule
 from .judge import checks
 from .landing import Landing
 from .limits import Limits
-from .memory import Memory
+from .memory import editing
 from .parking import Parking, unlock
 from .project import PROMPTS, Project
 from .records import console
@@ -74,6 +75,14 @@ def check_inputs(project: Project, options: Options) -> None:
         if not (project.root / PROMPTS[mode]).is_file():
             raise Refusal(f"{PROMPTS[mode]} is missing. Bring it back with `ralph-init update`.")
     task_list = tasks.load(project)
+    if (moved := project.moved_task_file()) and not (
+        task_list.is_finished and moved == toolkits.put_away(task_list.name)
+    ):
+        others = features.waiting(project) or ["PATH"]
+        raise Refusal(
+            f"{task_list.name} has been put away, as {moved}. "
+            f"Choose the next task file: ralph-init update --task-file {shlex.quote(others[0])}"
+        )
     if (options.mode == "plan" or not task_list.tasks) and not project.can_plan:
         raise Refusal(plan.how_to_write_one(task_list))
     if project.config.audit:
@@ -253,9 +262,8 @@ def _settle_in(landing: Landing, checked: Version, options: Options) -> None:
         archive.fold_side_logs(project)
         if folder := archive.rotate(project, tasks.load(project)):
             console.good(f"archived the previous run in {project.relative(folder)}")
-        memory = Memory(project)
-        memory.catch_up(progress.load(project))
-        memory.save()
+        with editing(project) as memory:
+            memory.catch_up(progress.load(project))
     status = repository.status("--branch", "-uall", paths=["."])
     edited = inputs.edited(repository, status)
     if (head := inputs.commit(repository, status, edited)) != status.head:

@@ -80,7 +80,7 @@ def test_no_task_is_lost_doubled_or_ticked_by_accident(name, written):
 @pytest.mark.parametrize(
     "after",
     [
-        "- [BLOCKED] Make a\n- [ ] Make b\n",
+        "- [STUCK] Make a\n- [ ] Make b\n",
         "- ~~Make a~~\n- [ ] Make b\n",
         "- [ ] Make b\n\n## Deferred\n\n- make a\n",
         "# Plan\n\nNothing is left.\n",

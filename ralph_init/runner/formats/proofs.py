@@ -13,6 +13,7 @@ from ..project import Project
 from ..text import count, some
 from . import criteria, specs
 from .tasks import TaskList, is_prd
+from .tasks.prd import Prd
 
 VERSION = 1
 FOLDER = ".ralph/proofs/"
@@ -127,10 +128,13 @@ def _criteria_in(content: bytes) -> list[str]:
 
 def _story_criteria(task_list: TaskList, read: Read) -> list[str]:
     """Of those stories that name no spec which has criteria of its own."""
-    stories = [story for story in task_list.tasks if story.steps] if is_prd(task_list.name) else []
+    if not isinstance(task_list, Prd):
+        return []
+    stories = [story for story in task_list.tasks if story.steps and not story.skipped]
     named = {spec for story in stories for spec in story.specs}
     covered = {spec for spec in named if _criteria_in(read(spec))}
-    texts = (step.title for one in stories if covered.isdisjoint(one.specs) for step in one.steps)
+    own = (story for story in stories if covered.isdisjoint(story.specs))
+    texts = (text for story in own for text in task_list.criteria(story))
     return list(dict.fromkeys(filter(None, texts)))
 
 

@@ -90,3 +90,9 @@ def feature_name(task_file: str) -> str:
     """Empty where a tool has a single task file."""
     before, star, after = of(task_file).task_files.partition("*")
     return task_file.removeprefix(before).removesuffix(after) if star else ""
+
+
+def put_away(task_file: str) -> str:
+    """Where an agent may move a plan that it has finished. Empty if only its tool does that."""
+    place = of(task_file).put_away
+    return "" if "?" in place else place.format(feature_name(task_file))

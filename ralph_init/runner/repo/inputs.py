@@ -59,13 +59,15 @@ def tree_with(repository: Repository, head: str, paths: Collection[str]) -> str:
         return git("write-tree")
 
 
-def commit(repository: Repository, status: Status, paths: Collection[str]) -> str:
+def commit(
+    repository: Repository, status: Status, paths: Collection[str], subject: str = SUBJECT
+) -> str:
     """Returns the branch's new head."""
     if not paths:
         return status.head
     tree, made = tree_with(repository, status.head, paths), status.head
     if repository.changes(status.head, tree):
-        made = repository.commit(tree, made, messages.message(SUBJECT, "record"), sign=True)
+        made = repository.commit(tree, made, messages.message(subject, "record"), sign=True)
     _move(repository, status, made, paths)
     return made
 

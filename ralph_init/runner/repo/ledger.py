@@ -23,7 +23,16 @@ class Ledger(NamedTuple):
     @property
     def tasks(self) -> TaskList:
         name = self.names.task_file
-        return tasks.parse(decode(self.files.get(name, b""), name), name, self.names.feature)
+        content = self.files.get(self._task_file, b"")
+        return tasks.parse(decode(content, name), name, self.names.feature)
+
+    @property
+    def _task_file(self) -> str:
+        return self.names.put_away if self.is_put_away else self.names.task_file
+
+    @property
+    def is_put_away(self) -> bool:
+        return self.names.task_file not in self.files and self.names.put_away in self.files
 
     @property
     def log_name(self) -> str:
@@ -39,7 +48,19 @@ class Ledger(NamedTuple):
         return self if is_same else self._replace(files={**self.files, name: content})
 
     def with_tasks(self, text: str) -> "Ledger":
-        return self.with_text(self.names.task_file, text)
+        """A plan that was put away comes back if it changes."""
+        if self.is_put_away and text != self.tasks.text:
+            return self._moved(self.names.put_away, self.names.task_file).with_tasks(text)
+        return self if self.is_put_away else self.with_text(self.names.task_file, text)
+
+    def put_away(self) -> "Ledger":
+        """With the plan where its tool keeps finished ones, if it is finished."""
+        if self.is_put_away or not (self.names.put_away and self.tasks.is_finished):
+            return self
+        return self._moved(self.names.task_file, self.names.put_away)
+
+    def _moved(self, old: str, new: str) -> "Ledger":
+        return self._replace(files={**self.only(self.files.keys() - {old}), new: self.files[old]})
 
     def with_entries(self, added: str, *, merged: bool = False) -> "Ledger":
         """Adds a log's entries and patterns. With `merged`, not those that are there already."""
@@ -54,13 +75,17 @@ class Ledger(NamedTuple):
     def carried_over(self, before: "Ledger", newest: "Ledger") -> "Ledger":
         """`newest`, with the edits that led from `before` to this one."""
         result, names = newest, self.names
-        for name in filter(None, (names.task_file, names.progress_file, names.side_log)):
+        old, new, current = (one.text(one._task_file) for one in (before, self, newest))
+        if new not in (old, current):
+            new = new if current == old else report.apply(before.tasks, self.tasks, newest.tasks)
+            result = result.with_tasks(new)
+        if self.is_put_away and not before.is_put_away:
+            result = result.put_away()
+        for name in filter(None, (names.progress_file, names.side_log)):
             old, new, current = (one.text(name) for one in (before, self, newest))
             if new in (old, current):
                 continue
-            if current != old and name == names.task_file:
-                new = report.apply(before.tasks, self.tasks, newest.tasks)
-            elif current != old:
+            if current != old:
                 new = progress.merge(current, progress.keep_history(old, new).added.text)
             result = result.with_text(name, new)
         # Where both have changed the memory, the next start learns the rest from the log.

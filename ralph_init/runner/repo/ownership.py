@@ -6,7 +6,7 @@ Paths are relative to the project, and as git sees them: a link's target counts 
 import re
 from typing import NamedTuple
 
-from ..formats.toolkits import HOMES, Feature
+from ..formats.toolkits import HOMES, Feature, put_away
 from ..project import PROMPTS, Project
 from ..system.places import AGENT_SETTINGS
 from . import kinds
@@ -25,6 +25,7 @@ _OTHER_GUARDED = (
 
 class Ownership(NamedTuple):
     task_file: str
+    put_away: str  # Where the task file may move once it is finished. Mostly empty.
     feature: Feature
     progress_file: str
     side_log: str  # Where a `--spec` run logs, so that branches merge. Otherwise empty.
@@ -47,6 +48,7 @@ class Ownership(NamedTuple):
         return cls(
             side_log=spec and f".ralph/progress/{stem}.txt",
             task_file=real(named[0]),
+            put_away=put_away(named[0]),
             feature=project.feature(),
             progress_file=real(named[1]),
             inputs=inputs,
@@ -58,7 +60,8 @@ class Ownership(NamedTuple):
     @property
     def ledger(self) -> tuple[str, ...]:
         """The files that only the loop writes during a run."""
-        return (self.task_file, self.progress_file, *MEMORY_FILES, *filter(None, [self.side_log]))
+        others = filter(None, [self.side_log, self.put_away])
+        return (self.task_file, self.progress_file, *MEMORY_FILES, *others)
 
     def steers(self, path: str) -> bool:
         """Whether it is one of the loop's files, or tells the loop what to do."""
@@ -79,7 +82,7 @@ class Ownership(NamedTuple):
 
     def is_input(self, path: str, *, tracked: bool) -> bool:
         """A person's change to it is committed at the start."""
-        if path in (self.task_file, self.progress_file):
+        if path in (self.task_file, self.progress_file, self.put_away):
             return True
         if tracked:
             return self.steers(path)

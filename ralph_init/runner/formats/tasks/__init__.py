@@ -39,8 +39,9 @@ def parse(text: str, name: str, feature: Feature = NO_FEATURE) -> TaskList:
 
 def load(project: Project, name: str = "") -> TaskList:
     """A missing or blank file holds no task."""
+    place = name or project.moved_task_file() or project.config.task_file
     name = name or project.config.task_file
-    return parse(decode(read_bytes(project.root / name), name), name, project.feature(name))
+    return parse(decode(read_bytes(project.root / place), place), name, project.feature(name))
 
 
 def spaced(task_list: TaskList) -> str:

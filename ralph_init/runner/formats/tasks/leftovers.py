@@ -3,27 +3,37 @@
 import re
 from bisect import bisect
 
+from .grouping import TASK_HEADING
 from .markdown import Outline
+from .marks import is_unwanted
 
 _STATE = r"pending|to[ -]?do|not started|in[ -]progress"
-_MARK = r"\[(?:[ ~/🔄🚧⏳]|wip|todo)\]|[⬜☐🔲]"
+_MARK = r"\[(?:[ ~/🔄🚧⏳]|wip|todo)\]|[⬜☐🔲□◻]|［.］|\( \)"
 _OPEN_HEADING = rf"(?i){_MARK}|\w.?.?[\[(:–—-] ?\W?\W?\W?\W?(?:{_STATE})\W*+$|^\W*\[(?:{_STATE})\]"
 _OPEN_STATUS = r"(?i)[\s>*_-]*+status\W{1,8}" rf"(?:{_STATE})\W*+$"
 _OPEN_MARK = rf"(?i)[\s\d.)>*_+-]*+(?:{_MARK})[ *_]++(?!(?:{_STATE}|open)\W*+(?:$|\|))\w"
 _OPEN_CELL = rf"(?i)\| *+(?:{_MARK}|[^\w|]*+(?:{_STATE})[^\w|]*+) *+\|"
-_OPEN_LIST = rf"(?i)\W*+(?:{_STATE}|remaining)(?: work| tasks| items)?\W*+$"
+_LEFT = r"remaining|outstanding|unfinished|(?:still|left) to do|open(?= )"
+_OPEN_LIST = rf"(?i)\W*+(?:{_STATE}|{_LEFT})(?: work| tasks| items)?\W*+$"
+_ODD_BOX = r"[\s>]*+(?:[-+*]|\d+[.)]) ++[*_`]*+\[(?!P\]|\d+\])[^\[\]]*+\][*_`]*+ ++\w"
 _ITEM = r"(?i)(?:[-+*]|\d+[.)]) ++(?!\W*+(?:none|nothing|no |n/a|all ))\W*+\w"
 
 
 def first_leftover(lines: list[str], outline: Outline) -> int | None:
     """The line, counted from 1. A status above ticked boxes is only stale, so it does not count."""
-    boxed = {line for box in outline.tasks for line in box.above}
+    boxed = {line for box in outline.tasks for line in (box.line, *box.above)}
+    neighbours = {line for box in outline.tasks for line in (box.line - 1, box.end)}
     found = [n for n in outline.headings if n not in boxed and re.search(_OPEN_HEADING, lines[n])]
+    if any(box.is_heading for box in outline.tasks):
+        found += [n for n in outline.headings if n not in boxed and TASK_HEADING.match(lines[n])]
     for number in outline.prose:
         line, section = lines[number], bisect(outline.headings, number)
         heading = outline.headings[section - 1] if section else None
         in_row = line.count("|") > 3 and re.search(_OPEN_CELL, line)  # Two cells would be a legend.
-        if in_row or re.match(_OPEN_MARK, line):
+        if heading is not None and is_unwanted(lines[heading]):
+            continue
+        is_odd_box = number in neighbours and re.match(_ODD_BOX, line)  # Such as `- [LATER] Pour`.
+        if in_row or is_odd_box or re.match(_OPEN_MARK, line):
             found.append(number)
         elif heading is not None and heading not in boxed:
             listed = re.match(_ITEM, line) and re.match(_OPEN_LIST, lines[heading][:100])

@@ -8,17 +8,15 @@ import re
 from typing import NamedTuple
 
 from ...errors import Refusal
+from . import marks
+from .marks import BOX, DONE, OPEN, SKIPPED
+from .model import MOST_TASKS, too_many
 
 DEEPEST = 100
-TICKS = frozenset("xX✓✔✅☑хХ×")
-BOX = re.compile(
-    rf"\[[ \xa0]?([{''.join(sorted(TICKS))}~/\-!?>*.]?)\ufe0f?[ \xa0]?\]"
-    r"(?=\s+\S|(?<=\[[ xX]\])[\w*`])"
-)
 _OTHER_BULLETS = "•◦▪‣–—"
 _MARKER = re.compile(
     r"(?:[-+*]|(\d{1,9})[.)]|"
-    rf"[{_OTHER_BULLETS}](?=\s*\[))(?:[ \xa0]+|$|(?=\[[ xX]\] ))"
+    rf"[{_OTHER_BULLETS}](?=\s*[\[☐☑☒]))(?:[ \xa0]+|$|(?=\[[ xX]\] ))"
 )
 _RULE = re.compile(r"([-*_])(?: *\1){2,}+ *$")
 _UNDERLINE = re.compile(r"(?:=+|-+) *$")
@@ -40,6 +38,7 @@ _HTML = (  # How a block starts and ends. They are compiled on first use: few pl
     (rf"(?i)</?({_TAGS})([ >]|/>|$)", _BLANK),
 )
 _LONE_TAG = r"""</?[A-Za-z][\w-]*+( ++[\w:.-]++( *= *("[^"]*"|'[^']*'|[^ "'=<>`]++))?)*+ */?> *$"""
+_COMMON_BOXES = {"- [ ] ": OPEN, "- [x] ": DONE}
 _STARTERS = frozenset(_OTHER_BULLETS + "-+*0123456789>#`~<=_")
 
 
@@ -51,16 +50,33 @@ class Heading(NamedTuple):
 class Box:
     """A list item that starts with a checkbox. Lines count from 0."""
 
-    __slots__ = ("above", "end", "indent", "lead_end", "line", "prose", "steps", "ticked")
+    __slots__ = (
+        "above",
+        "end",
+        "indent",
+        "is_heading",
+        "lead_end",
+        "line",
+        "prose",
+        "state",
+        "steps",
+        "text",
+    )
 
-    def __init__(self, line: int, ticked: bool, indent: str) -> None:
+    def __init__(self, line: int, state: str, indent: str, text: str) -> None:
         self.line = line
-        self.ticked = ticked
+        self.state = state
+        self.text = text  # The rest of its first line.
+        self.is_heading = False
         self.indent = indent  # What puts another line into the item.
         self.lead_end = self.end = line + 1  # After its first paragraph, and after all of it.
         self.above: tuple[int, ...] = ()  # The headings and plain list items that it stands under.
-        self.steps: list[Box] = []
+        self.steps: list[Box] = []  # Without the skipped ones.
         self.prose: list[int] = []  # Its further lines, apart from code, comments and boxes.
+
+    @property
+    def ticked(self) -> bool:
+        return self.state == DONE
 
 
 class _Container(NamedTuple):
@@ -78,12 +94,18 @@ class Outline:
         self.has_text = False  # Anything but headings, rules and comments.
         self._open: list[_Container] = []
         self._trail: list[Heading] = []
+        self._under: tuple[int, ...] = ()  # The trail's lines.
         self._paragraph: int | None = None  # Where the open paragraph began.
         self._closer: re.Pattern[str] | None = None  # What ends the open fence or HTML block.
         self._opened_at = 0
         self._empty_item = False
         for number, line in enumerate(lines):
-            self._read(number, line.expandtabs(4) if "\t" in line else line)
+            # A shortcut for the commonest lines.
+            if (state := _COMMON_BOXES.get(line[:6])) and line[6:7].isalnum() and not self._closer:
+                self._empty_item = False
+                self._enter_box(0, 2, Box(number, state, "  ", line[6:]))
+            else:
+                self._read(number, line.expandtabs(4) if "\t" in line else line)
         self.unclosed = self._opened_at if self._closer and self._closer.pattern != _BLANK else None
 
     def _read(self, number: int, line: str) -> None:
@@ -132,7 +154,10 @@ class Outline:
                 if interrupts and not box and (empty or int(marker[1] or 1) != 1):
                     break
                 if box:
-                    self._enter_box(depth, inner - margin, number, box)
+                    lead = line[:content]
+                    indent = re.sub(r"[^>]", " ", lead) if ">" in lead else " " * content
+                    found = Box(number, marks.state(box), indent, marks.text_after(box))
+                    self._enter_box(depth, inner - margin, found)
                     return
                 self._enter(depth, inner - margin, number)
                 self._empty_item = empty
@@ -179,6 +204,7 @@ class Outline:
     def _add_heading(self, level: int, number: int, depth: int) -> None:
         if not depth:
             self._trail = [*(h for h in self._trail if h.level < level), Heading(level, number)]
+            self._under = tuple([heading.line for heading in self._trail])
             self.headings.append(number)
 
     def _enter(self, depth: int, width: int, number: int, box: Box | None = None) -> None:
@@ -188,19 +214,20 @@ class Outline:
         del containers[depth:]
         task = containers[-1].task if containers else None
         if box and task:
-            task.steps.append(box)
+            task.steps += [box] * (box.state != SKIPPED)
         elif box:
-            parents = [parent.line for parent in containers if parent.width]
-            box.above = (*[heading.line for heading in self._trail], *parents)
+            if len(self.tasks) == MOST_TASKS:
+                raise too_many(self.name)
+            box.above = self._under
+            if containers:
+                box.above += tuple([parent.line for parent in containers if parent.width])
             self.tasks.append(box)
         containers.append(_Container(width, number, task or box))
         self._paragraph = None
 
-    def _enter_box(self, depth: int, width: int, number: int, box: re.Match[str]) -> None:
-        lead = box.string[: box.start()]
-        indent = re.sub(r"[^>]", " ", lead) if ">" in lead else " " * len(lead)
-        self._enter(depth, width, number, Box(number, box[1] in TICKS, indent))
-        self._paragraph, self.has_text = number, True
+    def _enter_box(self, depth: int, width: int, box: Box) -> None:
+        self._enter(depth, width, box.line, box)
+        self._paragraph, self.has_text = box.line, True
 
 
 def _after_quote_mark(line: str, mark: int) -> tuple[int, int]:

@@ -2,16 +2,18 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from ...errors import Refusal
 from ...files import refuse_conflict_markers
 from ...text import one_line
 from ..toolkits import Feature
 from .dependencies import Dependencies
 from .identity import Trace, match
 
+MOST_TASKS = 100_000
 NO_REASON = "no reason given"
 _LONGEST_REASON = 500
 _LONGEST_ANSWER = 2000
@@ -78,6 +80,10 @@ class TaskList(ABC):
     @abstractmethod
     def describe(self, task: Task) -> str:
         """The task as an agent is shown it: details, steps and the headings above it."""
+
+    def section(self, place: int) -> Hashable:
+        """The same for the tasks under one heading."""
+        return None
 
     @abstractmethod
     def traces(self) -> list[Trace]:
@@ -148,6 +154,10 @@ class TaskList(ABC):
 def parsed(kind: type[TaskList], text: str, name: str, feature: Feature) -> TaskList:
     refuse_conflict_markers(text, name)
     return kind(text, name, feature)
+
+
+def too_many(name: str, most: int = MOST_TASKS, things: str = "tasks") -> Refusal:
+    return Refusal(f"{name} is over the limit of {most:,} {things}. Take the finished tasks out.")
 
 
 def read_reason(text: str) -> str | None:

@@ -3,21 +3,34 @@
 import re
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 
 from ...errors import Refusal
 from ...files import BOM
 from ...text import printable
+from .. import toolkits
 from ..toolkits import Feature
-from . import dependencies
+from . import dependencies, grouping
 from .identity import LABEL, Trace, match
 from .leftovers import first_leftover
-from .markdown import BOX, Box, Outline
+from .markdown import Box, Outline
+from .marks import BLOCKED, SKIPPED, is_unwanted, marked
 from .mentions import named_specs
-from .model import Step, Task, TaskList, answered, read_reason, written_exchange, written_reason
+from .model import (
+    NO_REASON,
+    Step,
+    Task,
+    TaskList,
+    answered,
+    read_reason,
+    too_many,
+    written_exchange,
+    written_reason,
+)
 
+MOST_LINES = 500_000
 _LINE_END = re.compile(r"(\r\n|\r|\n)")
 _BLOCKED = re.compile(
     r"[\W_]*+(?:\d+[.)][\W_]++)?blocked[*_`\] ]*+(?:[:：]|[–—]|- )(?:[*_`]+(?!\S))?(.*)", re.I
@@ -37,16 +50,22 @@ class Plan(TaskList):
     def __init__(self, text: str, name: str, feature: Feature) -> None:
         super().__init__(text, name, feature)
         body = text.removeprefix(BOM)
+        if max(body.count("\n"), body.count("\r")) > MOST_LINES:
+            raise too_many(name, MOST_LINES, "lines")
         self._lines = _LINE_END.split(body)[::2] if "\r" in body else body.split("\n")
         if "\x1b" in body:  # Colours, pasted from a terminal.
             self._lines = list(map(printable, self._lines))
         self._outline = outline = Outline(self._lines, name)
+        if toolkits.of(name).has_task_headings:
+            grouping.by_heading(outline, self._lines)
+        grouping.by_number(outline)
+        self._unwanted: dict[tuple[int, ...], bool] = {}
         self._boxes = {box.line + 1: box for box in outline.tasks}
         self._loose_lines = frozenset(outline.prose)
         self._inherited: dict[tuple[int, ...], tuple[str, ...]] = {}
         self.tasks = [self._task(box, number) for number, box in enumerate(outline.tasks, 1)]
         self.dependencies = dependencies.Dependencies(self.tasks, name)
-        if self.tasks and all(task.done for task in self.tasks):
+        if self.tasks and not any(task.is_left for task in self.tasks):
             self._refuse_hidden_tasks(name)
             self.leftover_line = first_leftover(self._lines, outline)
         self.needs_converting = bool(self.leftover_line) if self.tasks else outline.has_text
@@ -55,6 +74,9 @@ class Plan(TaskList):
         box = self._boxes[task.line]
         above = [self._lines[line] for line in box.above if line != box.line]
         return "\n".join([*above, *self._lines[box.line : box.end]])
+
+    def section(self, place: int) -> Hashable:
+        return self._outline.tasks[place].above
 
     def traces(self) -> list[Trace]:
         lines = self._lines
@@ -84,8 +106,9 @@ class Plan(TaskList):
 
     def with_answer(self, task: Task, question: str, answer: str) -> str:
         box = self._boxes[task.line]
-        if blocks := self._blocks(box):
-            unblocked = self.reread(self._edited({line: [] for line in blocks}))
+        edits = {line: [marked(self._lines[line], done=False)] for line in _marked_blocked(box)}
+        if edits := edits | {line: [] for line in self._blocks(box)}:
+            unblocked = self.reread(self._edited(edits))
             same = next(other for other in unblocked.tasks if other.line == task.line)
             return unblocked.with_answer(same, question, answer)
         asked, said = written_exchange(*(t.replace("<!--", "<! --") for t in (question, answer)))
@@ -99,8 +122,8 @@ class Plan(TaskList):
 
     def with_reopened(self, task: Task) -> str:
         box = self._boxes[task.line]
-        ticked = [item.line for item in (box, *box.steps) if item.ticked]
-        return self._edited({line: [BOX.sub("[ ]", self._lines[line], count=1)] for line in ticked})
+        ticked = [one.line for one in (box, *box.steps) if one.ticked and not one.is_heading]
+        return self._edited({line: [marked(self._lines[line], done=False)] for line in ticked})
 
     def source(self, task: Task, naming: Sequence[str] = ()) -> str:
         box = self._boxes[task.line]
@@ -116,8 +139,9 @@ class Plan(TaskList):
         pairs = zip(box.steps, match(own, theirs), strict=True)
         boxes = [step for step, place in pairs if place is not None and like.steps[place].done]
         lines = self._lines[box.line : self._end(box)]
-        for place in (one.line - box.line for one in boxes + [box] * like.ticked if not one.ticked):
-            lines[place] = BOX.sub("[x]", lines[place], count=1)
+        boxes += [box] * (like.ticked and not box.is_heading)
+        for place in (one.line - box.line for one in boxes if not one.ticked):
+            lines[place] = marked(lines[place], done=True)
         return "\n".join(lines)
 
     def with_sources(self, sources: Mapping[int, str]) -> str:
@@ -158,16 +182,29 @@ class Plan(TaskList):
         return self._edited({n: [*above[n], self._lines[n], *below[n]] for n in {*above, *below}})
 
     def with_task(self, title: str, detail: str, spec: str) -> str:
-        lines = [f"- [ ] {title}" + f" ({_mention(spec)})" * bool(spec), f"  {detail}"]
-        lines = [line.replace("<!--", "<! --") for line in lines]
-        places = [place for place, task in enumerate(self.tasks) if spec in task.specs]
+        """It follows the spec's last task. In another tool's file, it takes the next number."""
+        title, detail = (text.replace("<!--", "<! --") for text in (title, detail))
+        title += f" ({_mention(spec)})" * (bool(spec) and (spec,) != self.feature.specs)
+        boxes = self._outline.tasks
+        places = [
+            place
+            for place, task in enumerate(self.tasks)
+            if (spec in task.specs or boxes[place].is_heading)
+            and not self._is_unwanted(boxes[place].above)
+        ]
         if not places:
-            added = self.reread("\n".join(["## Found by the audit", "", *lines]))
+            added = self.reread(f"## Found by the audit\n\n- [ ] {title}\n  {detail}")
             return self.with_tasks_of(added, [0], {})
-        task = self.tasks[places[-1]]
-        margin = re.split(r"[^\s>]", self._lines[task.line - 1], maxsplit=1)[0]
-        source = "\n".join([self.source(task), *(margin + line for line in lines)])
-        return self.with_sources({places[-1]: source})
+        task, box = self.tasks[places[-1]], boxes[places[-1]]
+        first = self._lines[box.line]
+        if self.feature.specs or box.is_heading:
+            title = _next_label(task.title) + title
+        if box.is_heading:
+            lines = ["", f"{first.split()[0]} {title}", "", f"- [ ] {detail}"]
+        else:
+            margin = re.split(r"[^\s>]", first, maxsplit=1)[0]
+            lines = [f"{margin}- [ ] {title}", f"{margin}  {detail}"]
+        return self.with_sources({places[-1]: "\n".join([self.source(task), *lines])})
 
     def spaced(self) -> str:
         pairs = pairwise(zip(self.tasks, self._outline.tasks, strict=True))
@@ -180,27 +217,43 @@ class Plan(TaskList):
         )
 
     def _task(self, box: Box, number: int) -> Task:
-        lines = self._lines
-        title = _title(lines[box.line])
+        title, lines = _title(box.text), self._lines
         label = LABEL.match(title)
-        steps = tuple([Step(_title(lines[step.line]), step.ticked) for step in box.steps])
-        done = box.ticked and all(step.done for step in steps)
-        blocks = self._blocks(box)
-        remarks = {*blocks, *[line for line in box.prose if _EXCHANGE.match(lines[line])]}
-        own = [lines[line] for line in range(box.line, box.end) if line not in remarks]
-        details = [lines[line] for line in box.prose if line not in remarks]
+        steps: tuple[Step, ...] = ()
+        answers: tuple[str, ...] = ()
+        done, blocks = box.ticked, self._blocks(box)
+        own, details = lines[box.line : box.end], []
+        if box.steps:
+            steps = tuple([Step(_title(step.text), step.ticked) for step in box.steps])
+            done = done and all(step.done for step in steps)
+        if box.prose:
+            remarks = {*blocks, *[line for line in box.prose if _EXCHANGE.match(lines[line])]}
+            own = [text for line, text in enumerate(own, box.line) if line not in remarks]
+            details = [] if done else [lines[line] for line in box.prose if line not in remarks]
+            answers = answered(self._exchanges(box).values()) if remarks else ()
+        skipped = not done and (box.state == SKIPPED or self._is_unwanted(box.above))
+        is_left = not (done or skipped)
         return Task(
             label["label"] if label else str(number),
             title,
             done,
             box.ticked,
-            None if done else next(iter(blocks.values()), None),
+            self._reason(box, blocks) if is_left else None,
             self.feature.specs or named_specs("\n".join(own)) or self._specs_above(box.above),
             steps,
             box.line + 1,
-            () if done else dependencies.named(title, details),
-            answers=answered(self._exchanges(box).values()) if remarks else (),
+            dependencies.named(title, details) if is_left else (),
+            skipped,
+            answers,
         )
+
+    def _reason(self, box: Box, blocks: dict[int, str]) -> str | None:
+        return next(iter(blocks.values()), NO_REASON if _marked_blocked(box) else None)
+
+    def _is_unwanted(self, above: tuple[int, ...]) -> bool:
+        if above not in self._unwanted:
+            self._unwanted[above] = any(is_unwanted(self._lines[line]) for line in above)
+        return self._unwanted[above]
 
     def _exchanges(self, box: Box) -> dict[int, tuple[str, str]]:
         """Each question with its answer, by the last of their lines. Either may be empty."""
@@ -273,8 +326,20 @@ def _mention(spec: str) -> str:
     return spec if named_specs(spec) == (spec,) else f"`{spec}`"
 
 
-def _title(line: str) -> str:
-    source = line.partition("]")[2]
+def _marked_blocked(box: Box) -> list[int]:
+    return [one.line for one in (box, *box.steps) if one.state == BLOCKED]
+
+
+def _next_label(title: str) -> str:
+    """`T018 ` after a title that starts with `T017`. Empty if there is no label."""
+    label = LABEL.match(title)
+    if not (label and (last := re.search(r"(\d{1,9})([a-z]?)(\W*)$", label[0]))):
+        return ""
+    number = str(int(last[1]) + 1).zfill(len(last[1]))
+    return f"{label[0][: last.start()]}{number}{last[3].rstrip()} "
+
+
+def _title(source: str) -> str:
     text = _without_markup(source) if _MAYBE_MARKUP.search(source) else source
     return " ".join((text if text.isprintable() else printable(text)).split()) or source.strip()
 

@@ -5,7 +5,7 @@ import math
 import re
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import count, zip_longest
 from typing import Any
@@ -19,12 +19,14 @@ from .dependencies import Dependencies
 from .identity import Trace
 from .mentions import named_specs
 from .model import (
+    MOST_TASKS,
     NO_REASON,
     Step,
     Task,
     TaskList,
     answered,
     read_reason,
+    too_many,
     written_exchange,
     written_reason,
 )
@@ -33,6 +35,9 @@ Fields = dict[str, Any]
 
 # Keys are compared in lower case and without separators. The first that is present counts.
 _LISTS = ("userstories", "stories", "tasks", "features", "items")
+_GROUPS = ("phases", "epics", "milestones", "sprints")
+_DEEPEST_GROUP = 3
+_MOST_BRACKETS = 1_000_000
 _PROJECT_NAMES = ("project", "projectname", "name", "title")
 _IDS = ("id", "storyid", "taskid")
 _TITLES = ("title", "name", "story", "task", "summary", "description", "text")
@@ -41,7 +46,9 @@ _CRITERIA = ("acceptancecriteria", "acceptance", "criteria", "steps")
 _DEPENDENCIES = ("dependson", "dependencies", "blockedby", "deps")
 _REASONS = ("blockedreason", "blockerreason")
 _REMARKS = ("blocked", *_REASONS, "question", "answer")
-_SKIPPED = re.compile(r"(?i)\W*(cancell?ed|deferred|skipped)\W*")
+_SKIPPED = re.compile(
+    r"(?i)\W*(cancell?ed|deferred|skip(ped)?|won'?t[-_ ]?(do|fix)|out[-_ ]of[-_ ]scope)\W*"
+)
 _DONE = re.compile(r"\W*(true|yes|1|done|completed?|pass(e[ds]|ing)?|finished|closed)\W*", re.I)
 _RANKS = {
     **dict.fromkeys(("critical", "highest", "urgent", "blocker"), 0),
@@ -65,7 +72,7 @@ class Prd(TaskList):
         self._stories: list[Fields] = []
         self._starts: list[int] = []
         self._ends: list[int] = []
-        self._list_start = 0
+        self._lists: list[int] = []  # For each story, where its list starts.
         self._about: Fields = {}
         if text.removeprefix(BOM).strip():
             self._read()
@@ -73,7 +80,11 @@ class Prd(TaskList):
         self.dependencies = Dependencies(self.tasks, name)
 
     def order(self) -> list[int]:
-        return sorted(super().order(), key=lambda n: _rank(self._stories[n].get("priority")))
+        lists, stories = self._lists, self._stories
+        return sorted(super().order(), key=lambda n: (lists[n], _rank(stories[n].get("priority"))))
+
+    def section(self, place: int) -> Hashable:
+        return self._lists[place]
 
     def describe(self, task: Task) -> str:
         story = json.JSONDecoder().raw_decode(self.text, self._starts[self._place(task)])[0]
@@ -113,7 +124,7 @@ class Prd(TaskList):
         return self.with_sources({place: source})
 
     def with_reopened(self, task: Task) -> str:
-        return self.with_sources({self._place(task): self._flagged(task, done=False)})
+        return self.with_sources({self._place(task): _flagged(self.source(task), done=False)})
 
     def source(self, task: Task, naming: Sequence[str] = ()) -> str:
         place = self._place(task)
@@ -121,7 +132,18 @@ class Prd(TaskList):
         return jsontext.with_member(text, 0, "specs", naming) if naming and not task.specs else text
 
     def ticked(self, task: Task, like: Task) -> str:
-        return self._flagged(task, done=task.done or like.done)
+        source, subtasks = self.source(task), _subtasks(self._stories[self._place(task)])
+        if like.done and not task.done:
+            source = _flagged(source, done=True)
+        finished = {step.title for step in like.steps if step.done}
+        if due := [
+            n for n, one in enumerate(subtasks) if _is_open(one) and _title(one) in finished
+        ]:
+            key = self._spellings(self._starts[self._place(task)])["subtasks"]
+            spans = jsontext.elements(source, jsontext.members(source, 0)[key].value_start)
+            for start, end in (spans[place] for place in reversed(due)):
+                source = source[:start] + _flagged(source[start:end], done=True) + source[end:]
+        return source
 
     def with_sources(self, sources: Mapping[int, str]) -> str:
         text = self.text
@@ -134,72 +156,107 @@ class Prd(TaskList):
     ) -> str:
         if not self.tasks:
             return other.text
-        indent = self.text[self._list_start + 1 : self._starts[0]]
-        known, stories = sorted(anchors), defaultdict[int, list[str]](list)
+        known, before, after = (
+            sorted(anchors),
+            defaultdict[int, str](str),
+            defaultdict[int, str](str),
+        )
         taken = {task.id for task in self.tasks}
         for place in added:
-            earlier = bisect(known, place)
-            anchor = anchors[known[earlier - 1]] if earlier else -1
             task = other.tasks[place]
-            story, members = other.source(task), json.loads(other.source(task))
-            if task.id in taken and "id" in members:  # The other file was renumbered.
-                free = next(n for k in count(2) if (n := f"{task.id}-{k}") not in taken)
+            story = other.source(task)
+            if task.id in taken and "id" in (members := json.loads(story)):
+                free = _free_id(members["id"], taken)  # The other file was renumbered.
                 story = jsontext.with_member(story, 0, "id", free)
-            stories[anchor].append(story)
-        first = stories.pop(-1, [])
-        groups = {
-            place: [self.source(self.tasks[place]), *stories[place]] for place in {0, *stories}
-        }
-        groups[0][:0] = first
-        return self.with_sources({place: f",{indent}".join(one) for place, one in groups.items()})
+                taken.add(str(free))
+            earlier = bisect(known, place)
+            above, below = known[max(earlier - 1, 0) : earlier], known[earlier : earlier + 1]
+            own_list = [one for one in above + below if other.section(one) == other.section(place)]
+            near = next(iter(own_list or above or below), None)
+            if near is not None and near < place:
+                after[anchors[near]] += f",{self._indent(anchors[near])}{story}"
+            else:
+                here = 0 if near is None else anchors[near]
+                before[here] += f"{story},{self._indent(here)}"
+        return self.with_sources(
+            {n: before[n] + self.source(self.tasks[n]) + after[n] for n in {*before, *after}}
+        )
 
     def with_task(self, title: str, detail: str, spec: str) -> str:
-        taken = {task.id for task in self.tasks}
-        name = next(f"AUDIT-{n}" for n in count(1) if f"AUDIT-{n}" not in taken)
-        story = {"id": name, "title": title, "description": detail + f" (`{spec}`)" * bool(spec)}
-        indent, last = self.text[self._list_start + 1 : self._starts[0]], len(self.tasks) - 1
-        key, value = self._flag(last, done=False)
+        last, taken = len(self.tasks) - 1, {task.id for task in self.tasks}
+        model, indent = self._stories[last], self._indent(last)
+        name = _free_id(model["id"] if str(model.get("id")).isdecimal() else "AUDIT", taken)
+        detail += f" (`{spec}`)" * bool(spec)
+        story: Fields = {"id": name, "title": title, "description": detail}
+        story |= {key: [] for key in ("dependencies", "subtasks") if key in model}
+        key, value = _flag(self.source(self.tasks[last]), done=False)
         added = json.dumps(
             {**story, key: value}, indent=2 if "\n" in indent else None, ensure_ascii=False
         )
         added = added.replace("\n", indent)
         return self.with_sources({last: f"{self.source(self.tasks[last])},{indent}{added}"})
 
-    def _flagged(self, task: Task, *, done: bool) -> str:
-        if done == task.done:
-            return self.source(task)
-        return jsontext.with_member(self.source(task), 0, *self._flag(self._place(task), done=done))
+    def criteria(self, task: Task) -> list[str]:
+        return _criteria(self._stories[self._place(task)])
 
-    def _flag(self, place: int, *, done: bool) -> tuple[str, object]:
-        """The key and the value that say so, in that story's own way."""
-        flag = next((k for k in _DONE_FLAGS if self._stories[place].get(k) is not None), "passes")
-        value = ("done" if done else "pending") if flag == "status" else done
-        return self._spellings(self._starts[place]).get(flag, flag), value
+    def _indent(self, place: int) -> str:
+        start = self._lists[place]
+        return self.text[start + 1 : jsontext.skip(self.text, start + 1)]
 
     def _read(self) -> None:
         text = self.text
-        document = self._decode()
-        stories, start = document, jsontext.skip(text, int(text.startswith(BOM)))
+        if text.count("{") + text.count("[") > _MOST_BRACKETS:
+            raise too_many(self.name, _MOST_BRACKETS, "objects and lists")
+        document, start = self._decode(), jsontext.skip(text, int(text.startswith(BOM)))
         if isinstance(document, dict):
             self._about = _fields(document)
-            places = {
-                _plain(key): at.value_start for key, at in jsontext.members(text, start).items()
-            }
-            self._read_branch(places)
-            lists = [key for key in _LISTS if isinstance(self._about.get(key), list)]
-            if key := next((key for key in lists if self._about[key]), lists[0] if lists else None):
-                stories, start = self._about[key], places[key]
-        if not isinstance(stories, list):
+            self._read_branch(start)
+            if "tasks" in _fields(document.get(self.feature.tag)):
+                start = jsontext.members(text, start)[self.feature.tag].value_start
+                document = document[self.feature.tag]
+        if not (lists := list(self._story_lists(document, start))):
             raise self._refusal(start, f"has no list of stories. The format is {_EXAMPLE}")
-        spans, self._list_start = jsontext.elements(text, start), start
-        self._starts, self._ends = [span[0] for span in spans], [span[1] for span in spans]
+        if sum(len(stories) for stories, _, _ in lists) > MOST_TASKS:
+            raise too_many(self.name)
         line, counted = 1, 0
-        for number, (story, start) in enumerate(zip(stories, self._starts, strict=True), 1):
-            if not isinstance(story, dict) or not story:
-                raise self._refusal(start, f"holds something that is no story. Use {_EXAMPLE}")
-            line, counted = line + text.count("\n", counted, start), start
-            self._stories.append(fields := _fields(story))
-            self.tasks.append(_task(fields, number, line))
+        for stories, list_start, is_skipped in lists:
+            for story, (start, end) in zip(
+                stories, jsontext.elements(text, list_start), strict=True
+            ):
+                if not isinstance(story, dict) or not story:
+                    raise self._refusal(start, f"holds something that is no story. Use {_EXAMPLE}")
+                line, counted = line + text.count("\n", counted, start), start
+                self._stories.append(fields := _fields(story))
+                self._starts.append(start)
+                self._ends.append(end)
+                self._lists.append(list_start)
+                self.tasks.append(_task(fields, len(self._stories), line, is_skipped))
+
+    def _story_lists(
+        self, value: object, start: int, depth: int = 0
+    ) -> Iterator[tuple[list[object], int, bool]]:
+        """Each with its position, and whether it is skipped. Phases and tags have one each."""
+        if isinstance(value, list) and not depth:
+            yield value, start, False
+        if not isinstance(value, dict) or depth > _DEEPEST_GROUP:
+            return
+        lists = {_plain(key): key for key in value if isinstance(value[key], list)}
+        present = [lists[key] for key in (*_LISTS, *_GROUPS) if key in lists]
+        places = jsontext.members(self.text, start)
+        if key := next((key for key in present if value[key]), present[0] if present else None):
+            start = places[key].value_start
+            if _plain(key) in _LISTS:
+                yield value[key], start, _is_skipped(_fields(value))
+                return
+            for group, (at, _) in zip(value[key], jsontext.elements(self.text, start), strict=True):
+                if not (found := list(self._story_lists(group, at, depth + 1))):
+                    raise self._refusal(
+                        at, f'has an item of "{key}" with no list of tasks. Add one.'
+                    )
+                yield from found
+        elif not depth:
+            for tag, member in value.items():
+                yield from self._story_lists(member, places[tag].value_start, 1)
 
     def _decode(self) -> object:
         try:
@@ -216,14 +273,14 @@ class Prd(TaskList):
             "JSON has no comments, no code fences and no comma before a closing bracket."
         )
 
-    def _read_branch(self, places: dict[str, int]) -> None:
-        key = "branchname" if "branchname" in places else "branch"
+    def _read_branch(self, start: int) -> None:
+        key = "branchname" if "branchname" in self._about else "branch"
         branch = self._about.get(key)
         if isinstance(branch, str) and is_branch_name(branch.strip()):
             self.branch = branch.strip()
         elif key == "branchname" and branch is not None and str(branch).strip():
             raise self._refusal(
-                places[key],
+                jsontext.members(self.text, start)[self._spellings(start)[key]].value_start,
                 f"has a branchName that git does not allow: {one_line(json.dumps(branch), 80)}. "
                 'Use letters, digits, "-" and "/", as in "ralph/my-feature".',
             )
@@ -245,12 +302,12 @@ def is_branch_name(name: str) -> bool:
     return not _BAD_BRANCH.search(name) and 0 < len(name.encode()) <= _LONGEST_BRANCH
 
 
-def _task(story: Fields, number: int, line: int) -> Task:
-    flag = _first(story, _DONE_FLAGS)
-    done = flag if isinstance(flag, bool) else bool(_DONE.fullmatch(str(flag)))
-    skipped = not done and bool(_SKIPPED.fullmatch(str(story.get("status"))))
+def _task(story: Fields, number: int, line: int, in_skipped_list: bool) -> Task:
+    done = _is_done(story)
+    skipped = not done and (in_skipped_list or _is_skipped(story))
     story_id = _id(story) or str(number)
-    criteria = [_criterion(item) for item in _items(_first(story, _CRITERIA))]
+    wanted = [one for one in _subtasks(story) if one and not _is_skipped(one)]
+    steps = [Step(_title(one), done or _is_done(one)) for one in wanted]
     needs = map(_id, _items(_first(story, _DEPENDENCIES)))
     texts = [
         str(item) for key, value in story.items() if key not in _REMARKS for item in _items(value)
@@ -262,12 +319,55 @@ def _task(story: Fields, number: int, line: int) -> Task:
         done,
         None if done or skipped else _blocked(story),
         named_specs("\n".join(texts)),
-        tuple([Step(title, done) for title in criteria]),
+        tuple(steps + [Step(title, done) for title in _criteria(story)]),
         line,
         tuple(filter(None, (part.strip() for ids in needs for part in ids.split(",")))),
         skipped,
         answered(_exchanges(story)) if "answer" in story else (),
     )
+
+
+def _is_done(story: Fields) -> bool:
+    flag = _first(story, _DONE_FLAGS)
+    return flag if isinstance(flag, bool) else bool(_DONE.fullmatch(str(flag)))
+
+
+def _is_skipped(story: Fields) -> bool:
+    return "status" in story and bool(_SKIPPED.fullmatch(str(story["status"])))
+
+
+def _is_open(story: Fields) -> bool:
+    return bool(story) and not (_is_done(story) or _is_skipped(story))
+
+
+def _flag(source: str, *, done: bool) -> tuple[str, object]:
+    """The key and the value that say so, in that story's own way."""
+    keys = {_plain(key): key for key, value in json.loads(source).items() if value is not None}
+    flag = next((key for key in _DONE_FLAGS if key in keys), "passes")
+    return keys.get(flag, flag), ("done" if done else "pending") if flag == "status" else done
+
+
+def _flagged(source: str, *, done: bool) -> str:
+    return jsontext.with_member(source, 0, *_flag(source, done=done))
+
+
+def _free_id(like: object, taken: set[str]) -> int | str:
+    """Task Master reads numbers only."""
+    if not re.fullmatch(r"[0-9]{1,9}", str(like)):
+        return next(
+            one for n in count(1 + (str(like) in taken)) if (one := f"{like}-{n}") not in taken
+        )
+    number = max([int(one) for one in taken if one.isdecimal() and len(one) < 10], default=0) + 1
+    return number if isinstance(like, int) else str(number)
+
+
+def _subtasks(story: Fields) -> list[Fields]:
+    listed = story.get("subtasks")
+    return [_fields(one) for one in listed] if isinstance(listed, list) else []
+
+
+def _criteria(story: Fields) -> list[str]:
+    return [_criterion(item) for item in _items(_first(story, _CRITERIA))]
 
 
 def _exchanges(story: Fields) -> list[tuple[str, str]]:
@@ -324,8 +424,8 @@ def _first(fields: Fields, keys: tuple[str, ...]) -> object:
     return None
 
 
-def _fields(source: Fields) -> Fields:
-    return {_plain(key): value for key, value in source.items()}
+def _fields(source: object) -> Fields:
+    return {_plain(key): value for key, value in source.items()} if isinstance(source, dict) else {}
 
 
 @lru_cache(maxsize=1000)

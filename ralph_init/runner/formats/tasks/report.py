@@ -16,6 +16,9 @@ def places(before: TaskList, after: TaskList) -> list[int | None]:
     """For each task of `before`, its place in `after`, even if it was rewritten there."""
     if before.text == after.text:
         return list(range(len(before.tasks)))
+    was, now = ([(task.id, task.title) for task in one.tasks] for one in (before, after))
+    if was == now and before.branch == after.branch and len({one[1] for one in was}) == len(was):
+        return list(range(len(was)))
     old, new = before.traces(), after.traces()
     is_other_feature = before.branch and after.branch and before.branch != after.branch
     return match(old, new) if is_other_feature else pair_rewritten(old, new, match(old, new))
@@ -40,6 +43,9 @@ def apply(before: TaskList, after: TaskList, newest: TaskList, own: int | None =
                 sources[here] = newest.ticked(now, _finished(now))
             continue
         new = after.tasks[there]
+        if place == own and new.skipped and not old.skipped:
+            blocks[here] = "The agent thinks that this should not be built. If so, delete the task."
+            continue
         is_trusted = own in (None, place) and after.source(new) != before.source(old)
         is_whole = is_trusted and not _has_swallowed(new, gone)
         if is_whole and newest.source(now) == before.source(old):
@@ -95,7 +101,7 @@ def _is_pruned(task: Task, before: TaskList, after: TaskList, gone: list[Task]) 
     is_still_there = after.text.casefold().count(words) >= max(
         before.text.casefold().count(words), 1
     )
-    return not is_still_there and all(other.done or other is task for other in gone)
+    return not is_still_there and all(not other.is_left or other is task for other in gone)
 
 
 def _has_swallowed(task: Task, gone: list[Task]) -> bool:

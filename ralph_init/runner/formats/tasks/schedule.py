@@ -1,13 +1,15 @@
 """Which tasks may be worked on side by side."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterator
 from itertools import islice
 
 from .model import Task, TaskList
 
-_PARALLEL = re.compile(r"(?:\S+ )?\[P\] ")  # Spec Kit's mark, after the id.
+_PARALLEL = re.compile(r"(?:\S+ )?(?:\[\w+\] ?)*?\[P\][ \[]")  # Spec Kit's mark, after the id.
 _LOOK_AHEAD = 200
+_MOST_STEPS = 5_000
 
 
 class Schedule:
@@ -15,6 +17,7 @@ class Schedule:
 
     def __init__(self, task_list: TaskList, only_spec: str = "") -> None:
         self.tasks, self.waits = task_list.tasks, task_list.dependencies.waits
+        self._section = task_list.section
         wanted = [p for p in task_list.order() if only_spec in ("", *self.tasks[p].specs)]
         stuck = self._stuck(set(wanted))
         self.order = [place for place in wanted if place not in stuck]
@@ -24,10 +27,10 @@ class Schedule:
         busy = list(running)
         if any(runs_alone(self.tasks[place]) for place in busy):
             return
-        # For each spec with an earlier task left: whether all of those are marked [P].
-        ahead: dict[str, bool] = {}
+        ahead = defaultdict[str, set[Hashable]](set)  # For each spec, its earlier tasks' groups.
         for place in busy:
-            _join(ahead, self.tasks[place])
+            for spec in self.tasks[place].specs:
+                ahead[spec].add(self._group(place))
         for place in self.order:
             if place in finished or place in running:
                 continue
@@ -36,17 +39,22 @@ class Schedule:
             if runs_alone(task):
                 yield from [place] * (not busy)
                 return
-            shared = [ahead[spec] for spec in task.specs if spec in ahead]
-            is_free = not shared or (_is_parallel(task) and all(shared))
+            group = self._group(place)
+            is_free = all(ahead[spec] <= {group} for spec in task.specs)
             if is_ready and (is_free or not busy):
                 busy.append(place)
                 yield place
-            _join(ahead, task)
+            for spec in task.specs:
+                ahead[spec].add(group)
+
+    def _group(self, place: int) -> Hashable:
+        """Tasks marked [P] under one heading may run together. Any other is a group of one."""
+        return self._section(place) if _is_parallel(self.tasks[place]) else place
 
     def rounds(self, jobs: int) -> float:
         """How many tasks' time the open ones take, if all are equally long."""
         finished, rounds = set[int](), 0
-        while len(finished) < _LOOK_AHEAD and (
+        while (len(finished) < _LOOK_AHEAD and rounds * len(self.order) < _MOST_STEPS) and (
             now := list(islice(self.startable((), finished), jobs))
         ):
             finished.update(now)
@@ -74,8 +82,3 @@ def runs_alone(task: Task) -> bool:
 
 def _is_parallel(task: Task) -> bool:
     return bool(_PARALLEL.match(task.title))
-
-
-def _join(ahead: dict[str, bool], task: Task) -> None:
-    for spec in task.specs:
-        ahead[spec] = ahead.get(spec, True) and _is_parallel(task)

@@ -1,0 +1,53 @@
+"""What a checkbox says, and which headings hold work that nobody wants built."""
+
+import re
+
+DONE, OPEN, BLOCKED, SKIPPED = "done", "open", "blocked", "skipped"
+_WORDS = {
+    DONE: ("done", "complete", "completed"),
+    BLOCKED: ("blocked",),
+    SKIPPED: ("skip", "skipped", "cancelled", "canceled", "deferred", "n/a", "wontfix"),
+    OPEN: ("todo", "to do", "wip", "open", "pending", "in progress", "in-progress", "partial"),
+}
+_STATES = {word: state for state, words in _WORDS.items() for word in words}
+_STATES |= dict.fromkeys("x✓✔✅☑☒х×", DONE)
+_ANY_WORD = "|".join(word for words in _WORDS.values() for word in words)
+# Any one character is a mark, except a reference's digit and Spec Kit's `[P]`.
+BOX = re.compile(
+    r"(?P<emphasis>\*\*|__|)"
+    rf"(?P<box>\\?\[[ \xa0]*+(?P<mark>(?i:{_ANY_WORD})|[^\s\d\[\]\\P]?)\ufe0f?[ \xa0]*+\\?\]"
+    r"|(?P<glyph>[☐☑☒])\ufe0f?)"
+    r"(?P<optional>\\?\*(?=[\s\d]))?(?P<closed>(?P=emphasis))?"
+    r"(?=\s++(?!= )\S|(?<=\[[ xX]\])[\w*`]|(?<=\]\*)\d|(?<=[☐☑☒])\w)"
+)
+_UNWANTED = (
+    r"out[ -]of[ -]scope|not in scope|non[ -]?goals?|(?:won['’]?t|do not|don['’]t) "
+    r"(?:do|fix|build|implement)|not planned|cancell?ed|deferred|skipped"
+)
+_UNWANTED_SECTION = (
+    rf"(?i)[\W\d_]*+(?:{_UNWANTED}|optional|future|nice[ -]to[ -]haves?|stretch)"
+    r"(?: (?:tasks|items|work|features|enhancements|improvements|ideas|extras|goals))?"
+    rf"(?:\W*+$|[*_ ]*+[(:/—–]| - | for )|.*\((?:{_UNWANTED})\)\W*+$"
+)
+
+
+def state(box: re.Match[str]) -> str:
+    """Any mark that is not known to mean something else is open work."""
+    found = _STATES.get((box["mark"] or box["glyph"] or "").lower(), OPEN)
+    return SKIPPED if box["optional"] and found != DONE else found
+
+
+def text_after(box: re.Match[str]) -> str:
+    rest = box.string[box.end() :]
+    return rest if box["closed"] else box["emphasis"] + rest.lstrip()
+
+
+def marked(line: str, *, done: bool) -> str:
+    box = BOX.search(line)
+    assert box
+    mark = ("☑" if done else "☐") if box["glyph"] else "[x]" if done else "[ ]"
+    return line[: box.start("box")] + mark + line[box.end("box") :]
+
+
+def is_unwanted(heading: str) -> bool:
+    return bool(re.match(_UNWANTED_SECTION, heading[:200]))
