@@ -51,7 +51,7 @@ def remove(project: Project, days: int, shown: Records) -> tuple[Records, Path |
                 if id(record) in doomed:
                     removed[kind].append(record)
                     positions[kind].append(position)
-                    sources[kind].append(table.sources()[row])
+                    sources[kind].append(table.sources()[row].decode())
                     table.remove(row)
         if not any(removed.values()):
             return removed, None
@@ -85,7 +85,8 @@ def restore(project: Project, backup: Path) -> Record:
             for number, row in enumerate(returned):
                 if row is not None:
                     order.insert(document["positions"][kind][number], row)
-                    table.sources()[row] = sources[number] if sources else table.sources()[row]
+                    if sources:
+                        table.sources()[row] = sources[number].encode()
             table.rows = {row: table.rows[row] for row in order}
     backup.unlink()
     return {"restored": counts["added"], "backup": str(backup)}

@@ -85,3 +85,50 @@ def test_every_section_gets_a_share_of_any_budget_and_follows_changes(tmp_path):
     (tmp_path / "cart.py").unlink()
     memory.learn(progress.parse(""), ["cart.py"])
     assert "fill_cart" not in memory.context("cart", budget=MEMORY)
+
+
+@pytest.mark.parametrize(
+    ("insight", "is_served"),
+    [
+        ({"learning": "An invoice has a number"}, True),
+        ({"learning": "Amounts are rounded per line"}, True),
+        ({"learning": "Amounts are stored as text"}, False),
+        ({"learning": "Run the tests with make, and check the file"}, False),
+        ({"learning": "Prices are cents", "context": "invoices"}, True),
+        ({"learning": "Prices are cents", "tags": ["invoice"]}, True),
+        ({"learning": "Prices are cents", "context": "Email the invoice"}, False),
+        ({"learning": "Prices are cents", "tags": ["testing", "general"]}, False),
+        ({"learning": "The reviewer rejected the invoice", "tags": ["rejection"]}, False),
+    ],
+)
+def test_only_what_bears_on_the_task_is_served(tmp_path, insight, is_served):
+    task = "Print invoices, with tests\nRound each amount. Run the checks, and update the file."
+    assert (insight["learning"] in recall(tmp_path, task, [insight])) == is_served
+
+
+def test_two_common_words_find_the_old_insight_that_has_both(tmp_path):
+    noise = [f"The {word} has rule {n}" for n in range(200) for word in ("cart", "coupon")]
+    assert "One coupon" in recall(tmp_path, "Cart coupons", ["One coupon to a cart", *noise])
+
+
+def test_nothing_is_served_that_the_prompt_has_already(tmp_path):
+    store(
+        tmp_path, entities=[{"type": "pattern", "name": n} for n in ("Carts merge", "Carts lock")]
+    )
+    learnings = ["Carts expire", "Carts merge", "Carts are taxed"]
+    shown = "- carts lock.\n## 2026-01-01 - 1\n- Learnings:\n  - Carts\n    expire"
+    lines = recall(tmp_path, "Cart", learnings, shown=shown).splitlines()
+    assert [line for line in lines if line.startswith("-")] == [
+        "- Carts merge",
+        "- Carts are taxed",
+    ]
+
+
+def test_test_helpers_that_an_older_version_stored_are_not_served(tmp_path):
+    entities = [
+        {"type": "function", "name": "make_cart", "properties": {"file": "tests/test_cart.py"}},
+        {"type": "test", "name": "tests/test_cart.py"},
+        {"type": "class", "name": "Cart", "properties": {"file": "shop.py"}},
+    ]
+    store(tmp_path, entities=entities)
+    assert recall(tmp_path, "Cart", []).endswith("### Related Entities\n- class Cart in shop.py\n")

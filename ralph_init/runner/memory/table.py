@@ -151,39 +151,41 @@ class Table:
         newline = "\r\n" if "\r\n" in start else "\n"
         indent = found[1] if (found := re.search(r'\n([ \t]+)"', start)) else "  "
         outer, inner = newline + indent, newline + indent * 2
-        lists = {self.kind: f",{inner}".join(map(self.sources().__getitem__, self.rows))}
+        lists = {self.kind: f",{inner}".encode().join(map(self.sources().__getitem__, self.rows))}
         for key, digests in (("learnedFrom", self.learned), ("forgotten", self.forgotten)):
             if digests or key in self._document:
                 listed = json.dumps(list(digests.elements()), separators=(f",{inner}", ":"))
-                lists[key] = listed[1:-1]
-        members = {
-            key: "" if key in lists else to_json(value, indent).replace("\n", outer)
-            for key, value in self._document.items()
-        }
-        members |= {key: f"[{inner}{text}{outer}]" if text else "[]" for key, text in lists.items()}
-        body = ",".join(f"{outer}{to_json(key)}: {text}" for key, text in members.items())
-        data = (BOM * start.startswith(BOM) + "{" + body + newline + "}" + newline).encode()
+                lists[key] = listed[1:-1].encode()
+        parts, before = [], BOM * start.startswith(BOM) + "{"
+        for key, value in (self._document | lists).items():
+            parts.append(f"{before}{outer}{to_json(key)}: ".encode())
+            if key not in lists:
+                parts.append(to_json(value, indent).replace("\n", outer).encode())
+            else:
+                parts += (f"[{inner}".encode(), value, f"{outer}]".encode()) if value else [b"[]"]
+            before = ","
+        data = b"".join([*parts, (newline + "}" + newline).encode()])
         if len(data) > LIMIT:
             limit = f"{LIMIT // MEGABYTE} MB"
             raise Refusal(f"{self.name} would pass {limit}. Run `ralph-init memory cleanup`.")
         self.data, self.changed = data, False
         return data
 
-    def sources(self) -> dict[int, str]:
+    def sources(self) -> dict[int, bytes]:
         """Each record's text in the file."""
         while self._unrendered:
             if (row := self._unrendered.pop()) in self.rows:
-                self._sources[row] = to_json(self.rows[row], None)
+                self._sources[row] = to_json(self.rows[row], None).encode()
         return self._sources
 
     @cached_property
-    def _sources(self) -> dict[int, str]:
+    def _sources(self) -> dict[int, bytes]:
         if self.data is None or not self._document[self.kind]:
             return {}
         text = self.data.decode()
         listed = jsontext.members(text, text.index("{"))[self.kind]
         spans = jsontext.elements(text, listed.value_start)
-        return {row: text[start:end] for row, (start, end) in enumerate(spans)}
+        return {row: text[start:end].encode() for row, (start, end) in enumerate(spans)}
 
     def _reindex(self, row: int, change: Callable[[set[int], int], None]) -> None:
         for keys, index in self._indexes.items():

@@ -6,7 +6,7 @@ from ...errors import Refusal
 from ...files import MEGABYTE, read_bytes, write_atomic
 from ...project import Project
 from .entries import Entry, format_entry
-from .log import Log
+from .log import Log, parse
 from .reconcile import keep_history
 from .writing import (
     append,
@@ -53,10 +53,6 @@ def write(path: Path, text: str) -> None:
     write_atomic(path, text.encode(errors="surrogateescape"))
 
 
-def parse(text: str) -> Log:
-    return Log(text)
-
-
 def side_logs(project: Project) -> list[Path]:
     """Runs on one spec log here, so that their branches merge."""
     return sorted((project.root / ".ralph" / "progress").glob("*.txt"))
@@ -67,4 +63,4 @@ def load(project: Project) -> Log:
     text = read(project.progress_file)
     if text.startswith(("\udcff\udcfe", "\udcfe\udcff")):  # As PowerShell writes it.
         raise Refusal(f"{project.relative(project.progress_file)} is UTF-16. Save it as UTF-8.")
-    return Log(merge(text, *map(read, side_logs(project))))
+    return parse(merge(text, *map(read, side_logs(project))))

@@ -2,7 +2,7 @@
 
 import re
 from datetime import time
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice, pairwise, takewhile
 
 from .entries import Entry, items, lines_of, read_entry, read_heading
@@ -89,3 +89,9 @@ class Log:
         while count and (position := source.rfind("\n## ", 0, position)) > 0:
             count -= is_anchor(source[position + 4 : position + 204].partition("\n")[0])
         return max(position, 0)
+
+
+@lru_cache(maxsize=4)
+def parse(text: str) -> Log:
+    """One iteration asks about the same log several times."""
+    return Log(text)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from .dates import now
 from .entries import RULE, heading_for
-from .log import Log
+from .log import Log, parse
 from .sections import is_anchor
 from .writing import (
     HEADER_LINE,
@@ -34,7 +34,7 @@ def keep_history(before: str, after: str, task_id: str = "") -> Reconciled:
     """
     if after == before:
         return Reconciled(before, Log(""), False)
-    old = Log("" if is_blank(before) else before)
+    old = parse("" if is_blank(before) else before)
     old_rest, new_rest = _without_shared_entries(old, after)
     entries, notes, tampered = _additions(old_rest, new_rest)
     entries = [_anchored(entry, task_id) for entry in entries]
