@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ralph_init import topics
-from ralph_init.lint.collect import collect
+from ralph_init.lint.collect import read_specs
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import write_atomic
 from ralph_init.runner.project import Project
@@ -16,7 +16,7 @@ from ralph_init.scaffold.specs import file_name, skeleton
 def add(project: Project, sentence: str, criteria: Sequence[str]) -> Path:
     sentence = " ".join(sentence.split())
     require_one_topic(project, sentence, "\n  ralph-init spec add ")
-    for spec in collect(project).specs:
+    for spec in read_specs(project).specs:
         if spec.topic and spec.topic.sentence.lower().rstrip(".") == sentence.lower().rstrip("."):
             raise Refusal(f"{spec.path} already has this topic. Edit that file.")
     path = project.specs_dir / file_name(sentence, names_in(project.specs_dir))

@@ -170,11 +170,11 @@ def add_topics(agent: str | None, model: str | None, yes: bool, dry_run: bool) -
     needs "and". Exits 1 if a spec is left with no topic, or with several.
     """
     from ralph_init.authoring import topic_lines
-    from ralph_init.lint.collect import collect
+    from ralph_init.lint.collect import read_specs
     from ralph_init.runner.system.signals import Interrupted
 
     project = Project.find()
-    if not (specs := collect(project).specs):
+    if not (specs := read_specs(project).specs):
         raise Refusal('there are no specs here. Write one with `ralph-init spec add "SENTENCE"`.')
     if not (specs := [spec for spec in specs if not spec.topic]):
         _say("Every spec has a topic. `ralph-init lint` checks them.")

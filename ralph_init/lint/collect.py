@@ -14,6 +14,7 @@ from ralph_init.runner.project import PROMPTS, Project
 
 INSTRUCTIONS = ("AGENTS.md", *PROMPTS.values(), "PROMPT.md")
 LARGEST_SPEC = 2 * MEGABYTE
+Unreadable = list[tuple[Document, str]]
 
 
 def relative(project: Project, path: str | Path) -> str:
@@ -21,24 +22,32 @@ def relative(project: Project, path: str | Path) -> str:
     return name[len(root) :] if name.startswith(root) else os.path.relpath(name, root)
 
 
-def collect(project: Project, names: Iterable[str] | None = None) -> Scope:
+def read_specs(project: Project, names: Iterable[str] | None = None) -> Scope:
     """`names` are the files that may be specs: by default, those of all features."""
-    found: list[Document] = []
-    scope = Scope(project, found, found, [], None, [])
-    for name in INSTRUCTIONS:
-        if (project.root / name).is_file() and (file := _read(scope, name)):
-            scope.instructions.append(file)
     others = {*INSTRUCTIONS, project.config.task_file}
-    for name in specs.every(project) if names is None else names:
-        if name not in others and (spec := _read(scope, name)) and recognise.is_spec(spec):
-            found.append(spec)
+    names = specs.every(project) if names is None else names
+    unreadable: Unreadable = []
+    files = (read(project, name, unreadable) for name in names if name not in others)
+    found = [file for file in files if file and recognise.is_spec(file)]
+    return Scope(project, specs=found, unreadable=unreadable)
+
+
+def read_others(project: Project) -> Scope:
+    """The prompts, AGENTS.md and the task file."""
+    unreadable: Unreadable = []
+    present = (name for name in INSTRUCTIONS if (project.root / name).is_file())
+    instructions = [file for name in present if (file := read(project, name, unreadable))]
+    plan = None
     if project.task_file.is_file():
-        return scope._replace(task_file=_read(scope, project.config.task_file, 20 * MEGABYTE))
-    return scope
+        plan = read(project, project.config.task_file, unreadable, 20 * MEGABYTE)
+    return Scope(project, instructions=instructions, task_file=plan, unreadable=unreadable)
 
 
-def _read(scope: Scope, name: str, limit: int = LARGEST_SPEC) -> Document | None:
-    path = scope.project.root / name
+def read(
+    project: Project, name: str, unreadable: Unreadable, limit: int = LARGEST_SPEC
+) -> Document | None:
+    """A file that cannot be read is added to `unreadable`."""
+    path = project.root / name
     try:
         text = read_text(path, limit)
         document = Document(name, text)
@@ -52,5 +61,5 @@ def _read(scope: Scope, name: str, limit: int = LARGEST_SPEC) -> Document | None
     except Refusal as refusal:
         place, _, rest = str(refusal).removeprefix(str(path)).partition(" ")
         reason, line = f"The file {rest}", int(place.lstrip(":") or 1)
-    scope.unreadable.append((Document(name, "\n" * (line - 1)), reason))
+    unreadable.append((Document(name, "\n" * (line - 1)), reason))
     return None

@@ -1,13 +1,20 @@
 """A spec as the rules see it: its layout, its path and its declared topic."""
 
 import re
-from bisect import bisect_right
 from typing import NamedTuple
 
 from ralph_init.lint.cues import cues, cues_in
 from ralph_init.runner.formats import specs
-from ralph_init.runner.formats.layout import UNDERLINE, Heading, Layout, lowered, plain_name
+from ralph_init.runner.formats.layout import (
+    UNDERLINE,
+    Heading,
+    Layout,
+    headings_in,
+    lowered,
+    plain_name,
+)
 
+BYTES_PER_TOKEN = 4
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
 _TOPIC = r"topic(?: of concern| sentence| statement)?(?: \([^()\n]{1,40}\))?"
 _EMPHASIS = r"(?:[*_`]|</?(?:b|strong|i|em)>){0,4}"
@@ -20,7 +27,13 @@ _TOPIC_HEADING = re.compile(f"(?:the )?{_TOPIC}")
 _BULLET = re.compile(r"(?:[-*+•]|\d+[.)])\s+")
 _LABEL = re.compile(r"[*_]*\w[\w ]{0,24}[*_]*:")
 _NEW_BLOCK = re.compile(rf"[#|]|[-=*_]{{3}}|{_BULLET.pattern}|{_LABEL.pattern}")
+_FARTHEST_HEADING = 20_000
 _TOPIC_CUE = cues("topic")
+
+
+def is_change(path: str) -> bool:
+    """An OpenSpec change's spec is part of another, whose name and topic it shares."""
+    return path.startswith("openspec/changes/")
 
 
 class Topic(NamedTuple):
@@ -44,6 +57,11 @@ class Document(Layout):
         return self.title.start if self.title else 1
 
     @property
+    def tokens(self) -> int:
+        text = self.text
+        return (len(text) if text.isascii() else len(text.encode())) // BYTES_PER_TOKEN
+
+    @property
     def name(self) -> str:
         """The file's name without its suffix, or the folder's for `NAME/spec.md` and its kin."""
         return specs.name(self.path).rpartition("/")[2]
@@ -56,10 +74,11 @@ class Document(Layout):
 
     def sections_at(self, offset: int) -> list[Heading]:
         """The headings that the offset stands under, innermost first, without the title."""
-        index = bisect_right(self.headings, offset, key=lambda heading: heading.start)
+        # Only its own main section is read, which spares finding every heading of a long spec.
+        start = max(self.prose.rfind("\n## ", 0, offset), offset - _FARTHEST_HEADING, 0)
         above: list[Heading] = []
-        for heading in reversed(self.headings[max(index - 200, 0) : index]):
-            if heading is not self.title and (not above or heading.level < above[-1].level):
+        for heading in reversed(headings_in(self.prose, start, offset)):
+            if heading != self.title and (not above or heading.level < above[-1].level):
                 above.append(heading)
                 if heading.level <= 2:
                     break

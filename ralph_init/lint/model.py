@@ -1,27 +1,41 @@
 """What a rule is, what it is given and what it reports."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from ralph_init.lint.document import Document
+from ralph_init.lint.document import Document, Topic
 from ralph_init.runner.project import Project
 
 Severity = Literal["error", "warning"]
 
 
+class Card(NamedTuple):
+    """What the rules that compare specs need of each."""
+
+    path: str
+    title: str
+    top: int
+    topic: Topic | None
+    tokens: int
+
+    @classmethod
+    def of(cls, file: Document) -> "Card":
+        return cls(file.path, file.own_title, file.top, file.topic, file.tokens)
+
+
 class Scope(NamedTuple):
-    """What the rules look at."""
+    """What the rules look at: some specs, or the project with a card for each of its specs."""
 
     project: Project
-    specs: list[Document]  # Those to report on.
-    all_specs: list[Document]  # The whole project's, for rules that compare.
-    instructions: list[Document]  # Prompts and AGENTS.md.
-    task_file: Document | None
-    unreadable: list[tuple[Document, str]]  # Each with the reason.
+    specs: Sequence[Document] = ()
+    cards: Sequence[Card] = ()
+    instructions: Sequence[Document] = ()  # Prompts and AGENTS.md.
+    task_file: Document | None = None
+    unreadable: Sequence[tuple[Document, str]] = ()  # Each with the reason.
 
 
 class Hit(NamedTuple):
-    document: Document
+    file: Document | Card
     offset: int
     message: str
 

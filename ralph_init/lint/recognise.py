@@ -20,7 +20,7 @@ _OTHER_PATH = re.compile(
 )
 _RELEASE = re.compile(r"\[?(?:v?\d+\.\d+\.\d+|\d{4}-\d\d-\d\d|unreleased)", re.IGNORECASE)
 _SECTION = re.compile(r"\n## +(.*)")
-_ENTRY = re.compile(r"\n[ \t]*(?:[-*+|]|\d+\.)[^\n]*?\.md\b")
+_ENTRY = re.compile(r"[-*+|]|\d+\.")
 
 
 def is_spec(document: Document) -> bool:
@@ -36,17 +36,18 @@ def is_spec(document: Document) -> bool:
 
 
 def _is_changelog(document: Document) -> bool:
-    sections = [found[1] for found in islice(_SECTION.finditer(document.prose), 3)]
-    return bool(sections) and all(map(_RELEASE.match, sections))
+    sections = (_RELEASE.match(found[1]) for found in _SECTION.finditer(document.prose))
+    return bool(next(sections, None)) and all(islice(sections, 2))
 
 
 def _is_index(document: Document) -> bool:
-    if document.prose.count(".md") < 2:
+    """Its lines mostly name other files, or its title says that it lists specs."""
+    is_list = bool(document.title and document.title.name.endswith(("specs", "specifications")))
+    if document.prose.count(".md") < (2 if is_list else 3):
         return False
-    if any("acceptance" in heading.name for heading in document.headings):
+    lines = [line.lstrip() for line in document.prose.split("\n") if line.strip(" |-:")]
+    entries = sum(".md" in line and bool(_ENTRY.match(line)) for line in lines)
+    text_lines = sum(not line.startswith("#") for line in lines)
+    if entries < (2 if is_list else max(3, 0.4 * text_lines)):
         return False
-    entries = len(_ENTRY.findall(document.prose))
-    if document.title and document.title.name.endswith(("specs", "specifications")):
-        return entries >= 2
-    lines = sum(bool(line.strip(" |-:")) for line in document.prose.split("\n"))
-    return entries >= 3 and entries >= 0.4 * (lines - len(document.headings))
+    return not any("acceptance" in heading.name for heading in document.headings)

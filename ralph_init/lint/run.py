@@ -7,11 +7,12 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ralph_init.lint.collect import collect, relative
+from ralph_init.lint.collect import read, read_others, read_specs, relative
 from ralph_init.lint.directives import Silenced
 from ralph_init.lint.document import Document
 from ralph_init.lint.formats import format_text
-from ralph_init.lint.model import Finding, Rule, Scope
+from ralph_init.lint.model import Card, Finding, Rule, Scope
+from ralph_init.lint.parallel import forked_map
 from ralph_init.lint.rules import RULES, named
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.formats import specs
@@ -19,6 +20,7 @@ from ralph_init.runner.formats.toolkits import HOMES
 from ralph_init.runner.project import PROMPTS, Project, is_marked
 
 __all__ = ["Finding", "Report", "format_text", "lint_paths", "lint_project"]
+_SMALLEST_SHARE = 100  # Specs. Fewer take less time than a process does.
 
 
 class Choice(NamedTuple):
@@ -34,9 +36,18 @@ class Report(NamedTuple):
     other_files: int  # Prompts, the task file and so on, where they are worth a run alone.
 
 
+class _Checked(NamedTuple):
+    """What is kept of a share of the specs."""
+
+    findings: list[Finding]
+    cards: list[Card]
+    unreadable: list[str]
+
+
 def lint_project(project: Project) -> list[Finding]:
     """Paths are relative to the project."""
-    return _check(collect(project), Choice())
+    names = specs.every(project)
+    return _lint(read_others(project), [names], set(names), _enabled(project, Choice())).findings
 
 
 def lint_paths(paths: Sequence[Path], choice: Choice, base: Path) -> Report:
@@ -58,20 +69,43 @@ def _lint_part(project: Project, asked: set[Path], choice: Choice) -> Report:
     places = asked - {project.root} if whole else asked
     own = specs.every(project)
     wanted = {name for place in places for name in _specs_in(project, place, own)}
-    scope = collect(project, dict.fromkeys([*own, *sorted(wanted)]))
-    others = [*scope.instructions, *filter(None, [scope.task_file])]
-    unreadable = [file for file, _ in scope.unreadable]
+    others, shares = read_others(project), _shares(list(dict.fromkeys([*own, *sorted(wanted)])))
+    wanted.update(own if whole else ())
+    findings, cards, unreadable = _lint(others, shares, wanted, _enabled(project, choice))
+    files = [file.path for file in (*others.instructions, others.task_file) if file]
     if whole:
         # A project made with --minimal has prompts and no specs/.
-        minimal = not project.specs_dir.exists() and any("PROMPT" in file.path for file in others)
-        worth_a_run = unreadable + others if minimal else unreadable
-        return Report(_check(scope, choice), len(scope.specs), len(worth_a_run))
-    for file in others + unreadable:
-        if any((project.root / file.path).is_relative_to(place) for place in places):
-            wanted.add(file.path)
-    scope = scope._replace(specs=[spec for spec in scope.specs if spec.path in wanted])
-    findings = [finding for finding in _check(scope, choice) if finding.path in wanted]
-    return Report(findings, len(scope.specs), sum(f.path in wanted for f in others + unreadable))
+        minimal = not project.specs_dir.exists() and any("PROMPT" in path for path in files)
+        return Report(findings, len(cards), len(unreadable) + len(files) * minimal)
+    files += unreadable
+    files = [name for name in files if any(map((project.root / name).is_relative_to, places))]
+    wanted.update(files)
+    findings = [finding for finding in findings if finding.path in wanted]
+    return Report(findings, sum(card.path in wanted for card in cards), len(files))
+
+
+def _shares(names: list[str]) -> list[list[str]]:
+    """One for each process that is worth starting."""
+    processes = max(1, min(os.cpu_count() or 1, 8, len(names) // _SMALLEST_SHARE))
+    size = -(-len(names) // processes) or 1
+    return [names[start : start + size] for start in range(0, len(names), size)]
+
+
+def _lint(others: Scope, shares: list[list[str]], wanted: set[str], rules: list[Rule]) -> _Checked:
+    """Checks each wanted spec by itself, and then the project as a whole."""
+
+    def check_share(names: list[str]) -> _Checked:
+        scope = read_specs(others.project, names)
+        chosen = scope._replace(specs=[spec for spec in scope.specs if spec.path in wanted])
+        unreadable = [file.path for file, _ in scope.unreadable]
+        return _Checked(_check(chosen, rules), list(map(Card.of, scope.specs)), unreadable)
+
+    parts = forked_map(check_share, shares)
+    cards = [card for part in parts for card in part.cards]
+    findings = [finding for part in parts for finding in part.findings]
+    findings += _check(others._replace(cards=cards), rules)
+    unreadable = [name for part in parts for name in part.unreadable]
+    return _Checked(sorted(findings), cards, unreadable + [f.path for f, _ in others.unreadable])
 
 
 def _specs_in(project: Project, place: Path, own: list[str]) -> list[str]:
@@ -113,13 +147,16 @@ def _enabled(project: Project, choice: Choice) -> list[Rule]:
     return [rule for rule in RULES.values() if rule.code in codes]
 
 
-def _check(scope: Scope, choice: Choice) -> list[Finding]:
-    hits: dict[Document, list[tuple[int, str, str]]] = defaultdict(list)
-    for rule in _enabled(scope.project, choice):
-        for document, offset, message in rule.check(scope):
-            hits[document].append((offset, rule.code, message))
-    in_order = sorted(hits, key=lambda document: document.path)
-    return [finding for document in in_order for finding in _located(document, hits[document])]
+def _check(scope: Scope, rules: list[Rule]) -> list[Finding]:
+    hits: dict[Document | Card, list[tuple[int, str, str]]] = defaultdict(list)
+    for rule in rules:
+        for file, offset, message in rule.check(scope):
+            hits[file].append((offset, rule.code, message))
+    findings: list[Finding] = []
+    for file, its_hits in hits.items():
+        document = read(scope.project, file.path, []) if isinstance(file, Card) else file
+        findings += _located(document, its_hits) if document else []
+    return findings
 
 
 def _located(document: Document, hits: list[tuple[int, str, str]]) -> Iterator[Finding]:

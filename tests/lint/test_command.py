@@ -8,6 +8,8 @@ import pytest
 
 from ralph_init.lint.reference import reference
 from ralph_init.lint.rules import RULES
+from ralph_init.lint.run import lint_project
+from ralph_init.runner.project import Project
 from tests.support import ROOT, git, make_repo, ralph_init, write
 
 GOOD = (
@@ -79,6 +81,15 @@ def test_changed_checks_are_noticed_in_a_generated_project(tmp_path):
     settings = tmp_path / "app" / "ralph.toml"
     settings.write_text(settings.read_text().replace("make old", "make new"))
     assert found(tmp_path / "app") == [("AGENTS.md", "A001")]
+
+
+def test_many_specs_give_the_findings_that_one_process_does(tmp_path):
+    texts = [GOOD, VAGUE, JOINED, "# Bare", b"caf\xe9"]
+    write(tmp_path, {f"specs/{n}.md": texts[n % 5] for n in range(450)})
+    assert found(tmp_path) == [(each.path, each.code) for each in lint_project(Project(tmp_path))]
+    write(tmp_path, {"specs/z.md": VAGUE + "<!-- lint: ignore S999 -->"})
+    done = ralph_init(tmp_path, "lint")
+    assert (done.returncode, done.stderr.count("specs/z.md:9: no rule")) == (2, 1)
 
 
 def test_one_spec_is_still_compared_with_the_others(tmp_path):

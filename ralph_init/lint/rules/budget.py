@@ -2,33 +2,27 @@
 
 from collections.abc import Iterator
 
-from ralph_init.lint.document import Document
-from ralph_init.lint.model import Hit, Rule, Scope
+from ralph_init.lint.document import BYTES_PER_TOKEN, Document
+from ralph_init.lint.model import Card, Hit, Rule, Scope
 
 FILE_BUDGET = 5_000
 CONTEXT_BUDGET = 176_000
-BYTES_PER_TOKEN = 4
-
-
-def _tokens(document: Document) -> int:
-    text = document.text
-    return (len(text) if text.isascii() else len(text.encode())) // BYTES_PER_TOKEN
 
 
 def _always_loaded(scope: Scope) -> int:
     """AGENTS.md and the longest prompt."""
-    prompts = [_tokens(each) for each in scope.instructions if each.path != "AGENTS.md"]
-    return sum(map(_tokens, scope.instructions)) - sum(prompts) + max(prompts, default=0)
+    prompts = [each.tokens for each in scope.instructions if each.path != "AGENTS.md"]
+    return sum(each.tokens for each in scope.instructions) - sum(prompts) + max(prompts, default=0)
 
 
-def _sizes(scope: Scope) -> Iterator[tuple[Document, int, bool]]:
+def _sizes(scope: Scope) -> Iterator[tuple[Document | Card, int, bool]]:
     """Each file that is over its budget, its size, and whether an agent can load it at all."""
     fixed = _always_loaded(scope)
     room = CONTEXT_BUDGET - fixed if fixed < CONTEXT_BUDGET else CONTEXT_BUDGET
-    for files, limit in ((scope.instructions, CONTEXT_BUDGET), (scope.all_specs, room)):
+    for files, limit in ((scope.instructions, CONTEXT_BUDGET), (scope.cards, room)):
         for file in files:
-            if (tokens := _tokens(file)) > FILE_BUDGET:
-                yield file, tokens, tokens <= limit
+            if file.tokens > FILE_BUDGET:
+                yield file, file.tokens, file.tokens <= limit
 
 
 def over_budget(scope: Scope) -> Iterator[Hit]:
@@ -41,14 +35,16 @@ def crowded(scope: Scope) -> Iterator[Hit]:
     feature = scope.project.feature_specs()
     planned = [
         spec
-        for spec in scope.all_specs
+        for spec in scope.cards
         if (spec.path in feature if feature else spec.path.startswith("specs/"))
     ]
-    files = [*scope.instructions, *planned]
-    total = _always_loaded(scope) + sum(map(_tokens, planned))
+    files = [*map(Card.of, scope.instructions), *planned]
+    total = _always_loaded(scope) + sum(spec.tokens for spec in planned)
     if total > CONTEXT_BUDGET and all(fits for _, _, fits in _sizes(scope)):
         message = f"Planning loads about {total:,} tokens, over the budget of {CONTEXT_BUDGET:,}"
-        yield Hit(max(files, key=_tokens), 1, f"{message}. This is the largest file")
+        yield Hit(
+            max(files, key=lambda file: file.tokens), 1, f"{message}. This is the largest file"
+        )
 
 
 def cannot_fit(scope: Scope) -> Iterator[Hit]:

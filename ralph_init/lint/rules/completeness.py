@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from ralph_init.lint.cues import cues
 from ralph_init.lint.model import Hit, Rule, Scope
 from ralph_init.lint.phrases import said
-from ralph_init.runner.formats import criteria
 
 _PLACEHOLDER = re.compile(
     r"\b(?:TODO|FIXME|XXX|TKTK)\b(?![./_-]\w)|(?i:\btb[dc]\b|\btodo(?=:)|\blorem ipsum)|\?{3}"
@@ -34,8 +33,9 @@ _PLAINLY_A_MARKER = re.compile(r"(?:TODO|FIXME|XXX)(?:[*_]*:|\(|\W*$)")
 # The commonest forms, which spare taking the whole spec apart. A change that only removes or
 # renames requirements needs no criteria.
 _NEEDS_NO_MORE = re.compile(
-    r"\n#(?:#{1,3} Scenario: \w|#{1,3} Acceptance [Cc]riteria\n+(?:-|1\.) \w"
-    r"|# RE(?:MOV|NAM)ED Requirements)"
+    r"\n(?:#{2,4} Scenario: \w|## RE(?:MOV|NAM)ED Requirements"
+    r"|(?:#{2,4} |\*\*)(?:Acceptance|Success) (?:[Cc]riteria|Scenarios)[*:]*\n+"
+    r"(?:### .*\n+)?(?:-|1\.) (?:\[[ x]\] )?[*`]*\w)"
 )
 
 
@@ -44,8 +44,10 @@ def no_topic(scope: Scope) -> Iterator[Hit]:
 
 
 def no_criteria(scope: Scope) -> Iterator[Hit]:
-    for spec in scope.specs:
-        if not (_NEEDS_NO_MORE.search(spec.prose) or criteria.has_any(spec)):
+    for spec in (spec for spec in scope.specs if not _NEEDS_NO_MORE.search(spec.prose)):
+        from ralph_init.runner.formats import criteria  # Slow to import, and often not needed.
+
+        if not criteria.has_any(spec):
             if empty := next(criteria.headings(spec), None):
                 yield Hit(spec, empty.start, f'"{empty.text}" is empty')
             else:

@@ -3,18 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ralph_init.lint.document import Document
+from ralph_init.lint.document import is_change
 from ralph_init.lint.keywords import keywords
-from ralph_init.lint.model import Hit, Rule, Scope
+from ralph_init.lint.model import Card, Hit, Rule, Scope
 
-_Groups = dict[frozenset[str], list[Document]]
+_Groups = dict[frozenset[str], list[Card]]
 _ENOUGH_WORDS = 5  # With this many in common, one more word does not make another topic.
 _SAYS_NOTHING = keywords("overview requirements document design summary introduction")
 
 
 def same_topic(scope: Scope) -> Iterator[Hit]:
-    # An OpenSpec change is meant to share its topic with the spec that it changes.
-    specs = [spec for spec in scope.all_specs if not spec.path.startswith("openspec/changes/")]
+    specs = [spec for spec in scope.cards if not is_change(spec.path)]
     by_topic: _Groups = defaultdict(list)
     for spec in specs:
         if spec.topic:
@@ -33,14 +32,14 @@ def same_topic(scope: Scope) -> Iterator[Hit]:
         return
     by_title: _Groups = defaultdict(list)
     for spec in specs:
-        if words := keywords(spec.own_title) - _SAYS_NOTHING:
+        if words := keywords(spec.title) - _SAYS_NOTHING:
             by_title[words].append(spec)
     for spec, twin in _twins(by_title).items():
         if not (spec.topic and twin.topic) and spec not in twins:
             yield Hit(spec, spec.top, f"{twin.path} has the same title")
 
 
-def _twins(groups: _Groups) -> dict[Document, Document]:
+def _twins(groups: _Groups) -> dict[Card, Card]:
     """For each spec that shares its group, another member."""
     return {
         spec: group[1] if spec is group[0] else group[0]

@@ -21,7 +21,7 @@ _NOT_IN_ANCHOR = re.compile(r"\]\([^()]*\)|[^\w\s-]")
 
 def links(spec: Document) -> Iterator[tuple[int, str]]:
     """Where each link or image starts, and its destination."""
-    if not _MAYBE_LOCAL_LINK.search(spec.prose):
+    if "]" not in spec.prose or not _MAYBE_LOCAL_LINK.search(spec.prose):
         return
     import pyromark  # Many specs hold no link, and start-up counts.
 

@@ -53,7 +53,7 @@ def unplanned(scope: Scope) -> Iterator[Hit]:
     named = {spec for task in tasks for spec in task.specs}
     if not plan or not tasks or (plan.path.endswith(".json") and not named):
         return
-    missing = [s for s in scope.specs if s.path not in named and s.path.startswith("specs/")]
+    missing = [s for s in scope.cards if s.path not in named and s.path.startswith("specs/")]
     if missing:
         mentions = _MARKDOWN_PATH.findall(plan.text)
         named = {mention.rpartition("specs/")[2].removeprefix("./") for mention in mentions}
@@ -64,7 +64,7 @@ def unplanned(scope: Scope) -> Iterator[Hit]:
 
 
 def missing_specs(scope: Scope) -> Iterator[Hit]:
-    present = {spec.path for spec in scope.all_specs}
+    present = {spec.path for spec in scope.cards}
     for task, plan, offset in _placed(scope) if _names_specs(scope) else ():
         for name in task.specs if task.is_left else ():
             if not (name in present or os.path.exists(scope.project.root / name)):
@@ -74,7 +74,7 @@ def missing_specs(scope: Scope) -> Iterator[Hit]:
 def tasks_without_specs(scope: Scope) -> Iterator[Hit]:
     tasks, _ = _read(scope.project, scope.task_file)
     most_do = 2 * sum(bool(task.specs) for task in tasks) >= len(tasks)
-    if scope.all_specs and most_do and _names_specs(scope):
+    if scope.cards and most_do and _names_specs(scope):
         for task, plan, offset in _placed(scope):
             if not task.specs and task.is_left:
                 yield Hit(plan, offset, f'"{head(task.title, 60)}" names no spec')

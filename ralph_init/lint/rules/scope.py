@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ralph_init import topics
-from ralph_init.lint.document import Document
+from ralph_init.lint.document import Document, is_change
 from ralph_init.lint.model import Hit, Rule, Scope
 from ralph_init.runner.text import head
 
@@ -59,7 +59,7 @@ def wide_name(spec: Document, allow: tuple[str, ...]) -> str | None:
 def wide_names(scope: Scope) -> Iterator[Hit]:
     allow = scope.project.config.lint_allow
     for spec in scope.specs:
-        if not spec.topic and (reason := wide_name(spec, allow)):
+        if not (spec.topic or is_change(spec.path)) and (reason := wide_name(spec, allow)):
             yield Hit(spec, spec.top, reason)
 
 

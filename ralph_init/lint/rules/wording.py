@@ -28,7 +28,7 @@ _MEASURE = re.compile(
     r"(?i)\d\s?(?:%|[mµn]?s\b|sec|min|hour|fps|hz|[kmg]i?b\b|px|click|tap|step)|[<>≤≥]\s?\d"
     r"|\b(?:under|within|least|most|than|up to) \d"
 )
-_BINDING = re.compile(r"(?i)\b(?:must|shall|should|needs? to|has to)\b")
+_BINDING = re.compile(r" (?:must|shall|should|needs? to|has to)\b")
 _REASON = re.compile(r"(?i)\b(?:so that|so (?:I|we|they|users?)|because|rationale)\b")
 # What leads up to a demand: a bold label, a condition, or a whole user story.
 _LEAD = re.compile(
@@ -57,6 +57,7 @@ _HOW_CUES = cues(
     repository variable usestate useeffect library crate npm class function
     method redis postgres postgresql mysql mongodb sqlite sqlalchemy prisma redux lodash"""
 )
+_ORDERS = re.compile(r"us(?:e|ing) |(?:class|function|method) (?:called|named|in|`)")
 _HOW = re.compile(
     r"(?i)\b(?:use|using) (?:an? |the )?(?:[\w`.-]+ ){0,2}?(?:hash ?(?:map|table|set)|linked list"
     r"|(?:for|while)[ -]loop|singleton|mutex|(?:factory|observer|strategy|repository) pattern"
@@ -81,7 +82,9 @@ def _kind(sections: str) -> Literal["aside", "demands", "other"]:
 
 def _is_requirement(spec: Document, start: int, line: str) -> bool:
     kind = "aside" if line.lstrip().startswith("#") else _kind(_sections(spec, start))
-    return kind == "demands" or (kind == "other" and bool(_BINDING.search(line)))
+    return kind == "demands" or (
+        kind == "other" and bool(_BINDING.search(f" {line.lower()}".replace("*", "")))
+    )
 
 
 def _demand(line: str) -> tuple[int, int]:
@@ -118,8 +121,8 @@ def _written_code(spec: Document) -> Hit | None:
         block
         for block in spec.code_blocks
         if block.language not in _NOT_PROGRAMS
-        and _DEFINITION.search(block.code)
         and _STATEMENT.search(block.code)
+        and _DEFINITION.search(block.code)
         and not _SHOWS_BEHAVIOUR.search(_sections(spec, block.start))
     ]
     if not blocks:
@@ -130,7 +133,8 @@ def _written_code(spec: Document) -> Hit | None:
 
 def _dictated_means(spec: Document) -> Hit | None:
     for start, line in said(spec, _HOW_CUES):
-        if (found := _HOW.search(line, *_demand(line))) and _is_requirement(spec, start, line):
+        found = _ORDERS.search(line.lower()) and _HOW.search(line, *_demand(line))
+        if found and _is_requirement(spec, start, line):
             words = spec.prose[start + found.start() : start + found.end()].rstrip("` ")
             return Hit(spec, start + found.start(), f'"{words}" says how to build it, not what')
     return None

@@ -44,7 +44,7 @@ class Layout:
         if front_matter:
             self.prose = "\n".ljust(self.body_start) + self.prose[self.body_start :]
         marked = _HEADING.search(self.prose)
-        first = _headings(self.prose[: marked.end()] if marked else self.prose)
+        first = headings_in(self.prose, 0, marked.end() if marked else len(self.prose))
         self.title = first[0] if first and first[0].level == 1 else None
 
     @cached_property
@@ -53,7 +53,7 @@ class Layout:
 
     @cached_property
     def headings(self) -> list[Heading]:
-        found = _headings(self.prose)
+        found = headings_in(self.prose, 0, len(self.prose))
         return [self.title, *found[1:]] if self.title else found
 
     def line_at(self, offset: int) -> tuple[int, str]:
@@ -132,23 +132,19 @@ def lowered(text: str) -> str:
     return text.replace("İ", "I").lower()  # The one letter that grows longer in lower case.
 
 
-def _headings(prose: str) -> list[Heading]:
+def headings_in(prose: str, start: int, end: int) -> list[Heading]:
     headings = [
         Heading(match.start() + 1, match.end(), len(match[1]), *_labels(match[2]))
-        for match in _HEADING.finditer(prose)
+        for match in _HEADING.finditer(prose, start, end)
     ]
-    if "\n--" in prose or "\n==" in prose:
-        for match in UNDERLINE.finditer(prose):
-            start = prose.rfind("\n", 0, match.start()) + 1
-            line = prose[start : match.start()]
-            if (
-                line[:1].isalpha()
-                and not prose[prose.rfind("\n", 0, start - 1) + 1 : start].strip()
-            ):
-                level = 1 if "=" in match[0] else 2
-                headings.append(Heading(start, match.end(), level, *_labels(line)))
-        headings.sort()
-    return headings
+    for match in UNDERLINE.finditer(prose, start, end):
+        above = prose.rfind("\n", 0, match.start()) + 1
+        line = prose[above : match.start()]
+        if line[:1].isalpha() and not prose[prose.rfind("\n", 0, above - 1) + 1 : above].strip():
+            headings.append(
+                Heading(above, match.end(), 1 if "=" in match[0] else 2, *_labels(line))
+            )
+    return sorted(headings)
 
 
 @lru_cache(maxsize=4096)
