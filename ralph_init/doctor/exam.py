@@ -116,7 +116,8 @@ def _python(project: Project) -> Remarks:
 
 
 def _tasks(project: Project) -> Remarks:
-    yield "ok", f"{project.config.task_file}: {count(len(tasks.load(project).tasks), 'task')}"
+    task_list = tasks.load(project)
+    yield "ok", f"{task_list.name}: {count(len(task_list.tasks), 'task')}"
 
 
 def _agent(project: Project, role: Role) -> Remarks:

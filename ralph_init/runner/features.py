@@ -1,6 +1,6 @@
 """The task files that a project has, and which of them has work left."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from .errors import Refusal
@@ -31,10 +31,10 @@ def candidates(project: Project) -> Iterator[Candidate]:
             yield Candidate(name, sum(task.is_left for task in task_list.tasks) or is_unclear)
 
 
-def choose(project: Project) -> str | None:
+def choose(found: Iterable[Candidate]) -> str | None:
     """The first with work left. If there is none, one that cannot be read, or else the last."""
     others = []
-    for candidate in candidates(project):
+    for candidate in found:
         if candidate.left:
             return candidate.task_file
         others.append(candidate)

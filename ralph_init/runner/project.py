@@ -56,7 +56,7 @@ class Project:
             return TASK_FILES[0]
         from . import features  # Slow to import, and it imports this module.
 
-        return features.choose(self) or TASK_FILES[0]
+        return features.choose(features.candidates(self)) or TASK_FILES[0]
 
     def other_task_files(self) -> list[str]:
         """Those that lie where other tools keep them."""

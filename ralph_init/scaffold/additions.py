@@ -31,6 +31,8 @@ def additions(
         if not _is_agents_md(root / name):
             yield from _extend(root, name, new_lines(name))
     unhiding = [f"!/{name}".encode() for name in hidden]
+    unhiding += [b"/.ralph/*"] * (b"!/.ralph/" in unhiding)  # Another loop's logs stay ignored.
+    unhiding += [] if earlier else _displaced_patterns(root, files)
     yield from _extend(root, ".gitignore", new_lines(".gitignore") + unhiding, _HEADING)
     for place in prettier_folders:
         prefix = b"".join(b"/" + _literal(part) for part in root.relative_to(place).parts)
@@ -41,6 +43,17 @@ def additions(
 def attributes(root: Path, files: Files) -> Iterator[Change]:
     """These always come back, since `loop.sh` cannot run with CRLF line ends."""
     return _extend(root, ".gitattributes", _our_lines(".gitattributes", files), _HEADING)
+
+
+def _displaced_patterns(root: Path, files: Files) -> list[bytes]:
+    """Those of another loop's .ralph/.gitignore, as the project's .gitignore would say them."""
+    name, found = ".ralph/.gitignore", []
+    for line in read_bytes(root / name).removeprefix(BOM.encode()).splitlines():
+        if line.strip() and not line.startswith(b"#") and line not in files[name].splitlines():
+            pattern = line.removeprefix(b"!")
+            folder = b"/.ralph/" if b"/" in pattern.rstrip(b"/") else b"/.ralph/**/"
+            found.append(b"!" * (pattern != line) + folder + pattern.lstrip(b"/"))
+    return found
 
 
 def _our_lines(name: str, files: Files) -> list[bytes]:

@@ -16,6 +16,8 @@ def set_up(folder: Path, given: Answers, *, defaults: bool, yes: bool, dry_run: 
     site.refuse_unfit()
     given = _with_criteria(given)
     _refuse_bad_topics(given)
+    if "task_file" not in given and (found := site.task_file(given)):
+        site.read_tasks(found)
     if "checks" not in given:
         summary.show_unreadable(site)
     asks = not defaults and _has_terminal()
@@ -31,6 +33,7 @@ def set_up(folder: Path, given: Answers, *, defaults: bool, yes: bool, dry_run: 
             'a project needs a topic. Pass --topic "Search finds notes by title", '
             "or --minimal to write the plan yourself."
         )
+    site.read_tasks(answers["task_file"])
     planned = create.plan(site, answers)
     summary.show_set_up(site, answers, planned)
     if dry_run:
@@ -52,6 +55,8 @@ def upgrade(start: Path, given: Answers, *, defaults: bool, yes: bool, dry_run: 
 
             given = wizard.ask_update(update.current, given)
         answers = update.answers(given)
+        if "task_file" in given:
+            update.site.read_tasks(answers["task_file"])
         planned = update.plan(answers)
         if not planned:
             summary.say("The project is up to date.")

@@ -7,9 +7,10 @@ from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 
+from ralph_init.runner import features
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import read_bytes
-from ralph_init.runner.formats import specs
+from ralph_init.runner.formats import specs, tasks
 from ralph_init.runner.project import TASK_FILES, Project, is_top
 from ralph_init.runner.repo.git import Git
 
@@ -19,7 +20,7 @@ from .render import RUNNER
 from .source import ROOT
 
 _GROWING = (".ralph/", "specs/", "src/lib/")
-_NOT_CODE = re.compile(r"\..*|.*\.md|licen[cs]e.*|specs|docs|loop\.sh|prd\.json", re.I)
+_NOT_CODE = re.compile(r"\..*|.*\.md|licen[cs]e.*|specs|openspec|docs|loop\.sh|prd\.json", re.I)
 
 
 class Site:
@@ -29,8 +30,24 @@ class Site:
         self.anchor = next(up for up in (self.root, *self.root.parents) if up.exists())
         names = os.listdir(self.root) if self.root.is_dir() else []
         self.has_layout = not all(map(_NOT_CODE.fullmatch, names))
-        self.specs = specs.paths(Project(self.root))
+        self.project = Project(self.root)
+        self.specs = specs.every(self.project)
         self.task_files = [name for name in TASK_FILES if (self.root / name).is_file()]
+
+    @cached_property
+    def features(self) -> list[features.Candidate]:
+        """Other tools' task files."""
+        return list(features.candidates(self.project))
+
+    @property
+    def has_own_tasks(self) -> bool:
+        return any((self.root / name).stat().st_size for name in self.task_files)
+
+    def read_tasks(self, task_file: str) -> tasks.TaskList:
+        try:
+            return tasks.load(self.project, task_file)
+        except Refusal as refusal:
+            raise Refusal(f"{refusal} Another file can be named with --task-file.") from None
 
     @cached_property
     def top(self) -> Path | None:
@@ -123,14 +140,20 @@ class Site:
                 return ["python3 -m unittest discover -s tests"]
         if name == "agent" and (found := installed_agents()):
             return found[0]
-        if name == "tasks" and (present := answers.get("task_file") or self._task_file()):
+        if name == "tasks" and (present := answers.get("task_file") or self.task_file(answers)):
             return tasks_in(present)
-        if name == "task_file" and (present := self._task_file(answers["tasks"])):
+        if name == "task_file" and (present := self.task_file(answers)):
             return present
         return questions()[name].default_for(answers)
 
-    def _task_file(self, tasks: str = "") -> str:
-        fitting = [name for name in self.task_files if tasks in ("", tasks_in(name))]
+    def task_file(self, answers: Answers) -> str:
+        """The one that is there and fits the answers. New topics need a plan of their own."""
+        kind = answers.get("tasks")
+        if not (self.has_own_tasks or answers.get("topics")):
+            theirs = (one for one in self.features if kind in (None, tasks_in(one.task_file)))
+            if chosen := features.choose(theirs):
+                return chosen
+        fitting = [name for name in self.task_files if kind in (None, tasks_in(name))]
         return min(fitting, key=lambda name: not (self.root / name).stat().st_size, default="")
 
 

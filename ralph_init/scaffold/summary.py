@@ -10,9 +10,10 @@ import click
 
 from ralph_init import topics
 from ralph_init.runner.errors import Refusal
+from ralph_init.runner.formats import toolkits
 from ralph_init.runner.project import Project
 from ralph_init.runner.repo.git import Git
-from ralph_init.runner.text import count, one_line, printable
+from ralph_init.runner.text import count, one_line, printable, some
 from ralph_init.views import terminal
 
 from . import detect, source
@@ -65,7 +66,7 @@ def show_set_up(site: Site, answers: Answers, planned: Sequence[Change]) -> None
         "Checks": answers["checks"] or ["none, so a second agent reviews all work"],
         "Agent": [answers["agent_command"] or answers["agent"]],
         "Sandbox": ["on" if answers["sandbox"] else "off"],
-        "Tasks": [answers["task_file"]],
+        "Tasks": _tasks(site, answers["task_file"]),
         "Topics": answers["topics"],
     }
     for label, values in rows.items():
@@ -74,6 +75,23 @@ def show_set_up(site: Site, answers: Answers, planned: Sequence[Change]) -> None
     say()
     show_changes(planned, ".ralph")
     say()
+
+
+def _tasks(site: Site, name: str) -> list[str]:
+    """The task file, how it is read, and what else there was to choose from."""
+    task_list = site.read_tasks(name)
+    parts = [f"{number:,} {state}" for state, number in task_list.counts().items() if number][1:]
+    if task_list.leftover_line:
+        parts.append(f"line {task_list.leftover_line} tells of work that has no checkbox")
+    elif task_list.needs_converting:
+        parts.append("it has text but no `- [ ]` task, so it must be converted first")
+    facts = ", ".join(filter(None, [toolkits.of(name).name, *parts]))
+    lines = [f"{name} ({facts})" if facts else name]
+    others = [one for one in site.features if one.task_file != name]
+    if waiting := [one.task_file for one in others if one.left]:
+        lines.append(f"Also open: {some(waiting)}")
+        lines.append("To change over: ralph-init update --task-file PATH")
+    return lines + [f"Not read: {one.problem}" for one in others if one.problem][:3]
 
 
 def show_next_steps(site: Site, answers: Answers, planned: Sequence[Change]) -> None:
@@ -144,10 +162,11 @@ def show_updated(changed: Changed, planned: Sequence[Change]) -> None:
 
 
 def _show_lint(site: Site) -> None:
+    from ralph_init.lint.formats import condensed
     from ralph_init.lint.run import format_text, lint_project
 
     try:
-        findings = lint_project(Project(site.root))
+        findings = condensed(lint_project(Project(site.root)))
     except Refusal as refusal:  # The project is set up all the same.
         say(f"Note: {refusal}")
         return

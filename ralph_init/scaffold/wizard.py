@@ -6,10 +6,12 @@ from typing import Any
 import questionary
 
 from ralph_init import topics
-from ralph_init.runner.text import one_line
+from ralph_init.runner.formats import toolkits
+from ralph_init.runner.project import TASK_FILES
+from ralph_init.runner.text import count, one_line
 
 from .questions import Answers, questions
-from .site import Site, installed_agents
+from .site import Site, installed_agents, tasks_in
 from .specs import WHY_CRITERIA
 from .summary import say
 
@@ -22,7 +24,7 @@ def confirm(question: str, *, default: bool) -> bool:
 
 
 def ask_new(site: Site, given: Answers) -> Answers:
-    answers = dict(given)
+    answers = given | _ask_feature(site, given)
     for name, question in questions().items():
         if name in answers:
             continue
@@ -31,10 +33,29 @@ def ask_new(site: Site, given: Answers) -> Answers:
             answers[name] = suggestion
         elif name == "topics":
             answers["criteria"] = {}
-            answers[name] = _ask_topics(answers["criteria"], site.needs_topics(given))
+            answers[name] = _ask_topics(answers["criteria"], site.needs_topics(answers))
         else:
             answers[name] = _ask_question(name, suggestion, answers)
     return answers
+
+
+def _ask_feature(site: Site, given: Answers) -> Answers:
+    """Offers the other tools' task files that have work left."""
+    offered = [one for one in site.features if one.left]
+    if not offered or given.keys() & {"task_file", "tasks", "topics"}:
+        return {}
+    choices = [
+        questionary.Choice(
+            f"{one_line(name)} ({toolkits.of(name).name}, {count(left, 'task')} left)", name
+        )
+        for name, left, _ in offered
+    ]
+    own = site.task_file({}) if site.has_own_tasks else TASK_FILES[0]
+    plain = questionary.Choice(own if site.has_own_tasks else "None of these: a new plan", own)
+    choices.insert(0 if site.has_own_tasks else len(choices), plain)
+    name = _ask(questionary.select("Which tasks should the loop build?", choices))
+    chosen = {"task_file": name, "tasks": tasks_in(name)}
+    return chosen if name == own else chosen | {"topics": []}
 
 
 def ask_update(current: Answers, given: Answers) -> Answers:
