@@ -288,7 +288,7 @@ def imports_agents_md(pointer: Path, project: Project, *, lenient: bool = True) 
     text = content.decode("utf-8-sig" if lenient else "utf-8", errors="replace")
     prose = re.sub(r"(?s)```.*?(```|\Z)|<!--.*?(-->|\Z)|`[^`\n]*`", "", text)
     before, after = (r"[^\s*]", r"\.?\w") if lenient else (r"\S", r"\S")
-    imported = re.findall(rf"(?<!{before})@(\S{{0,200}}?AGENTS\.md)(?!{after})", prose)
+    imported = re.findall(f"(?<!{before})" + r"@(\S{0,200}?AGENTS\.md)" + f"(?!{after})", prose)
     return content == read_bytes(wanted) or any(
         os.path.realpath(pointer.parent / name) == os.path.realpath(wanted) for name in imported
     )

@@ -2,17 +2,17 @@
 
 import time
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from .. import agents, steering
 from ..arguments import Options
 from ..config import Role
-from ..files import MEGABYTE, read_text
+from ..files import read_text
+from ..formats.layout import Layout
 from ..limits import Limits
 from ..project import Project
-from ..records import console
+from ..records import console, logs
 from ..records.history import actions_file
 from ..records.journal import Journal, Page
 from ..stops import Stop, Stopped
@@ -20,7 +20,7 @@ from ..system import sandbox, signals
 from ..text import duration, one_line, some
 from . import Outcome, Reply, rota
 
-MOST_LOGS, MOST_LOG_BYTES = 200, 100 * MEGABYTE
+MOST_LOGS = 200
 
 
 class Prompt(NamedTuple):
@@ -30,9 +30,23 @@ class Prompt(NamedTuple):
     def text(self, project: Project, role: Role) -> str:
         """With AGENTS.md, unless that agent loads it by itself."""
         is_loaded = agents.loads_agents_md(project, role)
-        rules = "" if is_loaded else read_text(project.root / "AGENTS.md")
+        rules = "" if is_loaded else _without_blanks(read_text(project.root / "AGENTS.md"))
         parts = (part.strip() for part in (self.instructions, rules, *self.sections))
         return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _without_blanks(text: str) -> str:
+    """An empty section invites an agent to fill it."""
+    layout, parts, done = Layout(text), [], 0
+    for number, heading in enumerate(layout.headings):
+        end = layout.section_end(number)
+        is_blank = not (
+            layout.prose[heading.end : end].strip() or layout.has_code(heading.end, end)
+        )
+        if is_blank:
+            parts.append(layout.text[done : heading.start])
+            done = end
+    return "".join(parts) + layout.text[done:]
 
 
 def require(project: Project, options: Options) -> list[str]:
@@ -150,12 +164,7 @@ class Caller:
 
     def _new_log(self, mode: str) -> Path:
         folder = self.journal.project.state_dir / "logs"
-        room = MOST_LOG_BYTES
-        for number, old in enumerate(sorted(folder.glob("*.log"), reverse=True), 1):
-            with suppress(FileNotFoundError):
-                room -= old.stat().st_size
-                if room < 0 or number >= MOST_LOGS:
-                    old.unlink()
+        logs.make_room(folder, MOST_LOGS)
         self.logs += 1
         return folder / f"{self.journal.history.run}-{self.logs:04}-{mode}.log"
 

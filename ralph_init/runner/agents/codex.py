@@ -78,7 +78,7 @@ class Codex(Agent):
         if next(filter(None, levels), "") == "trusted":
             files += [read_settings(up / ".codex/config.toml") for up in self.project.upwards]
             folder = _toml(self.project.top or self.project.root)
-            settings.append(f'projects={{{folder}={{trust_level="trusted"}}}}')
+            settings.append("projects={" + folder + '={trust_level="trusted"}}')
         names = {name for file in files for name in table(file, "mcp_servers")}
         for name in sorted(filter(re.compile(r"[\w-]+").fullmatch, names)):
             if not any(_APPROVAL in table(file, "mcp_servers", name) for file in files):
@@ -94,7 +94,7 @@ class Codex(Agent):
         access |= dict.fromkeys(hidden.paths, "deny")
         entries = ",".join(f'{_toml(path)}="{how}"' for path, how in access.items())
         network = json.dumps(not self.read_only)
-        profile = f"{{filesystem={{{entries}}},network={{enabled={network}}}}}"
+        profile = "{filesystem={" + entries + "},network={enabled=" + network + "}}"
         return ["-c", 'default_permissions="ralph"', "-c", f"permissions.ralph={profile}"]
 
     def _rules(self) -> sandbox.Rules:

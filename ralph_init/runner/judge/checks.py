@@ -22,18 +22,22 @@ def run(workspace: Workspace, commit: str) -> list[Result]:
     workspace.expose(commit)
     results: list[Result] = []
     for command in workspace.project.config.checks:
-        results.append(commands.show(run_one(workspace, command)))
+        results.append(commands.show(run_one(workspace, command, keep_log=True)))
         if not results[-1].passed:
             break
     workspace.absorb("" if commands.first_failure(results) else "checks")
     return results
 
 
-def run_one(workspace: Workspace, command: str) -> Result:
+def run_one(workspace: Workspace, command: str, *, keep_log: bool = False) -> Result:
     project = workspace.project
     is_go = any((folder / name).is_file() for folder in project.upwards for name in _GO_FILES)
     result = commands.run(
-        project, command, ["sh", "-c", _GO_VERBOSE * is_go + command], workspace.env
+        project,
+        command,
+        ["sh", "-c", _GO_VERBOSE * is_go + command],
+        workspace.env,
+        keep_log=keep_log,
     )
     is_whole = len(result.printed) < process.KEPT_TAIL * 0.9
     return result._replace(printed=condense_go(result.printed, whole=is_whole)) if is_go else result
@@ -50,7 +54,12 @@ def of_version(workspace: Workspace, version: Version, *, rerun: bool = True) ->
 
 
 def marking_flaky(failed: Result, rerun: list[Result]) -> list[Result]:
-    return [one._replace(flaky=one.passed and one.command == failed.command) for one in rerun]
+    """The check that failed and has passed now keeps the output of its failure."""
+    flaky = failed._replace(code=0, flaky=True)
+    return [
+        flaky._replace(printed=one.printed) if one.passed and one.command == failed.command else one
+        for one in rerun
+    ]
 
 
 def tally_of(result: Result) -> Tally:

@@ -97,5 +97,5 @@ def _failed(what: str, results: Sequence[Result], workspace: Workspace) -> Rejec
     failed, detail = results[-1], fenced(results[-1].output)
     for other in workspace.installation.failed.values():
         detail += f"\n\nBefore that, the set-up command `{other.command}` failed: {other.cause}"
-    reason = f"{what} `{one_line(failed.command, 80)}` failed: {failed.cause}"
-    return Rejected(reason, detail, results)
+    lead = f"{what} `{one_line(failed.command, 80)}` failed"
+    return Rejected(f"{lead}: {failed.cause}", detail, results, lead=lead)

@@ -24,6 +24,7 @@ class Rejected(NamedTuple):
     detail: str = ""
     results: Sequence[Result] = ()
     opinion: Opinion | None = None
+    lead: str = ""  # The reason without what it quotes from `detail`, for a reader who gets both.
 
 
 class Blocked(NamedTuple):

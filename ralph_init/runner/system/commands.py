@@ -1,19 +1,17 @@
 """Runs a check, a hook or a set-up command. They run the agent's code, so they are confined."""
 
-import re
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from ..project import Project
-from ..records import console
+from ..records import console, logs
 from ..text import duration, one_line, printable, tail
-from . import process, sandbox
+from . import failures, process, sandbox
 
 OUTPUT_KEPT = 1800
-_NOT_WORTH_SHOWING = re.compile(r'[\W_]*$|Traceback |\s+(File "|at )')  # Rules and stack frames.
-# The line that best names a failure: the first kind that is there.
-_TELLING = (r"^It timed out", r"^\W*(FAIL(ED)?|ERROR|not ok|✖|●):? +[^\s(]", r"(?i)error\b.{0,80}:")
+MOST_LOGS = 1000
 
 
 class Result(NamedTuple):
@@ -23,6 +21,11 @@ class Result(NamedTuple):
     printed: str  # The last 64 kB.
     flaky: bool = False
     hint: str = ""  # A hidden credential that the failure may come from.
+    failure: str = (
+        ""  # The part of the output that tells of it. A flaky check has its failed run's.
+    )
+    cause: str = ""  # The same in one line.
+    log: str = ""  # The file with the whole of that output.
 
     @property
     def passed(self) -> bool:
@@ -30,14 +33,8 @@ class Result(NamedTuple):
 
     @property
     def output(self) -> str:
-        return tail(self.printed, OUTPUT_KEPT) + f"\n{self.hint}" * bool(self.hint)
-
-    @property
-    def cause(self) -> str:
-        lines = [line for line in tail(self.printed, OUTPUT_KEPT).splitlines() if line.strip()]
-        found = (line for pattern in _TELLING for line in lines if re.search(pattern, line))
-        cause = next(found, lines[-1] if lines else "")
-        return f"{one_line(cause, 80)} {self.hint}" if self.hint else one_line(cause, 140)
+        text = self.failure or tail(self.printed, OUTPUT_KEPT)
+        return text + f"\n{self.hint}" * bool(self.hint)
 
 
 def run(
@@ -48,24 +45,45 @@ def run(
     *,
     cwd: Path | None = None,
     stdin: str = "",
+    keep_log: bool = True,
 ) -> Result:
     console.passing(f"running {name}")
-    timeout = project.config.check_timeout
+    timeout, log = project.config.check_timeout, _new_log(project) if keep_log else None
     done = process.run(
         sandbox.confine(project, argv),
         cwd=cwd or project.root,
         env={**env, "CI": "1"},  # Or some test runners would watch for changes.
         stdin=stdin.encode(),
         timeout=timeout,
+        log=log,
         merge_stderr=True,
     )
-    output, code = printable(done.stdout).strip(), None
-    if done.ended_by == "timeout":
-        output += f"\nIt timed out after {duration(timeout)}."
-    elif (code := done.code) and not output:
-        output = f"It exited with {code} and printed nothing."
-    hints = sandbox.suspects(project, f"{name}\n{output}") if code != 0 else []
-    return Result(name, code, done.seconds, output, hint=" ".join(hints[:2]))
+    code = None if done.ended_by == "timeout" else done.code
+    result = Result(name, code, done.seconds, printable(done.stdout).strip())
+    if result.passed:
+        if log:
+            log.unlink()
+        return result
+    whole = printable(log.read_text(errors="replace")).strip() if log else result.printed
+    if code is None:
+        whole += f"\nIt timed out after {duration(timeout)}."
+    whole = whole or f"It exited with {code} and printed nothing."
+    hint = " ".join(sandbox.suspects(project, f"{name}\n{result.printed}")[:2])
+    if log:
+        logs.make_room(log.parent, MOST_LOGS)
+    return result._replace(
+        printed=tail(whole, process.KEPT_TAIL),
+        hint=hint,
+        failure=failures.excerpt(whole, OUTPUT_KEPT),
+        cause=f"{one_line(failures.cause(whole), 80 if hint else 300)} {hint}".strip(),
+        log=str(log or ""),
+    )
+
+
+def _new_log(project: Project) -> Path | None:
+    if project.checkout.top is None:
+        return None
+    return project.checkout.state_dir / "failures" / f"{time.time_ns()}.log"
 
 
 def first_failure(results: Sequence[Result]) -> Result | None:
@@ -76,8 +94,7 @@ def show(result: Result) -> Result:
     line = f"{one_line(result.command, 100)} ({duration(result.seconds)})"
     (console.good if result.passed else console.bad)(line)
     if not result.passed:
-        lines = tail(result.printed, OUTPUT_KEPT).splitlines()
-        for shown in [line for line in lines if not _NOT_WORTH_SHOWING.match(line)][-5:]:
+        for shown in failures.essence(result.failure):
             console.aside(shown)
         if result.hint:
             console.warn(result.hint)
