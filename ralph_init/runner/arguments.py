@@ -37,7 +37,7 @@ class Options(NamedTuple):
     refine: bool = False  # `plan N`
     agent: str = ""
     model: str = ""
-    spec: str = ""  # As `specs/NAME.md`.
+    spec: str = ""  # Its path, once `main` has looked it up.
     scope: str = ""
     allow_red: bool = False
     dry_run: bool = False
@@ -81,7 +81,7 @@ def parser() -> argparse.ArgumentParser:
     add("--max-cost", type=_dollars, metavar="USD", help="stop once this much is spent")
     add("--max-time", type=_time, metavar="T", help="stop after this long")
     add("--agent-timeout", type=_time, metavar="T", help="end an agent that takes longer")
-    add("--spec", default="", metavar="NAME", help="build only the tasks that name specs/NAME.md")
+    add("--spec", default="", metavar="NAME", help="build only the tasks of this spec")
     add("--scope", default="", metavar="TEXT", help="plan only this piece of work")
     add("--allow-red", action="store_true", help="start although the checks fail")
     add("--dry-run", action="store_true", help="print the next prompt and change nothing")
@@ -103,13 +103,12 @@ def parse(argv: Sequence[str]) -> Options:
         name: getattr(given, name) for name in ("jobs", "max_cost", "max_time", "agent_timeout")
     }
     limits["max_iterations"] = int(words[0]) if words else None
-    spec = given.spec.removeprefix("./").removeprefix("specs/")
     return Options(
         mode=mode,
         refine=bool(words),
         agent=given.agent,
         model=given.model,
-        spec=spec and f"specs/{spec}" + ("" if spec.lower().endswith(".md") else ".md"),
+        spec=given.spec,
         scope=given.scope,
         allow_red=given.allow_red,
         dry_run=given.dry_run,

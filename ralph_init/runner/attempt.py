@@ -10,10 +10,9 @@ from .brief import Brief
 from .formats import progress
 from .judge import doubts, gate, guards, review
 from .judge.verdicts import Accepted, Blocked, Rejected
-from .records import backlog, console
+from .records import console
 from .records.attempts import Tried
 from .repo import messages, provisioning
-from .repo.ledger import Ledger
 from .repo.versions import Candidate, Version
 from .repo.workspace import Workspace
 from .text import one_line, some, tail
@@ -66,13 +65,15 @@ def judge(
     if (opinion := review.opinion_in(reply, causes)).approved:
         console.good("the second opinion approves")
         return verdict._replace(opinion=opinion)
-    reason = f"the reviewer rejected it: {one_line(opinion.text)}"
-    return Rejected(reason, "\n".join([*causes, opinion.text]), verdict.results, opinion)
+    lead, detail = "the reviewer rejected it", "\n".join([*causes, opinion.text])
+    return Rejected(f"{lead}: {one_line(opinion.text)}", detail, verdict.results, opinion, lead)
 
 
 def feedback(workspace: Workspace, work: Work, rejection: Rejected) -> str:
     """For the next agent. What is short comes before the output, which may be cut."""
-    found, parts = work.snapshot, [rejection.reason + work.advice]
+    found, parts = work.snapshot, [(rejection.lead or rejection.reason) + work.advice]
+    if learned := [line for entry in work.logged.entries for line in entry.learnings]:
+        parts.append(f"That agent learned: {one_line('; '.join(learned), 300)}")
     if found.left_out and not found.bulk:
         parts.append(
             f"Git ignores these new files, so the checks ran without them: {some(found.left_out)}. "
@@ -80,31 +81,27 @@ def feedback(workspace: Workspace, work: Work, rejection: Rejected) -> str:
         )
     if found.with_guarded:
         guarded = workspace.repository.changes(found.tree, found.with_guarded)
-        parts.append(f"Edits to these files were undone: {some(guarded)}.")
+        parts.append(
+            f"Edits to these files were left out, for a person to decide on: {some(guarded)}."
+        )
     return "\n\n".join([*parts, rejection.detail]).strip()
 
 
-def log_of(work: Work, outcome: str, *, accepted: bool) -> str:
-    """Every attempt leaves an entry. The agent's own is enough only if its work was accepted."""
-    text, thread = work.logged.text, work.reply.thread
+def log_of(work: Work, log: str, outcome: str, *, accepted: bool) -> str:
+    """`log` ends with the agent's entries. They are enough only if its work was accepted."""
     if accepted and work.logged.entries:
-        return progress.with_thread(text, thread) if thread else text
-    entry = progress.format_entry(work.task.id, outcome, list(work.changes), (), thread)
-    return progress.append(text, entry)
+        return progress.completed(log, work.changes, work.reply.thread)
+    entry = progress.format_entry(work.task.id, outcome, work.changes, (), work.reply.thread)
+    return progress.append(log, entry)
 
 
 def _candidate(workspace: Workspace, work: Work) -> Candidate:
     subject = messages.subject_from(work.reply.text) or work.task.title
     body = "" if work.now.done else "The checks pass, but the task is not finished."
     outcome = one_line(subject, 100) + f"\n{UNFINISHED}" * (not work.now.done)
-    added, ledger = log_of(work, outcome, accepted=True), work.ledger
-    waiting = backlog.read(workspace.project.checkout).log
-    if waiting or ledger.log_name != ledger.names.progress_file or added != work.logged.text:
-        ledger = _with_log(work, waiting, added)
+    ledger, name = work.ledger, work.ledger.log_name
+    if ledger.names.side_log:
+        ledger = work.base.ledger.with_tasks(ledger.tasks.text).with_entries(work.logged.text)
+    ledger = ledger.with_text(name, log_of(work, ledger.text(name), outcome, accepted=True))
     message = messages.message(subject, "build", body, work.task.title)
     return Candidate(work.base, workspace.record(ledger), ledger, work.changes, message, work.place)
-
-
-def _with_log(work: Work, waiting: str, added: str) -> Ledger:
-    ledger = work.base.ledger.with_tasks(work.ledger.tasks.text)
-    return ledger.with_entries(waiting, merged=True).with_entries(added)

@@ -27,6 +27,7 @@ class Findings(NamedTuple):
     proofs: dict[int, Proof]  # By the criterion's number.
     problem: str = ""  # Why the audit as a whole did not finish.
     opinion: Opinion | None = None
+    said: str = ""  # The auditor's last message.
 
 
 def portions(standing: Standing) -> list[dict[int, str]]:
@@ -98,7 +99,7 @@ def judge(
         proof, earlier = found.get(number, missing), standing.proof(text)
         is_kept = proof.state == "unproven" and earlier.state in ("proven", "manual")
         results[number] = earlier if is_kept else proof
-    return Findings(results, problem, opinion)
+    return Findings(results, problem, opinion, reply.text)
 
 
 def with_tasks(task_list: TaskList, standing: Standing, findings: Findings) -> TaskList:

@@ -6,21 +6,22 @@ from typing import NamedTuple
 from .agents.calls import Prompt
 from .arguments import Options
 from .files import read_bytes, read_text
-from .formats import progress, specs, tasks
+from .formats import progress, specs, tasks, toolkits
 from .formats.proofs import Proof, Standing
 from .formats.tasks import Task, TaskList
 from .judge.proving import Trial
 from .memory import Memory
 from .plan import Request
 from .project import PROMPTS, Project
-from .records import backlog
 from .records.attempts import MOST, Tried
+from .records.inbox import Inbox
 from .repo import dependencies
 from .text import fenced, head, one_line, some
 
 # In characters.
-TASK, PATTERNS, RECENT, MEMORY, FAILURE, DIFF = 3000, 1200, 1200, 1200, 2200, 60_000
-CRITERION, SPEC_DIFFS = 1500, 20_000
+TASK, PATTERNS, RECENT, MEMORY, FAILURE, DIFF = 3000, 1200, 1200, 1200, 2600, 60_000
+CRITERION, SPEC_DIFFS, ANSWERS, CONCERNS = 1500, 20_000, 2500, 1000
+NOT_ACCEPTED = "Not accepted: "  # How the loop's own entry on a failed attempt begins.
 
 _EARLIER = {
     "proven": "The spec has changed around it. Leave it out if it is still true, as shown by:",
@@ -59,7 +60,9 @@ class Brief(NamedTuple):
     def build(self, task: Task, tried: Tried, resumed: str, notes: Iterable[str]) -> Prompt:
         is_prd, project = tasks.is_prd(self.task_list.name), self.project
         done = (
-            'set its `"passes"` (or the like) to true' if is_prd else "tick it and its steps, `[x]`"
+            'set its `"passes"` to true, or its `"status"` to "done"'
+            if is_prd
+            else "tick it and its steps, `[x]`"
         )
         block = (
             'add `"blocked": "<reason>"`' if is_prd else "add a line `Blocked: <reason>` under it"
@@ -68,7 +71,7 @@ class Brief(NamedTuple):
         facts = (
             f"- When it is done, {done}. To block it, {block}.\n"
             f"- Progress log: `{project.relative(project.progress_file)}`\n"
-            f"- Checks: {self._checks}\n"
+            f"{self._reading}{self._checks}"
             "- You are in the loop's own clone of the repository, with dependencies installed. "
             "Work only in here. A new file that git ignores is removed before the checks run.\n"
             f"- To add a dependency: {dependencies.advice(project)}."
@@ -77,7 +80,8 @@ class Brief(NamedTuple):
         return self._prompt(
             "build",
             ("Your task", f"{described}\n{facts}"),
-            *self._past(f"{task.title}\n{described}", recent=True),
+            *self._past(f"{task.title}\n{self.task_list.source(task)}"),
+            *self._inbox(task.specs, shown=described),
             ("Notes from a person", "\n\n".join(notes)),
             (f"Attempt {tried.attempts + 1} of {MOST}: what went before", before),
         )
@@ -91,6 +95,12 @@ class Brief(NamedTuple):
         elif task_list.needs_converting:
             state = "It holds text but no task in the format above: convert it, losing nothing."
         job = f"Task file: `{task_list.name}`. {state}\n\nSpecs: {some(paths, 100) or 'none'}"
+        job += f"\n\n{self._reading}".rstrip()
+        if tool := toolkits.of(task_list.name).name:
+            job += (
+                f"\n\nThis task file belongs to {tool}. Keep its own format, numbering and "
+                "headings, in place of the format above. Its tasks need not name a spec."
+            )
         if request.audit:
             job += (
                 "\n\nThis is the closing audit of that spec: each of its tasks is ticked. Trust no "
@@ -118,6 +128,7 @@ class Brief(NamedTuple):
             "plan",
             ("Your job", job),
             *self._past(query, finished=[task.title for task in task_list.tasks if task.done]),
+            *self._inbox(paths),
             ("Notes from a person", "\n\n".join(notes)),
             ("Why the last plan was refused", head(request.problem, FAILURE)),
         )
@@ -133,7 +144,7 @@ class Brief(NamedTuple):
                 lines.append(f"   {earlier} {one_line(proof.note or proof.run, 600)}")
         is_stories = tasks.is_prd(standing.spec)
         job = f"- Spec: `{standing.spec}`" + " (search it for a criterion's story)" * is_stories
-        job += f"\n- Checks: {self._checks}\n- Write the proofs to: `{file}`"
+        job += f"\n{self._reading}{self._checks}- Write the proofs to: `{file}`"
         taken = (
             standing.proof(t) for n, t in standing.numbered("proven").items() if n not in asked
         )
@@ -145,6 +156,7 @@ class Brief(NamedTuple):
             ("Your job", job),
             ("Criteria", "\n".join(lines)),
             ("Breaks that other criteria have taken", head(breaks, FAILURE)),
+            *self._inbox([standing.spec]),
             ("Notes from a person", "\n\n".join(notes)),
         )
 
@@ -185,8 +197,17 @@ class Brief(NamedTuple):
         )
 
     @property
+    def _reading(self) -> str:
+        paths = specs.reading(self.project)
+        return f"- Supporting files, to read where they help: {some(paths, 12)}\n" * bool(paths)
+
+    @property
     def _checks(self) -> str:
-        return ", ".join(f"`{check}`" for check in self.project.config.checks) or "none configured"
+        """A line that lists them, unless AGENTS.md does."""
+        checks, known = self.project.config.checks, read_text(self.project.root / "AGENTS.md")
+        if checks and set(checks) <= set(known.split("\n")):
+            return ""
+        return f"- Checks: {', '.join(f'`{check}`' for check in checks) or 'none configured'}\n"
 
     def _prompt(self, mode: str, *sections: tuple[str, str]) -> Prompt:
         parts = [f"## {title}\n\n{body}" if title else body for title, body in sections if body]
@@ -199,20 +220,59 @@ class Brief(NamedTuple):
         place = f"- Id: {task.id}, at line {task.line} of `{self.task_list.name}`"
         return f"{text}\n\n{place}" + (f"\n- Spec: {some(task.specs, 10)}" if task.specs else "")
 
-    def _past(
-        self, query: str, *, recent: bool = False, finished: Sequence[str] = ()
-    ) -> list[tuple[str, str]]:
+    def _inbox(self, paths: Sequence[str], shown: str = "") -> list[tuple[str, str]]:
+        """What bears on these specs comes first, and then what is newest."""
+        inbox = Inbox(self.project.checkout)
+        answers = [
+            (task.specs, f'On "{one_line(task.title, 80)}": {answer}')
+            for task in self.task_list.tasks
+            for answer in task.answers
+            if answer.rpartition(" → ")[2] not in shown or task.title not in shown
+        ]
+        answers += [
+            (one["specs"], f"{one_line(one['question'] or one['title'], 300)} → {one['text']}")
+            for one in inbox.answers
+            if one["text"] and one["text"] not in shown
+        ]
+        concerns = [
+            (one["specs"], one["detail"]) for one in inbox.still_open() if one["kind"] == "concern"
+        ]
+        return [
+            ("What a person has decided", _nearest(answers, paths, ANSWERS)),
+            (
+                "Concerns that a person has been told of already",
+                _nearest(concerns, paths, CONCERNS),
+            ),
+        ]
+
+    def _past(self, query: str, finished: Sequence[str] = ()) -> list[tuple[str, str]]:
         project, log = self.project, progress.load(self.project)
-        if waiting := backlog.read(project.checkout).log:
-            log = progress.parse(progress.merge(log.text, waiting))
-        patterns = "\n".join(f"- {pattern}" for pattern in log.patterns)
+        patterns = "\n".join(f"- {pattern}" for pattern in self.memory.patterns(log))
         if len(patterns) > PATTERNS:
             more = f"\n[More stand at the top of `{project.relative(project.progress_file)}`.]"
             patterns = patterns[:PATTERNS].rpartition("\n")[0] + more
-        entries = log.recent(2) if recent else []
-        latest = "\n".join(head(entry.text.strip(), RECENT // len(entries)) for entry in entries)
+        texts = [self.memory.entry_text(entry).strip() for entry in _accepted(log.recent(14))[-2:]]
+        latest = "\n".join(head(text, RECENT // len(texts)) for text in texts)
+        shown = f"{patterns}\n{latest}"
         return [
             ("Codebase Patterns", patterns),
             ("Latest progress", latest and fenced(latest)),
-            ("", self.memory.context(query, budget=MEMORY, finished=finished)),
+            ("", self.memory.context(query, budget=MEMORY, finished=finished, shown=shown)),
         ]
+
+
+def _accepted(entries: Sequence[progress.Entry]) -> list[progress.Entry]:
+    """Without failed attempts: the loop's entry on each, and the agent's own before that."""
+    kept: list[progress.Entry] = []
+    for entry in entries:
+        if f"- {NOT_ACCEPTED}" not in entry.text:
+            kept.append(entry)
+        elif kept and kept[-1].task_id == entry.task_id:
+            kept.pop()
+    return kept
+
+
+def _nearest(lines: Sequence[tuple[Sequence[str], str]], paths: Sequence[str], budget: int) -> str:
+    wanted = set(paths)
+    ordered = sorted(lines, key=lambda line: not wanted.isdisjoint(line[0]))[::-1]
+    return head("\n".join(dict.fromkeys(f"- {text}" for _, text in ordered)), budget)

@@ -2,17 +2,16 @@
 
 import shlex
 import signal
-import sys
 import time
 from contextlib import suppress
 
-from . import start, steering, verify
+from . import features, settling, start, steering, verify
+from .arguments import Options
 from .errors import Refusal, explain
-from .formats import tasks
 from .formats.proofs import Standing
-from .formats.tasks import Task, TaskList
 from .loop import Loop
 from .records import backlog, console
+from .records.inbox import Inbox, Item
 from .records.journal import Journal
 from .repo import inputs, messages
 from .repo.provisioning import SetupFails
@@ -68,6 +67,8 @@ def _tidy_up(loop: Loop, *, in_a_hurry: bool) -> None:
     landing.parking.rescue()
     if not in_a_hurry:
         landing.catch_up(loop.workspace)
+        loop.herald.announce(landing.branch.tip.ledger.tasks)
+        settling.take_answers(landing, loop.workspace)
     if backlog.read(journal.project).log:
         tip, message = (
             landing.branch.tip,
@@ -102,19 +103,26 @@ def _conclude(loop: Loop, ending: Stopped, standings: list[Standing]) -> int:
     stop, journal, task_list = ending.stop, loop.journal, loop.landing.branch.tip.ledger.tasks
     parts = (f"{stop.headline}.", verify.summary(standings), ending.detail)
     summary, counts = " ".join(filter(None, parts)), task_list.counts()
-    command = ending.next_command or _next_command(stop, bool(journal.waiting_inputs))
+    command = _next_command(ending, loop.options, bool(journal.waiting_inputs))
+    undelivered, go_on = len(loop.landing.branch.undelivered), loop.options.again("build")
+    items = Inbox(journal.project).items(task_list, standings, undelivered=undelivered, go_on=go_on)
 
     console.say()
     console.say(summary, console.GREEN if stop.exit_code == 0 else console.YELLOW)
     took = duration(time.time() - loop.limits.started)
     console.say(f"  {count(journal.iteration, 'iteration')} in {took}, {loop.limits.spent}")
-    console.say("  Tasks: {done} done, {open} open, {blocked} blocked".format(**counts))
+    tally = "{done} done, {open} open, {blocked} blocked" + ", {skipped} skipped" * bool(
+        counts["skipped"]
+    )
+    console.say(f"  Tasks: {tally.format(**counts)}")
     _list("Finished in this run", [_with_cost(journal, title) for title in journal.finished])
-    blocked = [_reason(task) for task in task_list.tasks if task.blocked is not None]
-    _list(_how_to_unblock(task_list), blocked)
-    _list("For you to check by hand", _criteria(standings, "manual"))
-    _list("Not proven", _criteria(standings, "unmet", "unproven"))
-    _list("Set aside (each command brings it back)", list(journal.set_aside.values()))
+    blocks = "\n".join(task.blocked or "" for task in task_list.tasks)
+    refs = journal.set_aside.items()
+    _list("Set aside", [f"{paths}: git show {ref}" for ref, paths in refs if ref not in blocks])
+    if stop is Stop.DONE and (others := features.waiting(journal.project)):
+        switch = shlex.join(["ralph-init", "update", "--task-file", others[0]])
+        console.say(f"  Also open: {some(others)}. To build the first: {switch}")
+    _inbox(items)
     if journal.waiting_inputs:
         console.say(f"  Waiting for your commit or the next start: {some(journal.waiting_inputs)}")
     console.say(f"Next: {command}", console.BOLD)
@@ -123,41 +131,33 @@ def _conclude(loop: Loop, ending: Stopped, standings: list[Standing]) -> int:
         for page in list(journal.open_pages):
             journal.end(page, "interrupted", summary, task_list)
         facts = {"stop": stop.name.lower(), "exit_code": stop.exit_code, "next": command}
-        journal.history.add("run_ended", summary=summary, tasks=counts, **facts)
-        steering.notify(journal, "finished", summary, tasks=counts, **facts)
+        left = {"tip": loop.landing.branch.tip.commit, "obstacle": loop.landing.obstacle}
+        journal.history.add("run_ended", summary=summary, tasks=counts, **left, **facts)
+        text = summary + f" Needs you: {some([item.title for item in items], 3)}" * bool(items)
+        needs = [item._asdict() for item in items]
+        steering.notify(journal, "finished", text, tasks=counts, needs=needs, **facts)
     return stop.exit_code
 
 
-def _next_command(stop: Stop, has_waiting_inputs: bool) -> str:
-    if stop is Stop.DONE and not has_waiting_inputs:
+def _next_command(ending: Stopped, options: Options, has_waiting_inputs: bool) -> str:
+    if ending.stop is Stop.DONE and not has_waiting_inputs:
         return "ralph-init report"
-    if stop is Stop.PLANNED:
-        return "./loop.sh"
-    return shlex.join(["./loop.sh", *sys.argv[2:]])
+    mode = {Stop.PLANNED: "build", Stop.NO_PLAN: "plan"}.get(ending.stop, "")
+    return ending.next_command or options.again(mode)
 
 
-def _how_to_unblock(task_list: TaskList) -> str:
-    mark = '"blocked" key' if tasks.is_prd(task_list.name) else "Blocked line"
-    return f"Blocked (deal with the cause, then remove the {mark} from {task_list.name})"
-
-
-def _criteria(standings: list[Standing], *states: str) -> list[str]:
-    """Those of which an audit has said something."""
-    return [
-        f"{one.spec} {number}. {one_line(text, 100)}: {one_line(one.proof(text).note, 300)}"
-        for one in standings
-        for number, text in one.numbered(*states).items()
-        if one.proof(text).note
-    ]
+def _inbox(items: list[Item]) -> None:
+    if items:
+        console.say(f"  Needs you ({len(items):,}):", console.BOLD)
+    for item in items[:_MOST_LISTED]:
+        console.item(item, margin="  ")
+    if len(items) > _MOST_LISTED:
+        console.say(f"  and {len(items) - _MOST_LISTED:,} more; see `./loop.sh answer`")
 
 
 def _with_cost(journal: Journal, title: str) -> str:
     spent = journal.spent_on[title]
     return one_line(title) + (f" ({spent})" if spent.is_known else "")
-
-
-def _reason(task: Task) -> str:
-    return f"{one_line(task.title)}: {one_line(task.blocked or '', 400)}"
 
 
 def _list(title: str, lines: list[str]) -> None:

@@ -5,7 +5,7 @@ Every way out but the good one raises `Stopped`, and ending.py tidies up after i
 
 from functools import partial
 
-from . import finishing, pushing, settling, start
+from . import finishing, pushing, settling, start, steering
 from .agenda import Agenda
 from .auditing import Auditing
 from .crew import Crew, Job
@@ -19,7 +19,7 @@ from .repo.workspace import Workspace
 from .stops import Stop, Stopped
 from .worker import Worker
 
-MOST_BLOCKED_IN_A_ROW = 2
+MOST_FAILED_IN_A_ROW = 2
 
 
 class Loop:
@@ -30,7 +30,8 @@ class Loop:
         self.options, self.limits = self.worker.caller.options, self.worker.caller.limits
         self.journal = landing.journal
         self.pushed = ""
-        self.blocked_in_a_row = 0
+        self.failed_in_a_row = 0
+        self.herald = steering.Herald(self.journal, landing.branch.tip.ledger.tasks)
         self.has_converted = False
 
     @property
@@ -39,6 +40,7 @@ class Loop:
 
     def run(self) -> Stop:
         if self.options.mode == "plan":
+            settling.take_answers(self.landing, self.workspace)
             return self.planning.refine(self.worker)
         self.auditing.announce_the_rest(self.worker, self.landing.branch.tip)
         with self.crew.at_work():
@@ -92,8 +94,8 @@ class Loop:
     def start_task(self, tip: Version, place: int) -> bool:
         task_list, attempts = tip.ledger.tasks, self.landing.parking.attempts
         if (tried := attempts[attempts.key(task_list, place)]).attempts >= MOST:
-            settling.block(self.landing, self.workspace, tip, place, tried.failure, task_list)
-            self.note_result("blocked")
+            settling.block(self.landing, self.workspace, tip, place, task_list)
+            self.note_failure()
             return True
         # Work that keeps losing the race to land must not lose it again.
         is_alone = runs_alone(task_list.tasks[place]) or tried.sent_back >= MOST_SENT_BACK
@@ -111,16 +113,15 @@ class Loop:
         result = settling.settle(self.landing, worker.workspace, worker.attempt(tip, place))
         if result == "done":
             self.agenda.touch(tip.ledger.tasks, tip.ledger.tasks.tasks[place])
-        self.note_result(result)
+            self.failed_in_a_row = 0
 
-    def note_result(self, result: str) -> None:
-        if result == "done":
-            self.blocked_in_a_row = 0
-        self.blocked_in_a_row += result == "blocked"
-        # Blocks come back sooner than work does, so each further worker allows one more.
-        if self.blocked_in_a_row >= MOST_BLOCKED_IN_A_ROW + len(self.crew.workers) - 1:
-            number = "Two" if self.blocked_in_a_row == 2 else self.blocked_in_a_row
-            raise Stopped(Stop.BLOCKED, f"{number} tasks in a row were blocked.")
+    def note_failure(self) -> None:
+        """A task that asks for a person is not counted: it says nothing of the next."""
+        self.failed_in_a_row += 1
+        # Failures come back sooner than work does, so each further worker allows one more.
+        if self.failed_in_a_row >= MOST_FAILED_IN_A_ROW + len(self.crew.workers) - 1:
+            number = "Two" if self.failed_in_a_row == 2 else self.failed_in_a_row
+            raise Stopped(Stop.BLOCKED, f"{number} tasks in a row failed, and were blocked.")
 
     def start_audit(self, tip: Version, standing: Standing) -> bool:
         self.worker.check_limits()
@@ -139,13 +140,15 @@ class Loop:
             return False
         tip = self.catch_up()
         if not self.planning.has_news:
-            return True
+            return not agenda.tasks_left(tip.ledger.tasks)
         project, task_list = worker.project_at(tip), tip.ledger.tasks
         has_work = agenda.tasks_left(task_list) or agenda.unsettled(project, task_list)
         return not (has_work or self.planning.changed_specs(worker, tip))
 
     def catch_up(self) -> Version:
         self.landing.catch_up(self.workspace)
+        self.herald.announce(self.landing.branch.tip.ledger.tasks)
+        settling.take_answers(self.landing, self.workspace)
         if not self.crew.jobs:
             start.follow_named_branch(self.landing, self.workspace, self.options)
             for worker in self.crew.workers:

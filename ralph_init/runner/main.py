@@ -1,27 +1,41 @@
 """Where loop.sh starts. Its first argument is the project's folder."""
 
 import os
+import shlex
 import sys
 from pathlib import Path
 
-from . import arguments, attempt, audit, changed_specs, ending, loop, plan, start, steering, verify
+from . import (
+    answering,
+    arguments,
+    attempt,
+    audit,
+    changed_specs,
+    ending,
+    loop,
+    plan,
+    start,
+    steering,
+    verify,
+)
 from .agents import AgentUnavailable, calls
 from .agents.calls import Caller
 from .arguments import Options
 from .brief import Brief
 from .crew import Crew
 from .errors import Refusal, explain
-from .formats import progress, tasks
+from .formats import progress, specs
 from .landing import Landing
 from .limits import Limits
-from .memory import Memory, RunMemory
+from .memory import Memory
+from .newest import Newest
 from .parking import Parking
 from .project import Project
 from .records import console
 from .records.attempts import Attempts
 from .records.history import History
 from .records.journal import Journal
-from .repo import branch, sites
+from .repo import sites
 from .repo.repository import Repository
 from .repo.workspace import Workspace
 from .stops import Stop
@@ -37,17 +51,24 @@ def main() -> None:
     for name in _GIT_PLACES:
         os.environ.pop(name, None)
     try:
-        sys.exit(dispatch(sites.checkout_of(Project(Path(sys.argv[1]))), sys.argv[2:]))
+        sys.exit(dispatch(Project(Path(sys.argv[1])), sys.argv[2:]))
     except (Refusal, OSError) as error:
         print(f"error: {printable(explain(error))}", file=sys.stderr)
         sys.exit(Stop.AGENT_UNAVAILABLE.exit_code if isinstance(error, AgentUnavailable) else 2)
     except signals.Interrupted as error:
         stop = ending.why(error).stop
-        console.say(f"{stop.headline} before any agent ran.\nNext: ./loop.sh")
+        again = shlex.join(["./loop.sh", *sys.argv[2:]])
+        console.say(f"{stop.headline} before any agent ran.\nNext: {again}")
         sys.exit(stop.exit_code)
 
 
-def dispatch(project: Project, argv: list[str]) -> int:
+def dispatch(here: Project, argv: list[str]) -> int:
+    project = sites.checkout_of(here)
+    if argv[:1] == ["answer"]:
+        if project is not here:  # Or an agent could accept its own proposal.
+            raise Refusal(f"only a person answers, and from the checkout: {project.root}")
+        answering.command(project, argv[1:])
+        return 0
     signals.install()
     if argv[:1] == ["note"]:
         steering.add_note(project, " ".join(argv[1:]))
@@ -60,7 +81,7 @@ def dispatch(project: Project, argv: list[str]) -> int:
         with start.taking_over(repository, Journal(project, History(project))):
             sandbox.require(project)
             return verify.verify(repository)
-    elif (options := arguments.parse(argv)).dry_run:
+    elif (options := options_for(project, argv)).dry_run:
         prompt, role = next_prompt(configured(project, options), options), options.role
         text = prompt and prompt[1].text(project, role(project.config, prompt[0]))
         console.say(text or "No task is ready, so there is no next prompt.\n", end="")
@@ -69,6 +90,11 @@ def dispatch(project: Project, argv: list[str]) -> int:
         with start.taking_over(Repository(project, options.spec), journal) as parking:
             return run(parking, options)
     return 0
+
+
+def options_for(project: Project, argv: list[str]) -> Options:
+    options = arguments.parse(argv)
+    return options._replace(spec=options.spec and specs.find(project, options.spec))
 
 
 def configured(project: Project, options: Options) -> Project:
@@ -90,7 +116,7 @@ def run(parking: Parking, options: Options) -> int:
 
     status, limits = repository.status("--branch", "-uall"), Limits(project.config, options)
     # Branches that each build one spec must merge, so they leave the memory's files alone.
-    memory = RunMemory(project, read_only=bool(options.spec))
+    memory = Memory(project, read_only=bool(options.spec))
     landing = Landing(start.open_branch(repository, status, journal), parking, memory)
     workspace = Workspace.open(repository)
     workspace.branch = landing.branch.name
@@ -121,8 +147,7 @@ def clean(project: Project) -> None:
 
 def next_prompt(project: Project, options: Options) -> tuple[str, calls.Prompt] | None:
     start.check_inputs(project, options)
-    memory, waiting = Memory(project, read_only=True), branch.at_work(project)
-    task_list = waiting.newest_tasks() if waiting else tasks.load(project)
+    memory, task_list = Memory(project, read_only=True), Newest(project).task_list
     memory.catch_up(progress.load(project))
     brief, notes = (
         Brief(project, options, memory, task_list),

@@ -2,8 +2,11 @@
 
 import time
 
+from . import concerns
 from .records.attempts import Attempts, Tried
+from .records.inbox import Block
 from .records.journal import Journal
+from .repo import proposals
 from .repo.repository import Repository
 from .repo.workspace import Snapshot, Workspace
 from .text import some
@@ -37,9 +40,15 @@ class Parking:
             paths = self.repository.changes(self.repository.resolve(f"{ref}^"), ref)
             self.journal.tell_of_ref("Parked unaccepted work", ref, paths, self._untold.pop(ref))
 
-    def save(self, kind: str, why: str, base: str, tree: str, task: str = "") -> None:
+    def resume(self, key: str, block: Block) -> None:
+        """A person has unblocked the task, so its work comes back for three more attempts."""
+        parked = block.parked if self.repository.resolve(block.parked) else ""
+        failure = self.attempts[key].before_block or block.why * block.has_failed
+        self.attempts[key] = Tried(failure=failure, parked=parked)
+
+    def save(self, why: str, base: str, tree: str) -> None:
         if paths := self.repository.changes(base, tree):
-            self.journal.tell_of_ref(why, self._on_ref(kind, why, base, tree), paths, task)
+            self.journal.tell_of_ref(why, self._on_ref("saved", why, base, tree), paths)
 
     def snapshot(self, workspace: Workspace, base: str, task: str = "") -> Snapshot:
         """Also keeps and names what will stay out of the commit."""
@@ -47,8 +56,11 @@ class Parking:
         found = workspace.snapshot(journal.kept_folder)
         if found.with_guarded:
             guarded = repository.changes(found.tree, found.with_guarded)
-            proposal = repository.graft(base, found.with_guarded, guarded)
-            self.save("guarded", "Left out edits to guarded files", base, proposal, task)
+            tree = repository.graft(base, found.with_guarded, guarded)
+            ref = self._on_ref("guarded", "Proposed edits to guarded files", base, tree)
+            journal.record_ref(ref, guarded, task)
+            lines = proposals.changed_lines(repository, base, tree, guarded)
+            concerns.propose(repository.project, ref, list(guarded), lines)
         if paths := [*found.left_out, *found.altered, *found.in_submodules]:
             folders = " ".join({path.partition("/")[0]: None for path in paths})
             text = f"No commit can hold {some(paths)}.\nThey are kept in {journal.kept_folder}"

@@ -57,7 +57,7 @@ def judge(
     if not reply.finished:
         return Refused(f"the planner did not finish: {one_line(reply.detail)}")
     try:
-        after = before.reread(notes.tasks(name).text)
+        after = notes.tasks(before)
     except Refusal as error:
         return Refused(str(error))
     if not after.tasks:

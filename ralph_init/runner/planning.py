@@ -65,8 +65,10 @@ class Planning:
                 break
             worker.check_limits()
             tip = self.landing.catch_up(worker.workspace)
-            if not plan.is_possible(worker.project_at(tip)):
-                raise Stopped(Stop.NO_PLAN, plan.how_to_write_one(tip.ledger.tasks))
+            if not worker.project_at(tip).can_plan:
+                raise Stopped(
+                    Stop.NO_PLAN, plan.how_to_write_one(tip.ledger.tasks), options.again()
+                )
             page, verdict, digests = worker.plan(tip, number, request)
             limits.iterations += options.mode == "plan"
             if isinstance(verdict, plan.Planned):
@@ -77,7 +79,7 @@ class Planning:
                 return verdict.task_list.text != tip.ledger.tasks.text
             request = request._replace(problem=verdict.problem)
             self.journal.end(page, "rejected", verdict.problem, tip.ledger.tasks)
-        raise Stopped(Stop.NO_PLAN, f"{request.problem}.", "./loop.sh plan")
+        raise Stopped(Stop.NO_PLAN, f"{request.problem}.")
 
     def _about_changes(self, worker: Worker, tip: Version) -> plan.Request:
         paths, repository = self.changed_specs(worker, tip), self.landing.repository

@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 
-from . import attempt, audit, parking, plan, steering
+from . import answers, attempt, audit, parking, plan
+from .brief import NOT_ACCEPTED
 from .files import write_atomic
 from .formats import proofs
 from .formats.proofs import Standing
 from .formats.tasks import TaskList, open_steps
 from .judge.verdicts import Accepted, Blocked, Rejected
 from .landing import Conflict, Landing
-from .records import backlog
+from .records import backlog, console
 from .records.attempts import MOST, Tried
+from .records.inbox import Block, Inbox
 from .records.journal import Page
 from .repo import messages
-from .repo.versions import Version
+from .repo.versions import Candidate, Version
 from .repo.workspace import Workspace
 from .text import count, one_line
 from .work import Work
@@ -30,7 +32,7 @@ def settle(landing: Landing, workspace: Workspace, attempted: Attempted) -> str:
         return "rejected"
     assert isinstance(verdict, Blocked)
     _reject(landing, workspace, page, work, Rejected(verdict.reason))
-    block(landing, workspace, work.base, work.place, verdict.reason, work.ledger.tasks)
+    block(landing, workspace, work.base, work.place, work.ledger.tasks, verdict.reason)
     return "blocked"
 
 
@@ -39,21 +41,37 @@ def block(
     workspace: Workspace,
     tip: Version,
     place: int,
-    why: str,
     with_new_tasks: TaskList,
+    question: str = "",
 ) -> None:
-    """Sets the task aside until a person has looked."""
+    """Sets the task aside until a person has looked. Without a `question`, it has failed."""
     attempts, task_list = landing.parking.attempts, tip.ledger.tasks
     task, key = task_list.tasks[place], attempts.key(task_list, place)
     tried, ref = attempts[key], attempts[key].parked
-    reason = one_line(why.partition("\n")[0], 300) + f" (work: {ref})" * bool(ref)
+    reason = str(Block(question or tried.reason or tried.failure, not question, ref))
     text = with_new_tasks.with_blocked(with_new_tasks.follow(task_list)[place] or task, reason)
     landing.parking.tell(ref)
-    attempts[key] = Tried(failure=ref and parking.mention(ref))
+    attempts[key] = Tried(
+        failure=ref and parking.mention(ref), before_block=tried.failure * (not question)
+    )
     message = messages.message(f"Block: {task.title}", "record", f"Blocked: {reason}", task.title)
     commit = landing.record(workspace, tip, tip.ledger.with_tasks(text), message)
     landing.journal.blocked(task, tried.attempts, reason, landing.branch.tip.ledger.tasks, commit)
-    steering.notify(landing.journal, "blocked", f"Blocked: {task.title}: {reason}", task=task.title)
+
+
+def take_answers(landing: Landing, workspace: Workspace) -> None:
+    """Those that a person has given during the run."""
+    inbox, tip = Inbox(landing.repository.project), landing.branch.tip
+    if not (answered := answers.applied(tip.ledger.tasks, inbox)).answers:
+        return
+    answers.bring_work_back(landing.parking, tip.ledger.tasks, answered)
+    ledger = tip.ledger.with_tasks(answered.task_list.text)
+    candidate = Candidate(tip, tip.tree, ledger, {}, messages.message(answered.subject, "record"))
+    if isinstance(landing.land(workspace, candidate), Conflict):
+        return  # A person is editing the task file. The answers wait for the next task.
+    answers.mark_applied(inbox, answered)
+    for answer in answered.answers:
+        console.good(f"took your answer: {one_line(answer['title'])}")
 
 
 def adopt_plan(
@@ -121,6 +139,7 @@ def adopt_findings(
         task_list,
         commit=commit,
         review=findings.opinion and findings.opinion._asdict(),
+        said=findings.said,
     )
     return standing
 
@@ -140,7 +159,7 @@ def _files(standings: Sequence[Standing]) -> dict[str, bytes]:
 
 
 def _left(task_list: TaskList) -> int:
-    return sum(not task.done for task in task_list.tasks)
+    return sum(task.is_left for task in task_list.tasks)
 
 
 def _accept(
@@ -176,12 +195,14 @@ def _reject(
 ) -> None:
     """The work waits on a ref for the next agent, and its log entry for the next commit."""
     attempts, title = landing.parking.attempts, work.task.title
-    log = attempt.log_of(work, f"Not accepted: {title}\n{verdict.reason}", accepted=False)
+    outcome = f"{NOT_ACCEPTED}{title}\n{verdict.reason}"
+    log = attempt.log_of(work, work.logged.text, outcome, accepted=False)
     is_lesson = bool(verdict.results or verdict.opinion)
     backlog.add(landing.repository.project, log, [[verdict.reason, title]] * is_lesson)
     key = attempts.key(work.base.ledger.tasks, work.place)
     failure = attempt.feedback(workspace, work, verdict)
-    tried = attempts[key]._replace(attempts=min(attempts[key].attempts + 1, MOST), failure=failure)
+    number, reason = min(attempts[key].attempts + 1, MOST), verdict.reason + work.advice
+    tried = attempts[key]._replace(attempts=number, failure=failure, reason=reason)
     landing.parking.park(key, tried, work.base.commit, work.snapshot.tree)
     _end(landing, page, "rejected", verdict.reason, work, verdict)
 

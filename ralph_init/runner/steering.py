@@ -8,32 +8,38 @@ from pathlib import Path
 from .agents import Outcome, Reply
 from .errors import Refusal
 from .files import write_atomic
+from .formats.tasks import TaskList
 from .project import Project
 from .records import console
+from .records.inbox import Inbox
 from .records.journal import Journal
 from .repo import carried
 from .repo.repository import Repository
 from .secrecy.masking import mask, mask_json
 from .stops import Stop, Stopped
 from .system import lock, process
-from .text import one_line
+from .text import one_line, printable
 
 LONGEST_NOTE = 2000  # Also the most that one prompt takes; further notes wait for the next.
 NOTIFY_TIMEOUT = 30
 
 
-def add_note(project: Project, text: str) -> None:
-    if not text.strip() or len(text) > LONGEST_NOTE:
-        raise Refusal(
-            f"a note has 1 to {LONGEST_NOTE:,} characters. For more, name a file in the note."
-        )
+def from_a_person(project: Project, text: str, what: str) -> str:
+    """Fit to be stored, and put into a prompt."""
+    if len(text) > LONGEST_NOTE:
+        raise Refusal(f"{what} has up to {LONGEST_NOTE:,} characters. For more, name a file in it.")
     repository = Repository(project)
     carried.learn_secrets(repository, carried.offer(repository, []).stamps)
-    masked = mask(text)
+    if mask(text) != text:
+        console.warn("A secret in it was masked. Put that in an ignored file, such as .env.")
+    return printable(text)
+
+
+def add_note(project: Project, text: str) -> None:
+    if not text.strip():
+        raise Refusal('the note is empty. Write it in quotes: ./loop.sh note "TEXT"')
     path = project.state_dir / "notes" / f"{time.time_ns()}.txt"
-    write_atomic(path, masked.encode(errors="replace"))
-    if masked != text:
-        console.warn("A secret in the note was masked. Put it in an ignored file, such as .env.")
+    write_atomic(path, from_a_person(project, text, "a note"))
     console.say("Noted. The next prompt will carry it.")
 
 
@@ -74,8 +80,27 @@ def _stop_file(project: Project) -> Path:
     return project.git_dir / "ralph" / "stop"
 
 
+class Herald:
+    """Notifies of each item that comes into the inbox during a run."""
+
+    def __init__(self, journal: Journal, task_list: TaskList) -> None:
+        self.journal = journal
+        self.known = {item.id for item in Inbox(journal.project).items(task_list)}
+
+    def announce(self, task_list: TaskList) -> None:
+        if not self.journal.project.config.notify:
+            return
+        known, items = self.known, Inbox(self.journal.project).items(task_list)
+        self.known = {item.id for item in items}
+        for item in (item for item in items if item.id not in known):
+            facts = {"id": item.id, "command": item.command}
+            if item.kind == "blocked":
+                facts["task"] = item.title.removeprefix("Blocked: ")
+            notify(self.journal, item.kind, f"{item.title}: {item.detail}", **facts)
+
+
 def notify(journal: Journal, event: str, text: str, **fields: object) -> None:
-    """`event` is finished, blocked or waiting."""
+    """`event` is finished, waiting, or the kind of an item of the inbox."""
     if not (command := journal.project.config.notify):
         return
     root = journal.project.root

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from .agents import Outcome, Reply
 from .errors import Refusal
 from .files import MEGABYTE, decode
-from .formats import progress, tasks
+from .formats import progress
 from .formats.tasks import Task, TaskList, report
 from .repo.ledger import Ledger
 from .repo.repository import Changes
@@ -50,6 +50,7 @@ class Notes(NamedTuple):
 
     task_file: bytes
     log: str
+    is_moved: bool  # The agent has put the task file away, as its tool does with a finished one.
 
     @classmethod
     def read(cls, workspace: Workspace) -> "Notes":
@@ -61,13 +62,15 @@ class Notes(NamedTuple):
             return content if content == before else mask_bytes(content, before)
 
         log = masked(names.progress_file, progress.LIMIT)
-        task_file = masked(names.task_file, 2 * _LARGEST_TASK_FILE)
-        return cls(task_file, log.decode(errors="surrogateescape"))
+        moved = workspace.project.moved_task_file()
+        task_file = masked(moved or names.task_file, 2 * _LARGEST_TASK_FILE)
+        return cls(task_file, log.decode(errors="surrogateescape"), bool(moved))
 
-    def tasks(self, name: str) -> TaskList:
+    def tasks(self, before: TaskList) -> TaskList:
+        name = before.name
         if len(self.task_file) > _LARGEST_TASK_FILE:
             raise Refusal(f"{name} is over the limit of {_LARGEST_TASK_FILE // MEGABYTE} MB.")
-        return tasks.parse(decode(self.task_file, name), name)
+        return before.reread(decode(self.task_file, name))
 
 
 def read(
@@ -75,19 +78,20 @@ def read(
 ) -> Work:
     before, names, unreadable = base.ledger.tasks, base.ledger.names, ""
     try:
-        after, blocked = _applied(before, notes.tasks(names.task_file), place)
+        after, blocked = _applied(before, notes.tasks(before), place)
     except Refusal as error:
         after, blocked, unreadable = before, None, str(error)
     log = base.ledger.text(names.progress_file)
     text, logged, _ = progress.keep_history(log, notes.log or log, before.tasks[place].id)
     ledger = base.ledger.with_tasks(after.text).with_text(names.progress_file, text)
+    ledger = ledger.put_away() if notes.is_moved else ledger
     now = after.tasks[_place_in(before, after, place)]
     return Work(base, place, reply, snapshot, changes, ledger, now, blocked, logged, unreadable)
 
 
 def _applied(before: TaskList, left: TaskList, place: int) -> tuple[TaskList, str | None]:
     """The task file with the report, and why the agent has blocked its task, if it has."""
-    is_last = not any(not task.done for n, task in enumerate(before.tasks) if n != place)
+    is_last = not any(task.is_left for n, task in enumerate(before.tasks) if n != place)
     if not left.tasks and not (is_last and left.text.strip()):
         return before, None
     after = before.reread(report.apply(before, left, before, place))

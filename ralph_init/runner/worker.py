@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple
 
-from . import attempt, audit, plan, steering, work
+from . import attempt, audit, concerns, plan, steering, work
 from .agents import Reply
 from .agents.calls import Caller, Prompt
 from .audit import Findings
@@ -13,7 +13,7 @@ from .formats import specs
 from .formats.proofs import Standing
 from .formats.tasks import TaskList
 from .judge.verdicts import Accepted, Blocked, Rejected
-from .memory import RunMemory
+from .memory import Memory
 from .parking import Parking
 from .project import Project
 from .records.journal import Page
@@ -38,7 +38,7 @@ class Drafted(NamedTuple):
 
 class Worker:
     def __init__(
-        self, workspace: Workspace, caller: Caller, parking: Parking, memory: RunMemory
+        self, workspace: Workspace, caller: Caller, parking: Parking, memory: Memory
     ) -> None:
         self.workspace, self.caller, self.parking, self.memory = workspace, caller, parking, memory
         self.journal = caller.journal
@@ -101,7 +101,7 @@ class Worker:
             audit.take_file(workspace, tip)
         else:
             others = self.parking.snapshot(workspace, tip.commit).tree
-            self.parking.save("saved", "Left out the planner's other edits", tip.commit, others)
+            self.parking.save("Left out the planner's other edits", tip.commit, others)
             workspace.check_out(tip.tree, tip.ledger)
         verdict = plan.judge(brief.project, brief.options, before, notes, reply, request)
         return Drafted(page, verdict, digests)
@@ -148,4 +148,6 @@ class Worker:
                 "RALPH_SPEC": page.specs[0],
                 "RALPH_PROOFS": str(project.root / audit.PROOFS_FILE),
             }
-        return self.caller.ask(project, env, page, mode, prompt)
+        reply = self.caller.ask(project, env, page, mode, prompt)
+        concerns.hear(self.journal.project, page, reply.text)
+        return reply

@@ -48,9 +48,8 @@ def test_three_failures_block_the_task_and_park_the_work(project):
     assert "- [x] Add beta" in loop.committed(PLAN)
     assert "alpha.py" not in loop.tracked
     assert loop.dirty == ""
-    assert f"git cherry-pick --no-commit {ref}" in output
-    loop.git("cherry-pick", "--no-commit", ref)
-    assert loop.read("alpha.py") == "VALUE = 'alpha'\n"
+    assert f"git show {ref}" in output
+    assert loop.committed("alpha.py", ref) == "VALUE = 'alpha'\n"
 
 
 def test_removing_the_blocked_line_gives_the_task_new_attempts(project):
@@ -176,7 +175,7 @@ def test_the_agents_entry_is_kept_and_its_learning_reaches_the_next_prompt(proje
     )
     loop = project(tasks=["alpha", "beta"])
     loop.agent(f"honest; first && printf '%s' '{entry}' >>progress.txt; true").run(expect=0)
-    assert loop.committed("progress.txt").count("Files changed") == 1
+    assert loop.committed("progress.txt").count("Files changed") == 2
     assert "Doubling needs integer input" in loop.prompt(2)
     assert "Doubling needs integer input" in loop.committed(".ralph/memory/insights.json")
 

@@ -155,7 +155,7 @@ def test_every_worker_resumes_after_an_interruption(parallel, number):
     with loop.start() as running:
         wait_for(lambda: len(list(loop.out.glob("pid.*"))) == 4)
         status = json.loads(ralph_init(loop.root, "status", "--json").stdout)
-        assert [job["worker"] for job in status["workers"]] == [1, 2, 3, 4]
+        assert [job["worker"] for job in status["in_flight"]] == [1, 2, 3, 4]
         shown = ralph_init(loop.root, "status").stdout
         assert "Worker 4  Add delta" in shown and "Queue     Add later" in shown
         running.send_signal(number)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..formats import tasks
-from ..formats.tasks import TaskList
+from ..formats.tasks import Task, TaskList
 from ..project import Project
 from .state import read_state, write_state
 
@@ -15,6 +15,8 @@ MOST, MOST_SENT_BACK = 3, 2
 class Tried(NamedTuple):
     attempts: int = 0
     failure: str = ""  # What the next agent is told.
+    reason: str = ""  # The same in one line, for a person.
+    before_block: str = ""  # `failure` while the task is blocked, in case its work comes back.
     parked: str = ""  # A ref whose work comes back when the task resumes.
     was_accepted: bool = False  # That work passed once, so it is worth resolving a conflict for.
     sent_back: int = 0  # How often it had passed, and then did not fit the branch.
@@ -39,14 +41,16 @@ class Attempts:
             key: Tried(**{name: fields[name] for name in fields.keys() & Tried._fields})
             for key, fields in stored.get("tasks", {}).items()
         }
-        self._list = tasks.parse(*stored["list"]) if "list" in stored else None
+        text, name = stored.get("list", ("", ""))
+        self._list = tasks.parse(text, name, project.feature(name)) if name else None
 
     def key(self, task_list: TaskList, place: int) -> str:
         """It holds until this is called with another version of the task file."""
-        if self.tried and self._list and self._list.text != task_list.text:
-            self._follow(self._list, task_list)
+        known = self._list
+        if self.tried and known and known.name == task_list.name and known.text != task_list.text:
+            self._follow(known, task_list)
         self._list = task_list
-        return _keys(task_list, place + 1)[place]
+        return _key(task_list, place)
 
     def __getitem__(self, key: str) -> Tried:
         return self.tried.get(key, Tried())
@@ -72,9 +76,9 @@ class Attempts:
 
     def _follow(self, old: TaskList, new: TaskList) -> None:
         """A task that is gone keeps its key, since another branch's plan may still have it."""
-        new_keys = dict(zip(map(id, new.tasks), _keys(new), strict=True))
+        new_keys = dict(zip(map(id, new.tasks), _keys(new.tasks), strict=True))
         moved, taken = {}, set()
-        for key, task in zip(_keys(old), new.follow(old), strict=True):
+        for key, task in zip(_keys(old.tasks), new.follow(old), strict=True):
             if task:
                 taken |= {key, new_keys[id(task)]}
                 if key in self.tried and not task.done:
@@ -82,10 +86,15 @@ class Attempts:
         self.tried = {key: one for key, one in self.tried.items() if key not in taken} | moved
 
 
-def _keys(task_list: TaskList, count: int | None = None) -> list[str]:
+def _key(task_list: TaskList, place: int) -> str:
+    title = task_list.tasks[place].title
+    return _keys([task for task in task_list.tasks[: place + 1] if task.title == title])[-1]
+
+
+def _keys(listed: Sequence[Task]) -> list[str]:
     """The title and the specs. Open namesakes are numbered, from the second on."""
     keys, seen = [], Counter[str]()
-    for task in task_list.tasks[:count]:
+    for task in listed:
         name = "\n".join((task.title, *task.specs, *["done"] * task.done))
         seen[name] += 1
         keys.append(name if seen[name] == 1 else f"{name}\n{seen[name]}")

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from ..text import one_line, printable
+from .inbox import Item
 
 BOLD, DIM, RED, GREEN, YELLOW = "1", "2", "31", "32", "33"
 _silence: list[bool] = []
@@ -37,6 +38,16 @@ def bad(text: str) -> None:
 
 def warn(text: str) -> None:
     say("  ! " + text.replace("\n", "\n    "), YELLOW)
+
+
+def item(one: Item, margin: str = "") -> None:
+    say(f"{margin}! {one_line(one.title, 300)}", YELLOW)
+    for line in one.detail.splitlines():
+        say(f"{margin}  {one_line(line, 1000)}")
+    if one.advice:
+        say(f"{margin}  {one.advice}", DIM)
+    if one.command:
+        say(f"{margin}    {one.command}", BOLD)
 
 
 def aside(text: str, end: str = "\n") -> None:

@@ -2,22 +2,25 @@
 
 Each event has `v`, `time` (epoch seconds), `run` (an id) and `event`. The other fields:
 
-run_started      mode, spec, branch, agent, jobs, pid, tasks {total, done, open, blocked}
+run_started      mode, spec, branch, agent, jobs, pid, tasks {total, done, open, blocked},
+                 base (the commit that it began at), again (the build command with its flags)
 attempt_started  iteration, mode (build, plan, audit), task, task_id, specs, attempt, worker
 call             iteration, mode (build, plan, review), task, agent, model, outcome, seconds,
                  tokens_in, tokens_out, cost (each null when unknown), estimated (the cost is), log
 waiting          until (epoch seconds), reason
 attempt_ended    iteration, mode, task, task_id, specs, attempt, seconds, tasks,
                  result (done, partial, planned, audited, rejected, blocked, interrupted), reason,
-                 commit (or null), files, checks [{command, passed, flaky, seconds, output}],
+                 commit (or null), files, said (the end of an auditor's last message),
+                 checks [{command, passed, flaky, seconds, output, log (the whole of a failure)}],
                  review (null, or {doubts, approved, text})
                  A blocked task has a second attempt_ended for its last attempt.
 planned          specs {path: digest}, commit (the tip that holds the plan)
-set_aside        iteration, task, kind (parked, guarded, saved), ref, paths, command
+set_aside        iteration, task, kind (parked, guarded, saved), ref, paths
 resumed          task, ref (parked work that went back into a workspace)
 replayed         old, new (a commit was rebuilt on a person's, before it was delivered)
 notice           text (something that a person should read)
-run_ended        stop, exit_code, summary, next (a command), tasks
+run_ended        stop, exit_code, summary, next (a command), tasks, tip (its last commit),
+                 obstacle (why that is not on the branch)
 """
 
 import json
@@ -37,8 +40,8 @@ Event = dict[str, Any]
 
 
 class History:
-    def __init__(self, project: Project) -> None:
-        self.path = project.state_dir / FILE
+    def __init__(self, project: Project, name: str = FILE) -> None:
+        self.path = project.state_dir / name
         self.run = time.strftime("%Y%m%d-%H%M%S-") + f"{time.time_ns() // 10**6 % 1000:03}"
 
     def add(self, event: str, **fields: object) -> Event:
@@ -56,9 +59,11 @@ def mark(kind: str) -> bytes:
     return f'"event": "{kind}"'.encode()
 
 
-def read(project: Project, *kinds: str, all_from: float = math.inf) -> Iterator[Event]:
+def read(
+    project: Project, *kinds: str, name: str = FILE, all_from: float = math.inf
+) -> Iterator[Event]:
     """The events of the given kinds, and all from a byte on. A line torn by a crash is skipped."""
-    if project.top is None or not (path := project.state_dir / FILE).exists():
+    if project.top is None or not (path := project.state_dir / name).exists():
         return
     wanted, end = re.compile(b"|".join(map(mark, kinds))), 0
     with path.open("rb", buffering=1 << 20) as file:
@@ -74,6 +79,12 @@ def read(project: Project, *kinds: str, all_from: float = math.inf) -> Iterator[
                 if event["v"] > VERSION:
                     raise Refusal(f"{path} is from a newer ralph-init. Upgrade ralph-init.")
                 yield event
+
+
+def go_on(start: Event, end: Event) -> str:
+    """The build command after the run that has these two events. It keeps that run's flags."""
+    is_spec_done = start.get("spec") and end.get("stop") == "done" and end["run"] == start["run"]
+    return "./loop.sh" if is_spec_done else start.get("again") or "./loop.sh"
 
 
 def actions_file(worker: int) -> str:

@@ -1,6 +1,5 @@
 """Tells the terminal and the run history what happens, and keeps it for the closing summary."""
 
-import shlex
 import time
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -11,11 +10,11 @@ from ..formats.tasks import Task, TaskList
 from ..limits import Spending
 from ..project import Project
 from ..system.commands import Result
-from ..text import duration, one_line, some
+from ..text import duration, one_line, some, tail
 from . import console
 from .history import History
 
-_RECORDED = ("command", "passed", "flaky", "seconds", "output")
+_RECORDED = ("command", "passed", "flaky", "seconds", "output", "log")
 
 
 class Page(NamedTuple):
@@ -29,6 +28,12 @@ class Page(NamedTuple):
     attempt: int
     worker: int = 1
 
+    @property
+    def title(self) -> str:
+        if self.mode == "audit":
+            return f"Audit of {one_line(self.specs[0])}"
+        return one_line(self.task) or "Planning"
+
 
 class Journal:
     def __init__(self, project: Project, history: History) -> None:
@@ -36,7 +41,7 @@ class Journal:
         self.iteration = 0
         self.open_pages: dict[Page, float] = {}  # Each with the time at which it began.
         self.finished: list[str] = []
-        self.set_aside: dict[str, str] = {}  # Each ref with the command that brings it back.
+        self.set_aside: dict[str, str] = {}  # Each ref, with what it holds.
         self.waiting_inputs: list[str] = []  # Edited during the run, and not committed.
         self.spent_on: dict[str, Spending] = defaultdict(Spending)
         self._noticed: set[str] = set()
@@ -55,20 +60,22 @@ class Journal:
 
     def tell_of_flaky(self, results: Sequence[Result]) -> None:
         for check in (result for result in results if result.flaky):
-            self.notice(f"The check `{check.command}` is flaky: it failed, then passed unchanged.")
+            text = f"The check `{check.command}` is flaky: it failed, then passed unchanged."
+            self.notice(f"{text}\n{check.cause}\nIts output is in {check.log}", about=text)
 
     def resumed(self, task: str, ref: str) -> None:
         self.history.add("resumed", task=task, ref=ref)
         self.set_aside.pop(ref, None)
 
+    def record_ref(self, ref: str, paths: Collection[str], task: str) -> None:
+        about = {"iteration": self.iteration, "task": task, "kind": ref.split("/")[2], "ref": ref}
+        self.history.add("set_aside", **about, paths=list(paths)[:100])
+
     def tell_of_ref(self, why: str, ref: str, paths: Collection[str], task: str = "") -> None:
-        kind, command = ref.split("/")[2], f"git cherry-pick --no-commit {ref}"
-        if kind != "parked" and len(paths) <= 10:
-            command = shlex.join(["git", "restore", f"--source={ref}", "--", *paths])
-        about = {"iteration": self.iteration, "task": task, "kind": kind, "ref": ref}
-        self.history.add("set_aside", **about, paths=list(paths)[:100], command=command)
-        self.set_aside[ref] = command
-        console.warn(f"{why}: {some(paths)}\nTo get that work back: {command}")
+        """With a command that only shows it: one that applied it could undo later work."""
+        self.record_ref(ref, paths, task)
+        self.set_aside[ref] = some(paths, 3)
+        console.warn(f"{why}: {some(paths)}\nTo see it: git show {ref}")
 
     def begin(
         self,
@@ -86,11 +93,8 @@ class Journal:
         counts = task_list.counts()
         details = [f"{counts['done']} of {counts['total']} done"] if task else []
         details += [f"attempt {attempt}"] if attempt > 1 else []
-        title = (
-            one_line(task.title) if task else f"Audit of {one_line(spec)}" if spec else "Planning"
-        )
         console.say()
-        console.say(" · ".join([f"[{page.iteration}] {title}", *details]), console.BOLD)
+        console.say(" · ".join([f"[{page.iteration}] {page.title}", *details]), console.BOLD)
         return page
 
     def end(
@@ -104,6 +108,7 @@ class Journal:
         files: Collection[str] = (),
         checks: Sequence[Result] = (),
         review: Mapping[str, object] | None = None,
+        said: str = "",
     ) -> None:
         seconds = time.time() - self.open_pages.pop(page, time.time())
         self.history.add(
@@ -116,6 +121,7 @@ class Journal:
             files=list(files)[:200],
             checks=[{name: getattr(one, name) for name in _RECORDED} for one in checks],
             review=review,
+            said=tail(said.strip(), 3000),
             tasks=task_list.counts(),
         )
         spent = self.spent_on[page.task]

@@ -1,0 +1,208 @@
+"""What waits for a person, and what they have answered.
+
+Blocked tasks and criteria are read from the task file and the proofs. The rest is in
+`inbox.jsonl`, which the loop and `./loop.sh answer` both append to. Its events:
+
+raised    id, kind (concern, proposal), title, detail, specs, ref
+answered  id, verdict, question, text, specs
+applied   id (the answer is in the task file now)
+"""
+
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+from ..formats.proofs import Standing
+from ..formats.tasks import Task, TaskList
+from ..project import Project
+from ..text import count, one_line
+from . import history
+from .history import Event, History
+
+FILE = "inbox.jsonl"
+ID = re.compile(r"[tcpmu]-[0-9a-z]{6}")
+_DIGITS = "0123456789abcdefghjkmnpqrstvwxyz"
+_FAILED = " (no attempt left)"
+_PARKED = re.compile(r" ?\(work: (refs/ralph/parked/[\w-]+)\)$")
+_ADVICE = {
+    "concern": "Add your answer in quotes, and later agents get it. Without one, it is dismissed:",
+    "proposal": "`git show {ref}` shows it. To refuse it, add `no`. To apply it:",
+}
+
+
+class Item(NamedTuple):
+    kind: str
+    title: str
+    detail: str = ""
+    advice: str = ""
+    command: str = ""  # Safe to run at any time, and twice.
+    id: str = ""  # If `answer` takes it.
+
+
+class Verdict(StrEnum):
+    RESUME = "resume"  # The answer goes to its task, which is unblocked.
+    UNMET = "unmet"  # A person found a criterion false, so it becomes a task.
+    HINT = "hint"  # The item stays, and agents get the text.
+    SETTLED = "settled"
+    DISMISSED = "dismissed"
+
+
+class Block(NamedTuple):
+    """What the loop writes after `Blocked:`."""
+
+    why: str
+    has_failed: bool  # Otherwise somebody asks for a person.
+    parked: str  # The ref with the work so far.
+
+    @classmethod
+    def of(cls, task: Task) -> "Block":
+        text = task.blocked or ""
+        parked = _PARKED.search(text)
+        why = _PARKED.sub("", text)
+        return cls(why.removesuffix(_FAILED), why.endswith(_FAILED), parked[1] if parked else "")
+
+    def __str__(self) -> str:
+        why = one_line(self.why.partition("\n")[0], 400)
+        return why + _FAILED * self.has_failed + f" (work: {self.parked})" * bool(self.parked)
+
+
+def id_of(letter: str, *facts: object) -> str:
+    """The same facts give the same id, so an old command can never mean a newer item."""
+    number = zlib.crc32(ascii(facts).encode())
+    return f"{letter}-" + "".join(_DIGITS[number >> shift & 31] for shift in range(0, 30, 5))
+
+
+def task_ids(task_list: TaskList, *, only_blocked: bool = False) -> dict[str, int]:
+    """The places of the tasks that are left, by id."""
+    found, namesakes = {}, Counter[str]()
+    for place, task in enumerate(task_list.tasks):
+        namesakes[task.title] += 1
+        if task.blocked is not None or (task.is_left and not only_blocked):
+            found[id_of("t", task.title, namesakes[task.title], task.blocked)] = place
+    return found
+
+
+def criterion_id(standing: Standing, text: str) -> str:
+    return id_of("m" if standing.proof(text).state == "manual" else "u", standing.spec, text)
+
+
+def mending_title(criterion: str) -> str:
+    """That of the task for a criterion which a person has found false. It has no markup."""
+    return f"Meet the criterion: {one_line(re.sub(r'[][*_~<>]', ' ', criterion), 150)}"
+
+
+class Inbox:
+    """As it was when it was opened, with what has been added through it."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.raised: dict[str, Event] = {}
+        self.answers: list[Event] = []  # Not those that are in the task file.
+        for event in history.read(project, "raised", "answered", "applied", name=FILE):
+            self._take(event)
+
+    def add(self, event: str, item_id: str, **fields: object) -> None:
+        self.project.state_dir.mkdir(parents=True, exist_ok=True)
+        self._take(History(self.project, FILE).add(event, id=item_id, **fields))
+
+    def bring_up(
+        self, item_id: str, kind: str, title: str, detail: str, specs: Sequence[str], ref: str = ""
+    ) -> bool:
+        """Returns whether it is new. What was settled once is not raised again."""
+        if is_new := item_id not in self.raised:
+            self.add("raised", item_id, kind=kind, title=title, detail=detail, specs=specs, ref=ref)
+        return is_new
+
+    @property
+    def closed(self) -> dict[str, Event]:
+        return {one["id"]: one for one in self.answers if one["verdict"] != Verdict.HINT}
+
+    @property
+    def pending(self) -> list[Event]:
+        """Answers that have yet to go into the task file."""
+        return [one for one in self.answers if one["verdict"] in (Verdict.RESUME, Verdict.UNMET)]
+
+    def still_open(self) -> list[Event]:
+        closed = self.closed
+        return [event for item_id, event in self.raised.items() if item_id not in closed]
+
+    def signed_off(self, standing: Standing, text: str) -> Event | None:
+        answer = self.closed.get(criterion_id(standing, text))
+        return answer if answer and answer["verdict"] == Verdict.SETTLED else None
+
+    def items(
+        self,
+        task_list: TaskList,
+        standings: Iterable[Standing] = (),
+        *,
+        undelivered: int = 0,
+        go_on: str = "",
+    ) -> list[Item]:
+        """The most urgent first. `go_on` starts a run, and is empty while one is at work."""
+        found = [*_undelivered(undelivered, go_on), *_blocked(task_list)]
+        # While a task is left, a criterion that is not proven waits for the loop.
+        is_idle = not (found or task_list.order())
+        found += _criteria(standings, task_list, go_on * is_idle)
+        found += map(_raised, self.still_open())
+        closed = self.closed
+        return [item for item in found if item.id not in closed]
+
+    def _take(self, event: Event) -> None:
+        if event["event"] == "raised":
+            self.raised[event["id"]] = event
+        elif event["event"] == "answered":
+            self.answers.append(event)
+        else:
+            done = (event["id"], event["answered"])
+            self.answers = [one for one in self.answers if (one["id"], one["time"]) != done]
+
+
+def _answerable(kind: str, title: str, detail: str, advice: str, item_id: str) -> Item:
+    return Item(kind, title, detail, advice, f"./loop.sh answer {item_id}", item_id)
+
+
+def _undelivered(commits: int, go_on: str) -> Iterator[Item]:
+    if commits and go_on:
+        title = f"{count(commits, 'verified commit')} not on your branch yet"
+        yield Item("undelivered", title, "", "Once the way is clear, the next run delivers:", go_on)
+
+
+def _blocked(task_list: TaskList) -> Iterator[Item]:
+    if not task_list.counts()["blocked"]:
+        return
+    for item_id, place in task_ids(task_list, only_blocked=True).items():
+        block = Block.of(task := task_list.tasks[place])
+        advice = f"`git show {block.parked}` shows its work so far. " * bool(block.parked)
+        advice += "To try again" if block.has_failed else "To go on"
+        advice += " from there" * bool(block.parked)
+        advice += f" (add {'a hint' if block.has_failed else 'your answer'} in quotes):"
+        detail = (
+            f"No attempt was accepted. The last: {block.why}" if block.has_failed else block.why
+        )
+        yield _answerable("blocked", f"Blocked: {task.title}", detail, advice, item_id)
+
+
+def _criteria(standings: Iterable[Standing], task_list: TaskList, go_on: str) -> Iterator[Item]:
+    for one in standings:
+        for number, text in one.numbered("manual", "unmet", "unproven").items():
+            proof, item_id = one.proof(text), criterion_id(one, text)
+            name, detail = f"criterion {number} of {one.spec}", f"{text.rstrip('.')}.\n{proof.note}"
+            if proof.state == "manual" and not _is_being_mended(text, task_list):
+                advice = 'If it is not met, add "no: what is wrong". To sign it off:'
+                yield _answerable("manual", f"Check by hand: {name}", detail, advice, item_id)
+            elif proof.state != "manual" and proof.note and go_on:
+                advice = f'`./loop.sh answer {item_id} "TEXT"` gives a hint. To audit it again:'
+                yield Item("unproven", f"Not proven: {name}", detail, advice, go_on, item_id)
+
+
+def _is_being_mended(criterion: str, task_list: TaskList) -> bool:
+    title = mending_title(criterion)
+    return any(task.is_left and task.title.startswith(title) for task in task_list.tasks)
+
+
+def _raised(event: Event) -> Item:
+    advice = _ADVICE[event["kind"]].format(ref=event["ref"])
+    return _answerable(event["kind"], event["title"], event["detail"], advice, event["id"])
