@@ -20,13 +20,15 @@ from ralph_init.runner.text import printable
     type=click.Choice(["html", "markdown"], case_sensitive=False),
     help="HTML, unless the output's name ends in .md.",
 )
-@click.option("--last", type=click.IntRange(min=1), metavar="N", help="Only the last N runs.")
+@click.option(
+    "--last", type=click.IntRange(min=1), metavar="N", help="Only the last N runs that did work."
+)
 @click.option("--open", "launch", is_flag=True, help="Open the file when it is written.")
 def command(output: Path | None, kind: str | None, last: int | None, launch: bool) -> None:
     """Write a report of the runs.
 
-    What needs you comes first, then a burn-down chart, cost and time per task, progress by spec
-    and every iteration. The HTML is one file that works offline; it goes to
+    The inbox comes first. Then come each spec with its proofs and commits, the failures, cost and
+    time per task, and every iteration. The HTML is one file that works offline; it goes to
     .git/ralph/report.html, where it is never committed. Markdown suits a pull request, and goes
     to standard output.
     """

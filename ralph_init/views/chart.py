@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .runs import Iteration, Run
 
-_MOST_DOTS = 60
+_MOST_LARGE_DOTS = 60
 
 
 class Point(NamedTuple):
@@ -18,9 +18,13 @@ class Point(NamedTuple):
 
 class Chart(NamedTuple):
     points: list[Point]
-    dots: list[Point]  # None where they would merge into a line.
+    dots: list[Point]  # Each is a link. Failures come last, so that no other dot covers them.
     x_ticks: list[tuple[float, int]]
     y_ticks: list[tuple[float, int]]
+
+    @property
+    def is_crowded(self) -> bool:
+        return len(self.dots) > _MOST_LARGE_DOTS
 
     @property
     def line(self) -> str:
@@ -30,6 +34,7 @@ class Chart(NamedTuple):
 def burn_down(runs: Sequence[Run]) -> Chart | None:
     """The tasks that are not done, at the start and after each iteration, once there are any."""
     ended = [each for run in runs for each in run.iterations if each.verified_counts]
+    ended.sort(key=lambda each: each.end["time"])  # Jobs end in another order than they start.
     if not ended:
         return None
     first = next(run for run in runs if ended[0] in run.iterations)
@@ -37,7 +42,7 @@ def burn_down(runs: Sequence[Run]) -> Chart | None:
     start = next((number for number, each in enumerate(counts) if each["total"]), len(ended))
     if start == len(ended):
         return None
-    lefts = [each["total"] - each["done"] for each in counts]
+    lefts = [each["open"] + each["blocked"] for each in counts]
     y_step, x_step = _step(max(lefts)), _step(len(ended))
     top = max(math.ceil(max(lefts) / y_step), 1) * y_step
 
@@ -57,9 +62,10 @@ def burn_down(runs: Sequence[Run]) -> Chart | None:
         )
         for number in numbers
     ]
+    dots = [point for point in points if point.iteration]
     return Chart(
         points,
-        [point for point in points if point.iteration] if len(ended) <= _MOST_DOTS else [],
+        sorted(dots, key=lambda dot: bool(dot.iteration and dot.iteration.has_failed)),
         [(across(number), number) for number in numbers if number % x_step == 0],
         [(down(left), left) for left in range(0, top + 1, y_step)],
     )

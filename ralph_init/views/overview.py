@@ -3,22 +3,20 @@
 import time
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ralph_init.runner.errors import Refusal
-from ralph_init.runner.formats import proofs, specs, tasks
+from ralph_init.runner.formats import proofs, specs
 from ralph_init.runner.formats.tasks.model import Task
 from ralph_init.runner.formats.tasks.schedule import Schedule
-from ralph_init.runner.project import Project
+from ralph_init.runner.newest import Newest
+from ralph_init.runner.project import Project, is_marked
 from ralph_init.runner.records import history
 from ralph_init.runner.records.history import Event
 from ralph_init.runner.system import lock
 
 from . import runs
 from .runs import Iteration, Run, Spend
-
-if TYPE_CHECKING:
-    from ralph_init.runner.repo.branch import Branch
 
 _PACE_TASKS = 10
 
@@ -29,16 +27,22 @@ class SpecProgress(NamedTuple):
     done: int
     open: int
     blocked: int
+    skipped: int
 
     @classmethod
     def of(cls, path: str, named: Sequence[Task]) -> "SpecProgress":
         done = sum(task.done for task in named)
         blocked = sum(task.blocked is not None for task in named)
-        return cls(path, len(named), done, len(named) - done - blocked, blocked)
+        skipped = sum(task.skipped for task in named)
+        return cls(path, len(named), done, len(named) - done - blocked - skipped, blocked, skipped)
+
+    @property
+    def wanted(self) -> int:
+        return self.total - self.skipped
 
     @property
     def name(self) -> str:
-        return self.path.removeprefix("specs/").removesuffix(".md") or "(no spec)"
+        return specs.name(self.path) or "(no spec)"
 
 
 class Overview:
@@ -56,9 +60,10 @@ class Overview:
         self.active = last if last and is_last and not last.end else None
         self.running = bool(self.active or (holder and not is_last))
         self.crashed = bool(last and last.has_started and not last.end and not self.running)
-        self._branch = _branch_at_work(project)
-        self.task_list = self._branch.newest_tasks() if self._branch else tasks.load(project)
-        self.undelivered = len(self._branch.undelivered) if self._branch else 0
+        self._newest = newest = Newest(project)
+        self.task_list, self.inbox = newest.task_list, newest.inbox
+        self.undelivered = newest.undelivered
+        self.go_on = history.go_on(last.start, last.end) if last else "./loop.sh"
         self.counts = self.task_list.counts()
         self.ready = self.task_list.ready()
         self.blocked = [task for task in self.task_list.tasks if task.blocked is not None]
@@ -74,10 +79,7 @@ class Overview:
 
     def require_files(self) -> None:
         project = self.project
-        expected = (project.task_file, project.progress_file, project.specs_dir)
-        if not self.runs and not any(
-            path.exists() for path in (*expected, project.root / "loop.sh")
-        ):
+        if not (self.runs or is_marked(project.root) or (project.root / "loop.sh").exists()):
             raise Refusal(
                 f"{project.root} has no IMPLEMENTATION_PLAN.md, prd.json, progress.txt or specs. "
                 "Change to a project's folder, or run `ralph-init new`."
@@ -113,7 +115,7 @@ class Overview:
             return "unplanned"
         if self.ready:
             return "ready"
-        return "finished" if self.counts["done"] == self.counts["total"] else "blocked"
+        return "finished" if self.task_list.is_finished else "blocked"
 
     @cached_property
     def by_spec(self) -> list[SpecProgress]:
@@ -124,23 +126,9 @@ class Overview:
         order = sorted(named, key=lambda path: (not path, path))
         return [SpecProgress.of(path, named[path]) for path in order] if any(named) else []
 
-    @cached_property
+    @property
     def standings(self) -> list[proofs.Standing]:
-        """What is proven of each spec, at the loop's tip."""
-        names, on_disk = proofs.subjects(self.project, self.task_list), proofs.reader(self.project)
-        if not (branch := self._branch):
-            return [proofs.load(name, on_disk, self.task_list, quickly=True) for name in names]
-        repository, tip = branch.repository, branch.tip.commit
-        ahead = repository.changes(repository.resolve("HEAD"), tip)
-
-        def read(name: str) -> bytes:
-            return repository.read(tip, name) or b"" if name in ahead else on_disk(name)
-
-        return [
-            proofs.load(name, read, self.task_list, quickly=True)
-            for name in names
-            if ahead.get(name) != "D"
-        ]
+        return self._newest.standings
 
     @property
     def audited(self) -> list[proofs.Standing]:
@@ -166,7 +154,7 @@ class Overview:
         """Specs with a task that is ready, of which no two share an open task."""
         partners: dict[str, set[str]] = {}
         for task in self.task_list.tasks:
-            if not task.done and task.blocked is None:
+            if task.is_left and task.blocked is None:
                 for path in task.specs:
                     partners.setdefault(path, set()).update(task.specs)
         present = set(specs.paths(self.project))
@@ -190,17 +178,6 @@ class Overview:
     @cached_property
     def spend(self) -> Spend:
         return Spend.of(call for run in self.runs for call in run.calls)
-
-    @cached_property
-    def parked(self) -> dict[str, Event]:
-        """By task title, work that is still waiting on a ref."""
-        waiting: dict[str, Event] = {}
-        for event in (event for run in self.runs for event in run.parking):
-            if event["event"] == "resumed":
-                waiting.pop(event.get("task") or "", None)
-            elif event.get("kind") == "parked":
-                waiting[event.get("task") or ""] = event
-        return waiting
 
     @cached_property
     def seconds_left(self) -> float | None:
@@ -235,11 +212,3 @@ class Overview:
         except FileNotFoundError:
             return []
         return [line for line in lines[bool(start) :] if line.strip()][-limit:]
-
-
-def _branch_at_work(project: Project) -> "Branch | None":
-    if project.top is None or not any((project.state_dir / "tips").glob("*.json")):
-        return None
-    from ralph_init.runner.repo.branch import at_work  # Slow to import.
-
-    return at_work(project)

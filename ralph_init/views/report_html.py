@@ -8,7 +8,8 @@ from markupsafe import Markup
 from ralph_init.runner.formats import proofs
 from ralph_init.runner.text import count
 
-from . import chart, wording
+from . import chart, commits, wording
+from .overview import SpecProgress
 from .report import RESULTS, Report
 
 
@@ -31,9 +32,10 @@ def render(report: Report) -> str:
         view=report.view,
         chart=chart.burn_down(report.runs),
         anchor=anchors.get,
-        blocked_titles={task.title for task in report.view.blocked},
         lacking=proofs.lacking(report.view.audited),
         results=RESULTS,
+        diff_command=commits.diff_command,
+        whole=SpecProgress("", **report.view.counts),
         wording=wording,
     )
     return page.lstrip()

@@ -7,12 +7,11 @@ from ralph_init.runner.formats import proofs
 from ralph_init.runner.text import count, one_line, some, tail
 
 from . import wording
-from .report import Report
+from .report import Report, SpecPart
 from .runs import Iteration
 
 # Bytes for each section. GitHub takes 65,536 characters in all.
-_NEEDS, _NOTICES, _CRITERIA, _TASKS, _SPECS = 12_000, 2_000, 10_000, 8_000, 5_000
-_ITERATIONS = 22_000
+_NEEDS, _NOTICES, _SPECS, _TASKS, _ITERATIONS = 10_000, 2_000, 28_000, 4_000, 16_000
 _FILES = 20
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&#$]|^[-+=]|(?<=\d)[.)](?= |$)")
 # GitHub finds mentions, issue references and addresses after it has removed the escapes.
@@ -34,11 +33,11 @@ class _Writer:
     def code(self, text: str) -> str:
         text = self.report.clean(text).strip("\n")
         fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
-        return f"{fence}text\n{tail(text, 1500)}\n{fence}"
+        return f"{fence}text\n{tail(text, 2000)}\n{fence}"
 
     def blocks(self) -> Iterator[str]:
         report, view = self.report, self.report.view
-        state = wording.STATES[view.state][0]
+        state = wording.state(view)[0]
         yield f"# {self.text(view.project.root.name)}: {wording.headline(view)}"
         yield f"**{state}.** {wording.tally(view)}." if view.counts["total"] else ""
         yield self.text(proofs.lacking(view.audited))
@@ -53,19 +52,20 @@ class _Writer:
         yield "## Needs you"
         yield _fit(self.needs(), _NEEDS, "\n\n") or "Nothing."
         yield _fit((f"- {self.text(notice)}" for notice in report.notices), _NOTICES)
-        if any(standing.criteria for standing in view.audited):
-            yield "## Criteria"
-            yield _table("Criterion | Spec | State | Shown by", self.criteria(), _CRITERIA)
+        if report.diff_command:
+            yield "## The whole diff"
+            yield self.code(report.diff_command)
+        if report.specs:
+            yield "## Specs"
+            share = max(_SPECS // len(report.specs), 1500)
+            yield _fit((_fit(self.spec(part), share) for part in report.specs), _SPECS, "\n\n")
         if report.tasks:
             yield "## Cost and time per task"
             yield _table("Task | State | Attempts | Time | Cost", self.tasks(), _TASKS)
-        if view.by_spec:
-            yield "## Progress by spec"
-            rows = ((self.text(s.name), s.done, s.open, s.blocked) for s in view.by_spec)
-            yield _table("Spec | Done | Open | Blocked", rows, _SPECS)
         if report.iterations:
-            yield "## Iterations, latest first"
-            folds = ("\n\n".join(self.iteration(each)) for each in reversed(report.iterations))
+            yield "## Iterations: failures first, then the latest"
+            ordered = sorted(report.iterations, key=lambda each: each.has_failed)[::-1]
+            folds = ("\n\n".join(self.iteration(each)) for each in ordered)
             yield _fit(folds, _ITERATIONS, "\n\n")
 
     def needs(self) -> Iterator[str]:
@@ -74,12 +74,22 @@ class _Writer:
             parts += [self.text(need.advice), need.command and self.code(need.command)]
             yield "\n\n".join(filter(None, parts))
 
-    def criteria(self) -> Iterator[tuple[object, ...]]:
-        for standing in self.report.view.audited:
-            for text in standing.criteria:
-                proof = standing.proof(text)
-                shown = self.text(proof.run or proof.note, 150)
-                yield self.text(text, 150), self.text(standing.spec), proof.state, shown
+    def spec(self, part: SpecPart) -> Iterator[str]:
+        row = part.progress
+        yield f"### {self.text(row.path) or 'Tasks that name no spec'}\n"
+        yield f"{row.done:,} of {count(row.wanted, 'task')} done.\n"
+        for one in part.criteria:
+            shown = self.text(one.sign_off or one.proof.run or one.proof.note, 200)
+            yield f"- **{one.state}:** {self.text(one.text, 200)}" + f"<br>{shown}" * bool(shown)
+        yield "\nCommits:\n" * bool(part.commits)
+        for commit, made_by in part.commits:
+            line = f"- {commit.id[:10]} {self.text(commit.subject)}"
+            line += f"<br>{self.text(some(commit.files, 8), 400)}" * bool(commit.files)
+            if review := made_by and made_by.end.get("review"):
+                line += f"<br>Second opinion: {self.text(tail(review.get('text') or '', 400), 400)}"
+            yield line
+        if said := part.audits and part.audits[-1].end.get("said"):
+            yield f"\nThe auditor: {self.text(tail(said, 800), 800)}"
 
     def tasks(self) -> Iterator[tuple[object, ...]]:
         for row in self.report.tasks:
@@ -104,7 +114,7 @@ class _Writer:
             yield "Changed: " + self.text(some(files, _FILES), 1500)
         for check in end.get("checks") or ():
             yield f"Check {wording.check_result(check)[0].lower()}: {self.text(check['command'])}"
-            if not check.get("passed") and check.get("output"):
+            if (check.get("flaky") or not check.get("passed")) and check.get("output"):
                 yield self.code(check["output"])
         if review := end.get("review"):
             verdict = "approved" if review.get("approved") else "not approved"
@@ -112,9 +122,9 @@ class _Writer:
             yield f"Second opinion: {verdict}." + (f" Asked because: {doubts}" if doubts else "")
             if review.get("text"):
                 yield self.code(review["text"])
-        for event in each.set_aside:
-            yield "To get back what was set aside:"
-            yield self.code(event.get("command") or event.get("ref") or "")
+        for event in (event for event in each.set_aside if event.get("ref")):
+            yield "To see what was set aside:"
+            yield self.code(f"git show {event['ref']}")
 
 
 def _table(heading: str, rows: Iterable[tuple[object, ...]], budget: int) -> str:

@@ -2,7 +2,7 @@
 
 import mmap
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -12,12 +12,12 @@ from ralph_init.runner.records import history
 from ralph_init.runner.records.history import Event
 
 _RECENT_BYTES = 200_000
-_ALWAYS_READ = ("run_started", "run_ended", "call", "planned", "set_aside", "resumed", "replayed")
+_ALWAYS_READ = ("run_started", "run_ended", "call", "planned", "replayed")
 
 
 def short(title: str) -> str:
     """Without the `(specs/NAME.md)` that ends most tasks."""
-    return re.sub(r" \(specs/[^\s()]+\.md\)$", "", title)
+    return re.sub(r" \([^\s()]*specs/[^\s()]+\.md\)$", "", title)
 
 
 class Spend(NamedTuple):
@@ -79,6 +79,10 @@ class Iteration:
         return self.end.get("result") or "unfinished"
 
     @property
+    def has_failed(self) -> bool:
+        return self.result in ("rejected", "blocked")
+
+    @property
     def seconds(self) -> float:
         """Less the waits for a provider, which are not the task's doing."""
         if self.end:
@@ -106,13 +110,31 @@ class Run:
         self.calls: list[Event] = []
         self.waits: list[Event] = []
         self.notices: list[str] = []
-        self.parking: list[Event] = []  # `set_aside` and `resumed`, in order.
         self.recovered: list[Event] = []  # Set aside before any iteration, after a crash.
 
     @property
     def has_started(self) -> bool:
         """A start can recover from a crash, and then be refused."""
         return bool(self.start["event"] == "run_started")
+
+    @property
+    def branch(self) -> str:
+        return self.start.get("branch") or ""
+
+    @property
+    def base(self) -> str:
+        """The commit that it began at. Version 0.1 stored neither that nor the last one."""
+        first = next(self._commits(self.iterations), "")
+        return self.start.get("base") or (first and f"{first}^")
+
+    @property
+    def tip(self) -> str:
+        by_end = sorted(self.iterations, key=lambda one: one.end.get("time", 0), reverse=True)
+        return self.end.get("tip") or next(self._commits(by_end), "")
+
+    @staticmethod
+    def _commits(iterations: Iterable[Iteration]) -> Iterator[str]:
+        return filter(None, (one.end.get("commit") for one in iterations))
 
     @property
     def jobs(self) -> int:
@@ -143,11 +165,8 @@ class Run:
                 if caller := self.in_flight.get(event.get("iteration") or 0):
                     caller.calls.append(event)
             case "set_aside":
-                self.parking.append(event)
                 owner = self._last_at(event.get("task")) or next(reversed(self.iterations), None)
                 (owner.set_aside if owner else self.recovered).append(event)
-            case "resumed":
-                self.parking.append(event)
             case "planned":
                 self.planned = event
             case "waiting":

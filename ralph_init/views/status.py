@@ -34,7 +34,7 @@ def as_json(view: Overview) -> dict[str, Any]:
         "state": view.state,
         "running": view.running,
         "current": view.current and _job(view.current),
-        "workers": [_job(iteration) for iteration in view.at_work],
+        "in_flight": [_job(iteration) for iteration in view.at_work],
         "unverified_ticks": 0,  # An attempt's ticks no longer show before they are verified.
         "undelivered": view.undelivered,
         "waiting": view.waiting and {key: view.waiting.get(key) for key in ("until", "reason")},
@@ -79,14 +79,14 @@ def as_text(view: Overview, width: int) -> str:
 
 
 def summary(view: Overview, width: int) -> Iterator[str]:
-    name, tone = wording.STATES[view.state]
+    name, tone = wording.state(view)
     project = one_line(view.project.root.name, max(width - len(name) - 2, 2))
     yield f"{click.style(project, bold=True)}: {click.style(name, fg=TONES[tone], bold=True)}"
     yield from (click.style(line, bold=True) for line in _wrap(proofs.tally(view.audited), width))
     yield from _wrap(proofs.lacking(view.audited), width)
     if view.counts["total"]:
         whole = SpecProgress("", **view.counts)
-        yield f"{_bar(whole, min(width - 5, 50))} {whole.done * 100 // whole.total}%"
+        yield f"{_bar(whole, min(width - 5, 50))} {whole.done * 100 // (whole.wanted or 1)}%"
         yield from _wrap(wording.tally(view), width)
     if facts := list(_facts(view)):
         yield ""
@@ -158,7 +158,8 @@ def attention(view: Overview, width: int) -> Iterator[str]:
         yield click.style(f"Needs you ({len(found):,})", fg="yellow", bold=True)
     for need in found[:_LISTED_NEEDS]:
         yield from (click.style(line, bold=True) for line in _wrap(need.title, width, "! ", "  "))
-        yield from _wrap(need.detail, width, "  ", "  ")
+        for line in need.detail.splitlines():
+            yield from _wrap(line, width, "  ", "  ")
         yield from (click.style(line, dim=True) for line in _wrap(need.advice, width, "  ", "  "))
         if need.command:
             yield "    " + _command(need.command)
@@ -172,7 +173,7 @@ def by_spec(view: Overview, width: int) -> Iterator[str]:
         return
     if len(rows) > _LISTED_SPECS:  # Those with work left come first.
         rows = sorted(rows, key=lambda row: (not row.blocked, not row.open))[:_LISTED_SPECS]
-    figures = [f"{row.done}/{row.total}" if row.total else "no task" for row in rows]
+    figures = [f"{row.done}/{row.wanted}" if row.total else "no task" for row in rows]
     figure_width = max(map(len, figures))
     bar_width = 16 if width >= 60 else 6 if width >= 36 else 0
     room = max(width - figure_width - bar_width - 4 - (12 if width >= 60 else 0), 4)
@@ -201,10 +202,10 @@ def _command(command: str) -> str:
 
 def _bar(row: SpecProgress, width: int) -> str:
     """Full only when every task is done. The kinds of cell differ without colour too."""
-    if not row.total or width < 1:
+    if not row.wanted or width < 1:
         return " " * width
-    done = row.done * width // row.total
-    blocked = min(-(-row.blocked * width // row.total), width - done)
+    done = row.done * width // row.wanted
+    blocked = min(-(-row.blocked * width // row.wanted), width - done)
     return (
         click.style("█" * done, fg="green")
         + click.style("▒" * blocked, fg="red")

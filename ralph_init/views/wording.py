@@ -35,6 +35,14 @@ def span(seconds: float) -> str:
     return f"{days:.0f}d {rest // 3600:.0f}h" if days >= 2 else duration(max(seconds, 0))
 
 
+def state(view: Overview) -> tuple[str, str]:
+    """Its name and its tone."""
+    is_open = (one.numbered("unmet", "unproven") for one in view.audited)
+    if view.state == "finished" and any(is_open):
+        return "All tasks done, not all proven", "plain"
+    return STATES[view.state]
+
+
 def headline(view: Overview) -> str:
     counts = view.counts
     if not counts["total"]:
@@ -49,7 +57,7 @@ def tally(view: Overview) -> str:
     parts = [f"{counts['done']:,} of {count(counts['total'], 'task')} done"]
     if view.undelivered:
         parts[0] += f" ({count(view.undelivered, 'commit')} not on your branch yet)"
-    parts += [f"{counts[kind]:,} {kind}" for kind in ("open", "blocked") if counts[kind]]
+    parts += [f"{counts[kind]:,} {kind}" for kind in ("open", "blocked", "skipped") if counts[kind]]
     return ", ".join(parts)
 
 

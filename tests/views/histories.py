@@ -25,11 +25,17 @@ PLAN = """\
   Spec: specs/totals.md
 """
 SPECS = {f"specs/{name}.md": f"# {name}\n" for name in ("import", "totals", "reminders")}
-PARKED = "git cherry-pick --no-commit refs/ralph/parked/1"
+PARKED = "refs/ralph/parked/1"
 
 
 def counts(total, done, blocked=0):
-    return {"total": total, "done": done, "open": total - done - blocked, "blocked": blocked}
+    return {
+        "total": total,
+        "done": done,
+        "open": total - done - blocked,
+        "blocked": blocked,
+        "skipped": 0,
+    }
 
 
 def check(passed=True, output="12 passed", **more):
@@ -103,5 +109,6 @@ def night(root):
     run.attempt("Round tax to the nearest cent", "done", counts(5, 3), cost=2.5, review=review)
     task = "Send reminders by e-mail"
     run.attempt(task, "blocked", counts(5, 3, 1), cost=2.0, reason="needs an SMTP password")
-    run.add("set_aside", task=task, kind="parked", ref="", paths=["src/mail.py"], command=PARKED)
+    unsafe = f"git cherry-pick --no-commit {PARKED}"  # As version 0.1 stored it.
+    run.add("set_aside", task=task, kind="parked", ref=PARKED, paths=["mail.py"], command=unsafe)
     return run

@@ -1,6 +1,7 @@
 """The views, on histories that the real loop wrote."""
 
 import json
+import re
 import subprocess
 import sys
 import time
@@ -59,13 +60,17 @@ def test_a_block_a_review_and_an_undone_edit(tmp_path):
     assert "5 iterations" in loop(tmp_path).stdout
     found = status(tmp_path)
     assert (found["state"], found["last_run"]["iterations"]) == ("blocked", 5)
-    assert [need["kind"] for need in found["needs"]] == ["blocked", "guarded"]
+    assert [need["kind"] for need in found["needs"]] == ["blocked", "proposal"]
     text = ralph_init(tmp_path, "report", "--format", "markdown").stdout
     assert "| Break | Blocked | 3 |" in text and "Looks sound." in text
+    commits = git(tmp_path, "rev-list", "--count", "--grep=Ralph-Mode", "HEAD")
+    assert f"and {commits} commits" in text
+    whole_diff = re.search("git (diff .*)", text)[1].split()
+    assert git(tmp_path, *whole_diff) == git(tmp_path, "diff", f"HEAD~{commits}")
     assert git(tmp_path, "rev-parse", "HEAD")[:10] in ralph_init(tmp_path, "report", "-o-").stdout
     for need in found["needs"]:
         subprocess.run(need["command"], shell=True, cwd=tmp_path, check=True)
-    assert (tmp_path / "broken.txt").exists() and "more" in (tmp_path / "AGENTS.md").read_text()
+    assert not status(tmp_path)["needs"] and "more" in (tmp_path / "AGENTS.md").read_text()
 
 
 def test_undelivered_work_counts_and_does_not_read_as_finished(tmp_path):

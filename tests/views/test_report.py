@@ -69,18 +69,19 @@ def test_a_night_in_a_browser(tmp_path):
     page = in_chromium(tmp_path / "project", tmp_path, 1100)
     assert page["headings"] == [
         "Needs you",
-        "Burn-down",
+        "Specs",
+        "Failures",
         "Cost and time per task",
-        "Progress by spec",
+        "Burn-down",
         "Iterations",
     ]
     assert (page["overflow"], page["foreign"], page["broken"]) == (0, 0, 0)
     assert page["background"] == "rgb(246, 246, 243)"
-    planned, first, rejected, second, third, blocked = page["dots"]
+    planned, first, second, third, rejected, blocked = page["dots"]
     assert planned < first == rejected < second < third == blocked
     for expected in ("$8.00", "$1.75", "02ab12cd34", "src/invoices.py", "3 != 2", "old test was"):
         assert expected in page["text"]
-    assert histories.PARKED in page["text"]
+    assert f"git show {histories.PARKED}" in page["text"] and "cherry-pick" not in page["text"]
 
 
 def test_hostile_text_on_a_dark_phone(tmp_path):
@@ -149,3 +150,20 @@ def test_a_bad_output_is_refused(tmp_path, output):
     done = ralph_init(histories.project(tmp_path), "report", "-o", output)
     assert done.returncode == 2 and "Traceback" not in done.stderr
     assert git(tmp_path, "status", "--porcelain") == ""
+
+
+def test_last_skips_a_start_that_did_nothing(tmp_path):
+    histories.night(tmp_path).end()
+    Recorder(tmp_path, counts(5, 3), ago=100).end()
+    assert "Cost: $8.00" in report(tmp_path, "--format", "markdown", "--last", "1")
+
+
+def test_a_long_night_has_its_failures_and_outliers_one_click_away(tmp_path):
+    run = Recorder(histories.project(tmp_path), counts(600, 0))
+    for n in range(1, 601):
+        odd = {77: {"cost": 9.0}, 333: {"seconds": 5000}}.get(n, {})
+        run.attempt(f"Part {n}", "rejected" if n == 150 else "done", counts(600, n), **odd)
+    page = report(tmp_path, "-o", "-")
+    for after, number in (('id="failures"', 150), ("The dearest", 77), ("The slowest", 333)):
+        assert re.search(r'href="#i(\d+)"', page.partition(after)[2])[1] == str(number)
+    assert page.count("<circle") == 600

@@ -47,7 +47,7 @@ def test_a_plain_folder_without_git(tmp_path):
     write(tmp_path, {"IMPLEMENTATION_PLAN.md": histories.PLAN})
     write(tmp_path, {"progress.txt": "## 2024-03-15 14:30 - 1\n- Did it\n---\n"})
     found = status(tmp_path, "--json")
-    assert found["tasks"] == {"total": 5, "done": 3, "open": 1, "blocked": 1}
+    assert found["tasks"] == {"total": 5, "done": 3, "open": 1, "blocked": 1, "skipped": 0}
     assert found["next"]["title"].startswith("Convert currencies")
     assert (found["progress_entries"], found["running"], found["last_run"]) == (1, False, None)
     assert "loop.sh" not in status(tmp_path)
@@ -62,7 +62,7 @@ def test_stories(tmp_path):
     ]
     write(tmp_path, {"prd.json": json.dumps({"userStories": stories})})
     assert status(tmp_path, "--json")["next"] == {"id": "US-2", "title": "Sooner"}
-    assert 'remove its "blocked" key' in status(tmp_path)
+    assert "./loop.sh answer t-" in status(tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_the_morning_after(tmp_path):
     write(tmp_path, {"specs/totals.md": "# Other\n", "specs/new.md": "# New\n"})
     (tmp_path / "specs/import.md").unlink()
     text = status(tmp_path / "specs")
-    for expected in ("3 of 5 tasks done", "$8.00", "needs an SMTP password", histories.PARKED):
+    for expected in ("3 of 5 tasks done", "$8.00", "needs an SMTP password", "./loop.sh answer"):
         assert expected in text
     found = status(tmp_path, "--json")
     assert found["changed_specs"] == {
@@ -145,9 +145,9 @@ def test_a_long_history_counts_from_its_start(tmp_path):
     assert (found["cost"]["usd"], found["cost"]["runs"]) == (17, 10)
     assert found["changed_specs"] == {"specs/totals.md": "edited"}
     assert "$1.00 in that run, $17.00 in all 10 runs" in status(tmp_path)
-    assert found["needs"][0]["command"] == histories.PARKED
+    assert found["needs"][0]["command"].startswith("./loop.sh answer")
     assert found["last_run"]["iterations"] == 1
-    report = ralph_init(tmp_path, "report", "--format", "markdown", "-o", "-").stdout
+    report = ralph_init(tmp_path, "report", "-o", "-").stdout
     assert "Parse the invoice header" in report.partition("Iterations")[2]
 
 
@@ -197,7 +197,7 @@ def test_refusals(tmp_path, files, args, cause):
 @pytest.mark.parametrize("columns", [20, 40, 60])
 def test_narrow_terminals(running, tmp_path, columns):
     lines = status(tmp_path, COLUMNS=str(columns)).splitlines()
-    assert [line.strip() for line in lines if len(line) > columns] in ([], [histories.PARKED])
+    assert not [line for line in lines if len(line) > columns and "./loop.sh" not in line]
 
 
 def test_wide_characters_are_wrapped_by_their_width(tmp_path):
