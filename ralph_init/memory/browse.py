@@ -63,21 +63,21 @@ def query(memory: Memory, text: str, limit: int) -> Record:
     names = {handle(entity): entity["name"] for entity in memory.tables["entities"].records}
 
     def ends(link: Record) -> list[str]:
-        return [names.get(end, end) for end in both_ends(link)]
+        return [names.get(end, end).replace("\n", " ") for end in both_ends(link)]
 
-    def best(table: Table, own: Keys) -> list[Record]:
+    def best(table: Table, own: Keys, aside: Keys) -> list[Record]:
         scores: defaultdict[int, float] = defaultdict(float)
-        for keys, weight in ((own, 1), (_asides, ASIDE)):
+        for keys, weight in ((own, 1), (aside, ASIDE)):
             for rows in search.by_term(search.hits(table, keys, terms, broad=True)).values():
                 worth = weight * search.rarity(table, rows)
                 for row in rows:
                     scores[row] += worth
         return search.ranked(table, scores)[: limit or None]
 
-    links = best(memory.tables["relationships"], lambda link: " ".join(ends(link)).split())
+    links = best(memory.tables["relationships"], ends, lambda link: link["type"].split())
     found = {
-        "insights": best(memory.insights, search.own_words),
-        "entities": best(memory.tables["entities"], search.own_words),
+        "insights": best(memory.insights, lambda each: each["learning"].split(), _filed_under),
+        "entities": best(memory.tables["entities"], lambda each: each["name"].split(), _details),
         "relationships": [
             link | dict(zip(("from", "to"), ends(link), strict=True)) for link in links
         ],
@@ -86,20 +86,21 @@ def query(memory: Memory, text: str, limit: int) -> Record:
     return {"query": text, **found, "suggestions": suggestions}
 
 
-def _asides(record: Record) -> list[str]:
-    details = [value for key, value in properties(record).items() if key != "source"]
-    details += [record["type"]] if "fromId" in record and "type" in record else tags_of(record)
-    return " ".join(map(str, [record.get("context") or "", *details])).split()
+def _filed_under(insight: Record) -> list[str]:
+    return f"{insight.get('context') or ''} {' '.join(tags_of(insight))}".split()
+
+
+def _details(entity: Record) -> list[str]:
+    return " ".join([str(v) for key, v in properties(entity).items() if key != "source"]).split()
 
 
 def _broader(memory: Memory, text: str) -> list[str]:
     """Known words that are near the query's or part of them; failing that, the widest topics."""
     from difflib import get_close_matches
 
-    indexes = (
-        t.index(keys) for t in memory.tables.values() for keys in (search.own_words, _asides)
-    )
-    vocabulary = fold(" ".join(map(" ".join, indexes)))
+    records = [*memory.insights.records, *memory.tables["entities"].records]
+    texts = (search.own_words(each) + _filed_under(each) + _details(each) for each in records)
+    vocabulary = fold(" ".join({word for some in texts for word in some}))
     found: list[str] = []
     for word in [word for word in words(text) if word not in LITTLE_WORDS][:5]:
         starting = re.findall(rf"(?<![^\W_]){re.escape(word[:2])}[^\W\d_]+", vocabulary)

@@ -39,19 +39,20 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", bare)
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=50_000)
 def base(word: str) -> str:
-    """One form for `retry`, `retries` and `retried`. It is always a prefix of the word."""
+    """One form for `retry`, `retries` and `retried`, but two for `note` and `not`."""
+    if word in _IRREGULAR:
+        return _IRREGULAR[word]
     word = _PLURAL.sub("", word)
-    root = _TENSE.sub("", word)
-    if len(root) > 2 and re.search("[aeiouy]", root):
-        word = root
-    return _trim(word)
+    if (root := _TENSE.sub("", word)) != word and len(root) > 2 and re.search("[aeiouy]", root):
+        word = root + "e" if _SHORT.fullmatch(root) else re.sub(r"(?<=..)([^flsz])\1$", r"\1", root)
+    return word if _SHORT.fullmatch(word[:-1]) else re.sub(r"(?<=..)(?:ie|i|y|e)$", "", word)
 
 
 def stem(word: str) -> str:
-    """Goes further than `base`: one form for `migrate` and `migrations`."""
-    word = base(_ADVERB.sub("", word))
+    """Goes further: one form for `migrate` and `migrations`. It is a prefix of the word."""
+    word = _trim(base(_ADVERB.sub("", word)))
     while (shorter := _SUFFIX.sub("", word)) != word:
         word = _trim(shorter)
     return word
@@ -69,18 +70,8 @@ def wording(sentence: str) -> str:
     It has a space around each word, so that `in` finds whole words.
     """
     text = unicodedata.normalize("NFKC", sentence).casefold().replace("'", "").replace("’", "")
-    return f" {' '.join(map(_uninflected, _TOKEN.findall(text)))} "
-
-
-@lru_cache(maxsize=50_000)
-def _uninflected(token: str) -> str:
-    """Stricter than `base`, which takes `note` for `not`, and `file` for `fill`."""
-    if token in _IRREGULAR or not token.isalpha():
-        return _IRREGULAR.get(token, token)
-    word = _PLURAL.sub("", token)
-    if (root := _TENSE.sub("", word)) != word and len(root) > 2 and re.search("[aeiouy]", root):
-        word = root + "e" if _SHORT.fullmatch(root) else re.sub(r"(?<=..)([^flsz])\1$", r"\1", root)
-    return word if _SHORT.fullmatch(word[:-1]) else re.sub(r"(?<=..)(?:ie|i|y|e)$", "", word)
+    forms = [base(token) if token.isalpha() else token for token in _TOKEN.findall(text)]
+    return f" {' '.join(forms)} "
 
 
 def words(text: str) -> list[str]:
