@@ -15,7 +15,7 @@ from ..project import Project
 from ..records.state import read_state, write_state
 from ..system import lock
 from ..text import some
-from . import delivery, inputs, ledger
+from . import delivery, inputs, ledger, packing
 from .git import GitError, open_operation
 from .ownership import MEMORY_FILES
 from .repository import Repository, Status
@@ -33,7 +33,7 @@ class Branch:
 
     @classmethod
     def stored(cls, repository: Repository) -> Iterator["Branch"]:
-        """Those of a running loop, and those with work that an earlier one could not deliver."""
+        """The branches of a running loop, and those with work that waits for delivery."""
         for path in sorted(_folder(repository.project).glob("*.json")):
             state = read_state(path)
             branch = cls(repository, state.get("branch", ""), [])
@@ -59,7 +59,7 @@ class Branch:
         return 0
 
     def newest_tasks(self) -> TaskList:
-        """Those at the tip, with what the person has changed since if they are on this branch."""
+        """The tip's tasks, with the person's later edits if they are on this branch."""
         delivered, tip = self.versions[0].ledger.tasks, self.tip.ledger.tasks
         if self.repository.git("branch", "--show-current") != self.name:
             return tip
@@ -69,9 +69,11 @@ class Branch:
         return theirs.reread(report.apply(delivered, tip, theirs))
 
     def keep(self, versions: list[Version]) -> None:
+        """Moves the loop's tip to the last of them."""
         self.repository.git("update-ref", self.ref, versions[-1].commit)
         self.versions = versions
         self._save()
+        packing.pack_if_due(self.repository)
 
     def close(self) -> None:
         if not self.undelivered:
@@ -79,12 +81,15 @@ class Branch:
             self.repository.git("update-ref", "-d", self.ref)
 
     def recover(self) -> None:
+        """Undoes a delivery that a crash has cut short."""
         if read_state(self._path).get("delivering"):
             delivery.undo_half(self.repository, self.name, self.versions[0].commit, self.tip.commit)
             self._save()
 
     def theirs(self) -> Version:
         """What the person has now, once their edits to the ledger are committed."""
+        if not self.undelivered and self._is_untouched():
+            return self.tip
         repository, status = self.repository, self._status()
         head = self._commit_edits(status) if status.branch == self.name else ""
         head = head or repository.resolve(f"refs/heads/{self.name}") or self.versions[0].commit
@@ -130,10 +135,18 @@ class Branch:
             self.versions[:1] = [before, reached._replace(place=None)]
         self._save()
 
+    def _is_untouched(self) -> bool:
+        """Quicker than `git status`, which hashes the files that a delivery has just written."""
+        repository, known = self.repository, self.versions[0]
+        if ledger.in_checkout(repository, repository.ownership.ledger) != known.ledger.files:
+            return False
+        return repository.resolve(f"refs/heads/{self.name}") == known.commit
+
     def _status(self) -> Status:
         return self.repository.status("--branch", "-uall", paths=self.repository.versioned or ["."])
 
     def _commit_edits(self, status: Status) -> str:
+        """Returns the branch's head, or nothing if the edits cannot be committed yet."""
         repository = self.repository
         edited = [p for p in repository.versioned if p in (*status.changed, *status.untracked)]
         if not edited:
@@ -149,6 +162,7 @@ class Branch:
         return ""
 
     def _are_whole(self, edited: list[str], files: dict[str, bytes]) -> bool:
+        """A file that does not parse, or has become empty, may be half written."""
         try:
             for name in files.keys() & MEMORY_FILES:
                 json.loads(files[name])

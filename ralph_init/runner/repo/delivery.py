@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..files import read_bytes
 from ..text import one_line, some
-from . import inputs
+from . import inputs, packing
 from .git import GitError, open_operation, path_list
 from .repository import Changes, Repository
 
@@ -46,7 +46,7 @@ def fast_forward(repository: Repository, branch: str, old: str, new: str) -> str
 
 
 def is_committing(repository: Repository) -> bool:
-    """It holds no lock while its editor is open, or while a hook has put unstaged work aside."""
+    """Looks for the process, since `git commit` holds no lock while an editor or a hook runs."""
     return any(b"commit" in words for words in _git_processes(repository.top).values())
 
 
@@ -84,7 +84,7 @@ def remove_stale_locks(repository: Repository) -> None:
 
 def _merge(repository: Repository, branch: str, new: str) -> None:
     """Git refuses, as a whole, if that would touch a file that holds the person's work."""
-    settings = ("merge.autoStash=false", "merge.verifySignatures=false")
+    settings = ("merge.autoStash=false", "merge.verifySignatures=false", *packing.NOT_NOW)
     git = repository.git.using(
         *settings, f"branch.{branch}.mergeOptions=", env={"GIT_REFLOG_ACTION": "ralph"}
     )
