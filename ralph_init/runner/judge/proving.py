@@ -81,9 +81,12 @@ def _try(
     trials = {}
     for number, proof in proofs.items():
         before, after = _contents(workspace, proof)
-        workspace.clone.path(proof.file).write_bytes(after)
-        workspace.clone.forget_bytecode([proof.file])
-        if (broken := _run(workspace, version, command)).passed:
+        _replace(workspace, proof.file, before, after)
+        workspace.expose(version.commit)
+        broken = checks.run_one(workspace, command)
+        _replace(workspace, proof.file, after, before)  # Quicker than having git restore it.
+        _reset(workspace, version)
+        if broken.passed:
             trials[number] = Trial(
                 f"{name} still passes with the break in {proof.file}, so it would not notice that "
                 "fault. Name a test that does, or report the criterion as unmet."
@@ -99,12 +102,22 @@ def _try(
 
 
 def _run(workspace: Workspace, version: Version, command: str) -> Result:
-    """Afterwards the workspace is as committed again."""
     workspace.expose(version.commit)
     result = checks.run_one(workspace, command)
+    _reset(workspace, version)
+    return result
+
+
+def _reset(workspace: Workspace, version: Version) -> None:
+    """Takes away whatever a command has left."""
     workspace.absorb("")
     workspace.check_out(version.tree, version.ledger)
-    return result
+
+
+def _replace(workspace: Workspace, file: str, old: bytes, new: bytes) -> None:
+    if workspace.clone.read(file) == old:
+        workspace.clone.path(file).write_bytes(new)
+        workspace.clone.forget_bytecode([file])
 
 
 def _fault(workspace: Workspace, version: Version, proof: Proof) -> str:

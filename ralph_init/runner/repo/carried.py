@@ -10,19 +10,21 @@ from typing import NamedTuple
 
 from ..files import MEGABYTE
 from ..secrecy import masking, shapes
-from . import loose
+from . import untracked
 from .clone import Clone
 from .repository import Repository
 
 MOST_FILES, MOST_BYTES = 10_000, 1000 * MEGABYTE
-_MOST_SETTINGS_FILES, _LARGEST_SETTINGS, _MOST_SECRETS = 200, 100_000, 200  # Beyond: data.
-_LONG_AGO = 946_684_800  # So that `make` never takes what the person has built for up to date.
+# Past these limits a file is taken for data, and is not searched for secrets.
+_MOST_SETTINGS_FILES, _LARGEST_SETTINGS, _MOST_SECRETS = 200, 100_000, 200
 LIST = ".worktreeinclude"
 Copies = dict[str, list[str]]  # For each path, the stamps of the original and of its copy.
 
 
 class Offer(NamedTuple):
-    stamps: dict[str, str]
+    """What the checkout has for a workspace."""
+
+    stamps: dict[str, str]  # Of the files to carry.
     too_large: list[str]
     installed: list[str]  # Dependency folders and caches, which are not carried.
     empty_folders: Sequence[str] = ()
@@ -31,7 +33,7 @@ class Offer(NamedTuple):
 
 def offer(repository: Repository, too_large: list[str]) -> Offer:
     """What is known to be `too_large` is not measured again."""
-    lister = loose.Lister(repository.top, repository.prefix)
+    lister = untracked.Lister(repository.top, repository.prefix)
     ignored = _untracked(repository, "--ignored", "--exclude-standard", "--directory")
     entries = [entry for entry in ignored if not lister.is_installed(entry)]
     if (listing := repository.top / LIST).is_file():
@@ -44,14 +46,14 @@ def offer(repository: Repository, too_large: list[str]) -> Offer:
     skipped = set(too_large)
     groups = {
         entry: {
-            path: lister.stamp(path)
+            path: untracked.stamp(lister.locate(path))
             for path in islice(lister.files([entry]), MOST_FILES + 1)
             if path not in repository.ownership.ledger and not path.endswith("/.git")
         }
         for entry in _outermost(entries)
         if entry not in skipped
     }
-    sizes = {entry: sum(map(loose.size_in, group.values())) for entry, group in groups.items()}
+    sizes = {entry: sum(map(untracked.size_in, group.values())) for entry, group in groups.items()}
     stamps: dict[str, str] = {}
     room, left_out = MOST_BYTES, list(too_large)
     for entry in sorted(groups, key=lambda one: (not _is_needed(repository, one), sizes[one])):
@@ -65,12 +67,12 @@ def offer(repository: Repository, too_large: list[str]) -> Offer:
 
 
 def renewed(repository: Repository, last: Offer) -> Offer:
-    """On another branch, git may ignore other files."""
+    """The last offer stands while the person is on another branch, which ignores other files."""
     return offer(repository, last.too_large) if last.head in (b"", _head(repository)) else last
 
 
 def learn_secrets(repository: Repository, stamps: Mapping[str, str]) -> None:
-    """From now on they are masked, also after the person has replaced them."""
+    """Has the secrets in these files masked from now on, even after the person replaces them."""
     paths = sorted(filter(shapes.may_hold_settings, stamps), key=lambda path: path.count("/"))
     for path in {*paths[:_MOST_SETTINGS_FILES], *filter(shapes.is_dotenv, paths)}:
         _learn_from(repository.project.root / path, stamps[path])
@@ -78,6 +80,7 @@ def learn_secrets(repository: Repository, stamps: Mapping[str, str]) -> None:
 
 @cache
 def _learn_from(path: Path, _stamp: str) -> None:
+    """The stamp is for the cache: a file is read again only once it has changed."""
     with suppress(OSError):
         if path.is_file() and path.stat().st_size <= _LARGEST_SETTINGS:
             found = set(shapes.in_settings(path.name, path.read_text(errors="replace")))
@@ -90,28 +93,28 @@ def bring(clone: Clone, wanted: Mapping[str, str], copies: Copies) -> Copies:
 
     A copy that the agent changed stays so, unless it is a hook or steers the loop.
     """
-    source, brought = clone.source, {}
-    lister = loose.Lister(clone.folder, source.prefix)
+    brought = {}
     for path, stamp in wanted.items():
-        (original, copied), now = copies.get(path, ("", "")), lister.stamp(path)
+        (original, copied), now = copies.get(path, ("", "")), clone.stamp(path)
         if now and path not in copies:
             continue  # The tip tracks it, or the workspace has made its own.
-        if not now or original != stamp or (now != copied and _is_needed(source, path)):
+        if not now or original != stamp or (now != copied and _is_needed(clone.repository, path)):
             with suppress(FileNotFoundError, PermissionError):
                 copy_in(clone, path)
-                os.utime(clone.path(path), (_LONG_AGO, _LONG_AGO), follow_symlinks=False)
-            copied = lister.stamp(path)
+                # So that `make` never takes what the person has built for up to date.
+                os.utime(clone.path(path), (untracked.LONG_AGO,) * 2, follow_symlinks=False)
+            copied = clone.stamp(path)
         brought[path] = [stamp, copied]
     return brought
 
 
 def copy_in(clone: Clone, path: str) -> None:
-    top, target = clone.source.top, clone.vacate(path)
-    original = top / clone.source.to_top(path)
+    top, target = clone.repository.top, clone.vacate(path)
+    original = top / clone.repository.to_top(path)
     if original.is_symlink() and (link := Path(os.readlink(original))).is_relative_to(top):
         target.symlink_to(clone.folder / link.relative_to(top))
     else:
-        loose.copy(original, target)
+        untracked.copy(original, target)
 
 
 def _head(repository: Repository) -> bytes:

@@ -11,29 +11,37 @@ import zlib
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 
 from ..errors import Refusal
 from ..project import Project, is_top
+from . import untracked
 from .git import Git, GitError, path_list
 from .repository import Repository, Status
 
 
 class Clone:
-    def __init__(self, source: Repository, folder: Path, index: Path) -> None:
-        self.source, self.folder, self.index = source, folder, index
+    def __init__(self, repository: Repository, folder: Path, index: Path) -> None:
+        self.repository, self.folder, self.index = repository, folder, index
 
     @cached_property
     def git(self) -> Git:
-        places = {"GIT_DIR": str(self.source.project.git_dir), "GIT_WORK_TREE": str(self.folder)}
-        return self.source.with_index(self.index).using(cwd=self.folder, env=places)
+        places = {
+            "GIT_DIR": str(self.repository.project.git_dir),
+            "GIT_WORK_TREE": str(self.folder),
+        }
+        return self.repository.with_index(self.index).using(cwd=self.folder, env=places)
 
     def path(self, name: str) -> Path:
-        return self.folder / self.source.to_top(name)
+        return self.folder / self.repository.to_top(name)
+
+    def stamp(self, name: str) -> str:
+        return untracked.stamp(f"{self.folder}/{self.repository.to_top(name)}")
 
     def status(self) -> Status:
-        """Against the index."""
-        status = self.source.status("-uall", "--ignored=matching", git=self.git)
+        """How the files differ from the index."""
+        status = self.repository.status("-uall", "--ignored=matching", git=self.git)
         changed = {path: letters for path, letters in status.changed.items() if letters[1] != "."}
         return status._replace(changed=changed)
 
@@ -41,11 +49,11 @@ class Clone:
         """Returns the resulting tree."""
         # Git refuses to look at a path whose folder has become a link.
         gone = {path for path in paths if not self._is_reachable(path)}
-        gone |= self.source.unversioned.intersection(paths)
+        gone |= self.repository.unversioned.intersection(paths)
         present = [path for path in paths if path not in gone]
         for options, group in ((["--force-remove"], gone), (["--add", "--remove"], present)):
             if group:
-                listing = path_list(map(self.source.to_top, group))
+                listing = path_list(map(self.repository.to_top, group))
                 self.git("update-index", *options, "--replace", "-z", "--stdin", stdin=listing)
         self.forget_bytecode(paths)
         return self.git("write-tree")
@@ -63,22 +71,24 @@ class Clone:
             entries = self.git.paths("ls-files", "--unmerged")
             if not entries:
                 raise
-            return list({self.source.from_top(e.partition("\t")[2]): None for e in entries})
+            return list({self.repository.from_top(e.partition("\t")[2]): None for e in entries})
         return []
 
     def submodules(self) -> Iterator[tuple[str, "Clone", str]]:
-        """The path, clone and commit of each one that the person has, those inside them too."""
+        """The path, clone and commit of each submodule that the person has, at any depth."""
         if not (self.folder / ".gitmodules").exists():
             return
         for entry in self.git.paths("ls-files", "--stage"):
             details, _, path = entry.partition("\t")
-            if details.startswith("160000") and is_top(self.source.top / path):
-                name = self.source.from_top(path)
+            if details.startswith("160000") and is_top(self.repository.top / path):
+                name = self.repository.from_top(path)
                 self.make_folder(self.folder / path)
                 index = self.index.with_name(f"{self.index.name}-{zlib.crc32(os.fsencode(path))}")
-                inner = Clone(Repository(Project(self.source.top / path)), self.path(name), index)
+                inner = Clone(
+                    Repository(Project(self.repository.top / path)), self.path(name), index
+                )
                 commit = details.split()[1]
-                if not inner.source.resolve(commit + "^{commit}"):
+                if not inner.repository.resolve(commit + "^{commit}"):
                     raise Refusal(f"{name} lacks commit {commit[:7]}. Run `git submodule update`.")
                 yield name, inner, commit
                 for below, clone, its_commit in inner.submodules():
@@ -100,12 +110,23 @@ class Clone:
         delete(path)
         return path
 
-    def remove(self, name: str) -> None:
+    def remove(self, *names: str) -> None:
         """With any folder that this leaves empty."""
-        if self._is_reachable(name):
-            delete(self.path(name))
-            with suppress(OSError):
-                os.removedirs(self.path(name).parent)
+        for name in names:
+            if self._is_reachable(name) and os.path.lexists(path := self.path(name)):
+                delete(path)
+                with suppress(OSError):
+                    os.removedirs(path.parent)
+
+    def backdate(self, name: str, content: bytes) -> None:
+        """Spares git from hashing a large file again in each command.
+
+        Git does so while a file is as new as the index. The date follows from the content, so two
+        versions of the same size still differ in it.
+        """
+        path, date = self.path(name), untracked.LONG_AGO + zlib.crc32(content) // 8
+        if path.lstat().st_mtime != date:
+            os.utime(path, (date, date), follow_symlinks=False)
 
     def make_folder(self, folder: Path) -> None:
         if folder != self.folder:
@@ -121,12 +142,14 @@ class Clone:
                 cached.unlink(missing_ok=True)
 
     def _is_reachable(self, name: str) -> bool:
-        parent = str(self.path(name).parent)
-        return os.path.realpath(parent) == parent
+        """Whether no link lies on the way to it."""
+        parts = self.repository.to_top(name).rstrip("/").split("/")
+        folders = accumulate(parts[:-1], os.path.join, initial=str(self.folder))
+        return ".." not in parts and bool(parts[0]) and not any(map(os.path.islink, folders))
 
 
 def delete(path: Path) -> None:
-    """Whatever is there. Go's module cache, for one, leaves folders that are read-only."""
+    """Deletes whatever is there. Go's module cache, for one, leaves folders that are read-only."""
     if path.is_symlink() or not os.path.isdir(path):
         with suppress(FileNotFoundError, NotADirectoryError):
             path.unlink()

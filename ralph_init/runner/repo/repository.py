@@ -5,7 +5,7 @@ Paths are relative to the project, which may be a subfolder: one outside it star
 
 import posixpath
 from collections.abc import Collection, Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from .git import Git, GitError, path_list
 from .ownership import Ownership
 
 Changes = dict[str, str]  # For each path, git's letter: A, M, D or T.
+_REVERSED = {"A": "D", "D": "A"}
 
 
 class Status(NamedTuple):
@@ -29,7 +30,7 @@ class Status(NamedTuple):
 class Repository:
     def __init__(self, project: Project, spec: str = "") -> None:
         self.project, self.spec = project, spec
-        self._last_changes: tuple[str, str, Changes] = ("", "", {})
+        self._diff = lru_cache(maxsize=16)(self._read_diff)  # An attempt asks for some repeatedly.
 
     @cached_property
     def top(self) -> Path:
@@ -185,14 +186,14 @@ class Repository:
         return status._replace(head=head, branch=branch)
 
     def changes(self, old: str, new: str) -> Changes:
-        """Takes the ids of commits or trees."""
-        if old == new:
-            return {}
-        if self._last_changes[:2] != (old, new):
-            fields = self.git.paths("diff-tree", "-r", "--name-status", "--no-renames", old, new)
-            paths = map(self.from_top, fields[1::2])
-            self._last_changes = old, new, dict(zip(paths, fields[::2], strict=True))
-        return dict(self._last_changes[2])
+        """Takes the ids of commits or trees. Answers are cached, so a branch's name will not do."""
+        if old <= new:
+            return {} if old == new else dict(self._diff(old, new))
+        return {path: _REVERSED.get(how, how) for path, how in self._diff(new, old).items()}
+
+    def _read_diff(self, old: str, new: str) -> Changes:
+        fields = self.git.paths("diff-tree", "-r", "--name-status", "--no-renames", old, new)
+        return dict(zip(map(self.from_top, fields[1::2]), fields[::2], strict=True))
 
     def project_changes(self, old: str, new: str) -> Changes:
         """Without the ledger."""

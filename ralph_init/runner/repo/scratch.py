@@ -25,14 +25,14 @@ class Scratch:
     """With `own_objects` it leans on nothing outside the workspace, as a wrapper may need."""
 
     def __init__(self, clone: Clone, *, own_objects: bool) -> None:
-        self.clone, self.source, self.own_objects = clone, clone.source, own_objects
+        self.clone, self.repository, self.own_objects = clone, clone.repository, own_objects
         self.folder = clone.folder / ".git"
         self.refs = ""
         self._packed: set[str] = set()
         self._packs: set[Path] = set()
 
     def read_refs(self) -> None:
-        self.refs = self.source.git("for-each-ref", "--format=%(objectname) %(refname)", *_REFS)
+        self.refs = self.repository.git("for-each-ref", "--format=%(objectname) %(refname)", *_REFS)
 
     def rebuild(self, commit: str, branch: str, *, remotes: bool = False) -> None:
         """HEAD is at `commit`, and the index is a copy of the loop's."""
@@ -54,7 +54,8 @@ class Scratch:
         for name in ("shallow", "info/exclude", "info/attributes"):
             if (self._common / name).is_file():
                 self.write(name, (self._common / name).read_bytes())
-        shutil.copy2(self.clone.index, self.folder / "index")  # Git weighs entries by its age.
+        # The copy keeps its date, from which git tells whether to trust an entry.
+        shutil.copy2(self.clone.index, self.folder / "index")
         if self.own_objects:
             self._pack(commit, afresh=not has_packs)
 
@@ -67,7 +68,7 @@ class Scratch:
 
     @property
     def _common(self) -> Path:
-        return self.source.project.common_dir
+        return self.repository.project.common_dir
 
     def _pack(self, commit: str, *, afresh: bool) -> None:
         if afresh:
@@ -76,7 +77,7 @@ class Scratch:
         tips |= {line.partition(" ")[0] for line in self.refs.splitlines()}
         if new := tips - self._packed:
             self.clone.make_folder(packs := self.folder / "objects" / "pack")
-            git = self.source.git.using(
+            git = self.repository.git.using(
                 env={
                     "GIT_OBJECT_DIRECTORY": str(packs.parent),
                     "GIT_ALTERNATE_OBJECT_DIRECTORIES": str(self._common / "objects"),
@@ -89,7 +90,7 @@ class Scratch:
 
     @cached_property
     def _local_settings(self) -> dict[str, list[str]]:
-        return self.source.read_settings("--local")
+        return self.repository.read_settings("--local")
 
     def _config(self, remotes: bool) -> str:
         settings = {
@@ -99,7 +100,7 @@ class Scratch:
         }
         # These may come from a file that is included only for the checkout's path.
         for key in ("user.name", "user.email", "core.hookspath", "extensions.objectformat"):
-            settings[key] = self.source.settings.get(key, [])[-1:]
+            settings[key] = self.repository.settings.get(key, [])[-1:]
         own = {"core.repositoryformatversion": "1", "core.bare": "false", "gc.auto": "0"}
         off = ("commit.gpgsign", "maintenance.auto", "core.splitindex", "core.fsmonitor")
         settings |= {key: [value] for key, value in (own | dict.fromkeys(off, "false")).items()}

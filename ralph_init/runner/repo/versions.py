@@ -1,6 +1,7 @@
 """The values that flow from a workspace to the branch."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from .ledger import Ledger, in_checkout
@@ -20,8 +21,8 @@ class Version(NamedTuple):
 
     @classmethod
     def at(cls, repository: Repository, commit: str, unversioned: Mapping[str, bytes]) -> "Version":
-        tree = repository.git("rev-parse", commit + "^{tree}")
-        return cls(commit, tree, Ledger.at(repository, commit, unversioned))
+        tree, ledger = _committed(repository, commit, tuple(repository.versioned))
+        return cls(commit, tree, ledger._replace(files={**ledger.files, **unversioned}))
 
     @classmethod
     def in_checkout(cls, repository: Repository, commit: str) -> "Version":
@@ -38,3 +39,10 @@ class Candidate(NamedTuple):
     message: str
     place: int | None = None
     tallies: Tallies | None = None  # Once the checks have passed.
+
+
+@lru_cache(maxsize=1)  # The start of a run asks for the same commit three times.
+def _committed(
+    repository: Repository, commit: str, _versioned: tuple[str, ...]
+) -> tuple[str, Ledger]:
+    return repository.git("rev-parse", commit + "^{tree}"), Ledger.at(repository, commit, {})

@@ -43,9 +43,9 @@ def _own_values(project: Project) -> dict[str, str]:
         return {}
     venv = venv_of(project)
     programs = [str(venv / "bin")] if venv else []
-    for folder in map(Path, os.get_exec_path()):
-        if folder.is_relative_to(checkout):
-            programs.append(str(top / folder.relative_to(checkout)))
+    for folder in map(os.path.normpath, os.get_exec_path()):
+        if f"{folder}/".startswith(f"{checkout}/"):
+            programs.append(f"{top}{folder.removeprefix(str(checkout))}")
     values = {
         "PATH": os.pathsep.join(dict.fromkeys(programs)),
         "PYTHONPATH": str(top / PYTHON_HELPERS),

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 
 from ..repo.git import program
@@ -16,12 +17,13 @@ def command(rules: Mapping[Path, bool], hidden: Hidden) -> list[str]:
     words += ["--unshare-pid", "--die-with-parent", "--cap-drop", "ALL"]
     if os.geteuid() == 0:
         words += [word for name in _ROOT_KEEPS for word in ("--cap-add", f"CAP_{name}")]
-    return [*words, *_mounts(rules), *_covers(hidden), "--"]
+    return [*words, *_mounts(frozenset(rules.items())), *_covers(hidden), "--"]
 
 
-def _mounts(wanted: Mapping[Path, bool]) -> list[str]:
+@lru_cache(maxsize=64)  # Each workspace has the same rules for command after command.
+def _mounts(rules: frozenset[tuple[Path, bool]]) -> list[str]:
     mounted: dict[Path, bool] = {}
-    for path, writable in sorted(wanted.items()):
+    for path, writable in sorted(rules):
         above = next((parent for parent in path.parents if parent in mounted), None)
         if writable == (above is not None and mounted[above]):
             continue

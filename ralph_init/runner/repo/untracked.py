@@ -14,6 +14,7 @@ from . import kinds
 # Virtual environments and build trees go by any name, and hold the checkout's own path.
 _MARKS = ("pyvenv.cfg", "CACHEDIR.TAG", "CMakeCache.txt", "meson-private")
 _FICLONE = 0x40049409
+LONG_AGO = 946_684_800  # The year 2000.
 
 
 class Lister:
@@ -46,20 +47,21 @@ class Lister:
     def locate(self, path: str) -> str:
         return os.path.normpath(f"{self.top}/{self.prefix}{path}")
 
-    def stamp(self, path: str) -> str:
-        """It differs once the file has been written. Empty if there is none."""
-        try:
-            found = os.lstat(self.locate(path))
-        except OSError:
-            return ""
-        return f"{found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}"
-
     def _marked_root(self, folder: str) -> str:
         if folder.strip("./") and folder not in self._marked:
             is_marked = any(os.path.exists(self.locate(f"{folder}/{mark}")) for mark in _MARKS)
             above = self._marked_root(folder.rpartition("/")[0])
             self._marked[folder] = above or f"{folder}/" * is_marked
         return self._marked.get(folder, "")
+
+
+def stamp(path: str) -> str:
+    """It differs once the file has been written. Empty if there is none."""
+    try:
+        found = os.lstat(path.rstrip("/"))
+    except OSError:
+        return ""
+    return f"{found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}"
 
 
 def size_in(stamp: str) -> int:
