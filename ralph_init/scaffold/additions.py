@@ -19,7 +19,6 @@ def additions(
     prettier_folders: list[Path],
     files: Files,
     earlier: Files,
-    hidden: Iterable[str] = (),
 ) -> Iterator[Change]:
     """Lines that `earlier` had are not brought back: the user has taken them out."""
 
@@ -30,10 +29,7 @@ def additions(
     for name in POINTERS:
         if not _is_agents_md(root / name):
             yield from _extend(root, name, new_lines(name))
-    unhiding = [f"!/{name}".encode() for name in hidden]
-    unhiding += [b"/.ralph/*"] * (b"!/.ralph/" in unhiding)  # Another loop's logs stay ignored.
-    unhiding += [] if earlier else _displaced_patterns(root, files)
-    yield from _extend(root, ".gitignore", new_lines(".gitignore") + unhiding, _HEADING)
+    yield from _extend(root, ".gitignore", new_lines(".gitignore"), _HEADING)
     for place in prettier_folders:
         prefix = b"".join(b"/" + _literal(part) for part in root.relative_to(place).parts)
         lines = [prefix + line for line in new_lines(".prettierignore")]
@@ -43,6 +39,14 @@ def additions(
 def attributes(root: Path, files: Files) -> Iterator[Change]:
     """These always come back, since `loop.sh` cannot run with CRLF line ends."""
     return _extend(root, ".gitattributes", _our_lines(".gitattributes", files), _HEADING)
+
+
+def gitignore(root: Path, files: Files, hidden: Iterable[str]) -> bytes:
+    """The template's, with lines that show our `hidden` folders but not another loop's logs."""
+    lines = [f"!/{name}".encode() for name in hidden]
+    lines += [b"/.ralph/*"] * (b"!/.ralph/" in lines) + _displaced_patterns(root, files)
+    heading = [b"", _HEADING] * (bool(lines) and _HEADING not in files[".gitignore"])
+    return files[".gitignore"] + b"".join(line + b"\n" for line in heading + lines)
 
 
 def _displaced_patterns(root: Path, files: Files) -> list[bytes]:

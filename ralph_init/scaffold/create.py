@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from . import changes, record, source
-from .additions import additions, attributes
+from .additions import additions, attributes, gitignore
 from .changes import Change
 from .questions import Answers, complete, is_users, questions
 from .render import render
@@ -31,11 +31,9 @@ def with_defaults(site: Site, given: Mapping[str, object]) -> Answers:
 def plan(site: Site, answers: Answers) -> list[Change]:
     private = site.facts(answers) | {"_origin": source.origin()}
     files = render(answers | private, record.free_answers_file(site.root))
-    added_lines = additions(
-        site.root, site.prettier_folders(answers), files, {}, site.hidden(files)
-    )
+    files = {**files, ".gitignore": gitignore(site.root, files, site.hidden(files))}
     offered = (
-        *added_lines,
+        *additions(site.root, site.prettier_folders(answers), files, {}),
         *attributes(site.root, files),
         *(site.biome.extension() if site.biome else ()),
         *_new_files(site.root, files),

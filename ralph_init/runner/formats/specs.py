@@ -130,7 +130,9 @@ def _walk(folder: str, own: toolkits.Toolkit | None, in_feature: bool) -> Iterat
 def _counts(folder: str, file: str, own: toolkits.Toolkit | None, in_feature: bool) -> bool:
     if own and own.put_away and f"/{own.put_away.partition('?')[0]}" in f"{folder}/":
         return False
-    if own or in_feature:  # Spec Kit's checklists/requirements.md is no spec of Kiro's.
+    if own:
+        return file.lower() in map(os.path.basename, own.specs)
+    if in_feature:  # Spec Kit's checklists/requirements.md is no spec of Kiro's.
         return file.lower() in _FEATURE_SPECS and not folder.endswith(("/checklists", "/contracts"))
     stem, suffix = os.path.splitext(file)
     is_markdown = suffix.lower() in _SUFFIXES and not file.startswith(".")

@@ -100,10 +100,12 @@ class Outline:
         self._opened_at = 0
         self._empty_item = False
         for number, line in enumerate(lines):
-            # A shortcut for the commonest lines.
+            # Shortcuts for the commonest lines: a plain task, and one more line of its text.
             if (state := _COMMON_BOXES.get(line[:6])) and line[6:7].isalnum() and not self._closer:
                 self._empty_item = False
                 self._enter_box(0, 2, Box(number, state, "  ", line[6:]))
+            elif self._paragraph is not None and line[2:3].isalpha() and line.startswith("  "):
+                self._add_text(number)
             else:
                 self._read(number, line.expandtabs(4) if "\t" in line else line)
         self.unclosed = self._opened_at if self._closer and self._closer.pattern != _BLANK else None
@@ -173,8 +175,12 @@ class Outline:
             if first - margin >= 4:
                 return
             self._paragraph = number
-        if containers and (task := containers[-1].task):
+        self._add_text(number)
+
+    def _add_text(self, number: int) -> None:
+        if self._open and (task := self._open[-1].task):
             task.prose.append(number)
+            task.end = number + 1
             if self._paragraph == task.line:
                 task.lead_end = number + 1
         else:

@@ -1,9 +1,11 @@
 """Which specs a piece of text names."""
 
 import re
+from functools import lru_cache
 
 from ..toolkits import HOMES
 
+_WORD = re.compile("[sS][pP][eE][cC]")  # Every mention starts in a word that holds it.
 _HOME = "(?:" + "|".join(map(re.escape, HOMES)) + ")/"
 _NAME = r"[^\s`*<>()\[\]\"|,;:]{1,200}?"
 _QUOTED_NAME = r"(?:(?!specs/)[^\n`*<>\"]){1,200}?"
@@ -17,8 +19,11 @@ _MENTION = re.compile(
 
 
 def named_specs(text: str) -> tuple[str, ...]:
-    lowered = text.lower()
-    if ".md" not in lowered and ".markdown" not in lowered:
-        return ()
+    found = _WORD.search(text)
+    return _named(text[text.rfind(" ", 0, found.start()) + 1 :]) if found else ()
+
+
+@lru_cache(maxsize=2000)  # Many tasks end alike.
+def _named(text: str) -> tuple[str, ...]:
     paths = (path or quoted or f"specs/{name}" for path, quoted, name in _MENTION.findall(text))
     return tuple(dict.fromkeys([path.replace("%20", " ") for path in paths]))

@@ -16,7 +16,7 @@ from . import dependencies, grouping
 from .identity import LABEL, Trace, match
 from .leftovers import first_leftover
 from .markdown import Box, Outline
-from .marks import BLOCKED, SKIPPED, is_unwanted, marked
+from .marks import BLOCKED, DONE, SKIPPED, is_unwanted, marked
 from .mentions import named_specs
 from .model import (
     NO_REASON,
@@ -218,37 +218,38 @@ class Plan(TaskList):
 
     def _task(self, box: Box, number: int) -> Task:
         title, lines = _title(box.text), self._lines
-        label = LABEL.match(title)
-        steps: tuple[Step, ...] = ()
-        answers: tuple[str, ...] = ()
-        done, blocks = box.ticked, self._blocks(box)
-        own, details = lines[box.line : box.end], []
-        if box.steps:
-            steps = tuple([Step(_title(step.text), step.ticked) for step in box.steps])
-            done = done and all(step.done for step in steps)
-        if box.prose:
-            remarks = {*blocks, *[line for line in box.prose if _EXCHANGE.match(lines[line])]}
-            own = [text for line, text in enumerate(own, box.line) if line not in remarks]
-            details = [] if done else [lines[line] for line in box.prose if line not in remarks]
-            answers = answered(self._exchanges(box).values()) if remarks else ()
+        label, ticked = LABEL.match(title), box.state == DONE
+        steps = (
+            tuple([Step(_title(one.text), one.ticked) for one in box.steps]) if box.steps else ()
+        )
+        done = ticked and (not steps or all(step.done for step in steps))
         skipped = not done and (box.state == SKIPPED or self._is_unwanted(box.above))
+        text, details = "\n".join(lines[box.line : box.end]), box.prose
+        answers: tuple[str, ...] = ()
+        if details and (
+            "blocked" in text.lower() or "Question: " in text or "Answer: " in text
+        ):  # A reason or an answer names no spec or task.
+            remarks = {*self._blocks(box), *[n for n in details if _EXCHANGE.match(lines[n])]}
+            text = "\n".join([lines[n] for n in range(box.line, box.end) if n not in remarks])
+            details = [line for line in details if line not in remarks]
+            answers = answered(self._exchanges(box).values())
         is_left = not (done or skipped)
         return Task(
             label["label"] if label else str(number),
             title,
             done,
-            box.ticked,
-            self._reason(box, blocks) if is_left else None,
-            self.feature.specs or named_specs("\n".join(own)) or self._specs_above(box.above),
+            ticked,
+            self._reason(box) if is_left else None,
+            self.feature.specs or named_specs(text) or self._specs_above(box.above),
             steps,
             box.line + 1,
-            dependencies.named(title, details) if is_left else (),
+            dependencies.named(title, [lines[line] for line in details]) if is_left else (),
             skipped,
             answers,
         )
 
-    def _reason(self, box: Box, blocks: dict[int, str]) -> str | None:
-        return next(iter(blocks.values()), NO_REASON if _marked_blocked(box) else None)
+    def _reason(self, box: Box) -> str | None:
+        return next(iter(self._blocks(box).values()), NO_REASON if _marked_blocked(box) else None)
 
     def _is_unwanted(self, above: tuple[int, ...]) -> bool:
         if above not in self._unwanted:
