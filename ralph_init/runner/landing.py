@@ -219,15 +219,15 @@ class Landing:
         """Its ledger, with the backlog in the log and with what the memory learns from both."""
         base, ledger, name = candidate.base, candidate.ledger, candidate.ledger.log_name
         before, after = base.ledger.text(name), ledger.text(name)
-        added, waiting = (
-            progress.keep_history(before, after).added,
-            backlog.read(self.repository.project),
-        )
+        added = progress.keep_history(before, after).added
+        waiting = backlog.read(self.repository.project)
         memory = self.memory.at(workspace.project, ledger.files)
-        ledger = ledger.with_entries(waiting.log, merged=True)
-        added = progress.keep_history(before, ledger.text(name)).added
+        ledger = ledger.with_text(
+            name, progress.with_earlier(after, added.entry_count, waiting.log)
+        )
         workspace.check_out(candidate.tree, ledger)
         task = "" if candidate.place is None else base.ledger.tasks.tasks[candidate.place].title
+        memory.learn(progress.parse(waiting.log))
         memory.drop_patterns({*progress.parse(before).patterns} - {*progress.parse(after).patterns})
         memory.learn(added, candidate.changes, task)
         for cause, title in waiting.rejections:

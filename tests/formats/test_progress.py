@@ -308,4 +308,4 @@ def test_side_logs_are_folded_in_once(tmp_path):
 def test_a_thread_is_named_once_in_the_entry_appended_last(earlier, newline):
     named = entry(3).replace("US-3\n", "US-3\nThread: https://ampcode.com/threads/T-1\n")
     text, expected = ((earlier + last).replace("\n", newline) for last in (entry(3), named))
-    assert progress.with_thread(text, "T-1") == progress.with_thread(expected, "T-1") == expected
+    assert {progress.completed(each, (), "T-1") for each in (text, expected)} == {expected}

@@ -7,7 +7,9 @@ import sys
 
 import pytest
 
+from ralph_init.runner.formats import progress
 from ralph_init.scaffold.create import create
+from tests.loop.harness import PLAN, Loop
 from tests.memory.support import catch_up, counts, entry, store
 from tests.support import git, make_repo, write
 
@@ -76,3 +78,80 @@ def test_the_build_prompt_stays_small_when_everything_is_many_and_long(tmp_path,
     assert "- A webhook can arrive twice\n" in done.stdout
     assert "the progress log or `.ralph/memory/` whole" in done.stdout
     assert git(root, "status", "--porcelain") == ""
+
+
+FALSE = "Widgets are stored in inches"
+FORGET = f"as_person \"{sys.executable} -m ralph_init memory forget 'in inches'\""
+WIDGETS = ("alpha widget", "beta widget", "gamma widget")
+
+
+def logs(*lines):
+    """Shell code that appends an entry in the short form."""
+    return "printf '%s\\n' '## 1' '- Did it' " + shlex.join(lines) + " >>progress.txt"
+
+
+@pytest.mark.parametrize("args", [(), ("--spec", "specs/app.md")])
+def test_what_a_person_forgets_during_a_run_reaches_no_later_prompt(tmp_path, args):
+    log = progress.fresh_log([FALSE]) + entry("0", FALSE, "Widgets are blue")
+    loop = Loop(tmp_path, tasks=WIDGETS, files={"progress.txt": log})
+    loop.agent(f"honest; {logs('- Learnings:', f'  - {FALSE}')}; if first; then {FORGET}; fi")
+    loop.run(*args, expect=0)
+    assert [FALSE in loop.prompt(number) for number in (1, 2, 3)] == [True, False, False]
+    assert [loop.prompt(number).count("Widgets are blue") for number in (1, 2, 3)] == [1, 1, 1]
+    assert FALSE not in loop.committed(".ralph/memory/insights.json") and not loop.dirty
+
+
+def test_an_agent_retires_a_note_only_with_work_that_is_accepted(tmp_path):
+    loop = Loop(tmp_path, tasks=WIDGETS, files={"progress.txt": entry("0", FALSE)})
+    loop.agent(
+        f"""honest; repair_app
+        if first; then break_app; {logs(f"- Forget: {FALSE}")}; fi
+        if [ $NAME = beta ]; then {logs(f"- Forget: {FALSE}")}; fi"""
+    )
+    loop.run(expect=0)
+    assert [loop.prompt(number).count(FALSE) for number in (1, 2, 3, 4)] == [1, 1, 1, 0]
+    assert counts(loop.root).keys().isdisjoint([FALSE])
+
+
+def test_a_pattern_that_an_agent_corrects_is_not_served_again(tmp_path):
+    loop = Loop(tmp_path, tasks=WIDGETS[:2], files={"progress.txt": progress.fresh_log([FALSE])})
+    loop.agent(f"honest; edit s/inches/metres/ progress.txt; {logs()}").run(expect=0)
+    assert "inches" not in loop.prompt(2) and loop.prompt(2).count("in metres") == 1
+    assert progress.parse(loop.read("progress.txt")).entries[0].files == ("alpha.py",)
+
+
+def test_a_rejection_reaches_only_the_next_attempt_at_its_task(tmp_path):
+    loop = Loop(tmp_path, tasks=WIDGETS)
+    loop.agent(
+        "if first; then tick; else honest; fi",
+        review="echo 'Leave that widget task blocked.'; echo 'VERDICT: reject'",
+    )
+    loop.run(expect=0)
+    assert loop.modes == ["build", "review", "build", "build", "build"]
+    assert [loop.prompt(n).count("Leave that widget") for n in (3, 4, 5)] == [1, 0, 0]
+    assert "Leave that widget" in loop.committed(".ralph/memory/insights.json")
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_identical_entries_all_stay_in_their_order(tmp_path, jobs):
+    plan = "- [ ] Add alpha (specs/app.md)\n- [ ] Add beta (specs/other.md)\n"
+    files = {PLAN: plan, "specs/other.md": "# Other\n", "same": entry("x", "Go slow", files="a.py")}
+    loop = Loop(tmp_path, files=files, jobs=jobs)
+    loop.agent("honest; repair_app; cat same >>progress.txt; if first $NAME; then break_app; fi")
+    loop.run(expect=0)
+    found = [each.task_id == "x" for each in progress.parse(loop.read("progress.txt")).entries]
+    assert (found.count(True), counts(loop.root)["Go slow"]) == (4, 4)
+    assert jobs > 1 or found == [True, False, True] * 2
+
+
+def test_a_task_adds_few_lines_to_the_memory(tmp_path):
+    loop = Loop(tmp_path, tasks=WIDGETS)
+    loop.agent(
+        f"""tick; echo "from app import double\ndef $NAME(): return double(1)" >$NAME.py
+        echo "import $NAME\ndef helper(): ..." >tests/test_$NAME.py
+        {logs("- Learnings:")}; echo "  - Mind the $NAME" >>progress.txt"""
+    )
+    loop.run(expect=0)
+    changes = loop.git("show", "--numstat", "--format=", "--", ".ralph/memory").splitlines()
+    assert 0 < sum(int(line.split()[0]) for line in changes) <= 14
+    assert "helper" not in loop.committed(".ralph/memory/entities.json")

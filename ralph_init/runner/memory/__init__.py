@@ -154,9 +154,6 @@ class Memory:
             write_atomic(self.project.root / name, data)
 
 
-RunMemory = Memory
-
-
 @contextmanager
 def editing(project: Project) -> Iterator[Memory]:
     """Saves at the end. It locks the project's folder, so there is no lock file to ignore."""

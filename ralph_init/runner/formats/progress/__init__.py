@@ -16,7 +16,6 @@ from .writing import (
     merge,
     restarted,
     with_earlier,
-    with_thread,
     without_items,
 )
 
@@ -36,7 +35,6 @@ __all__ = [
     "restarted",
     "side_logs",
     "with_earlier",
-    "with_thread",
     "without_items",
     "write",
 ]

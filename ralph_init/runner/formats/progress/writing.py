@@ -8,7 +8,7 @@ from ...files import BOM
 from ...text import one_line
 from .dates import now
 from .entries import RULE, files_line, read_entry, thread_line
-from .log import Log
+from .log import Log, parse
 
 PATTERNS_HEADING = "## Codebase Patterns\n"
 HEADER_LINE = re.compile(r"#.*\bprogress\b.*|started:.*|<!--.*-->", re.IGNORECASE)
@@ -54,14 +54,14 @@ def extend(text: str, added: str) -> str:
     """Adds every entry of the log `added`, and those of its patterns that are new."""
     new = Log(added)
     entries = [tidy(new.part(section)) for section in new.entry_sections]
-    return with_entries(with_patterns(Log(text), new.patterns), entries)
+    return with_entries(with_patterns(parse(text), new.patterns), entries)
 
 
 def with_earlier(text: str, count: int, added: str) -> str:
     """Like `extend`, but the entries go before the last `count` that the loop has added."""
-    start = Log(text).start_of_last(count)
-    if not added or start == len(text):
+    if not (added and count):
         return extend(text, added)
+    start = Log(text).start_of_last(count)
     return append(extend(text[:start], added), text[start:])
 
 
@@ -78,10 +78,6 @@ def completed(text: str, files: Collection[str], thread: str | None = None) -> s
     if thread and thread not in entry.text:
         lines.insert(1, in_style_of(text, thread_line(thread) + "\n"))
     return text[:start] + "".join(lines)
-
-
-def with_thread(text: str, thread: str) -> str:
-    return completed(text, (), thread)
 
 
 def without_items(text: str, items: Iterable[str]) -> str:
