@@ -1,31 +1,80 @@
 """The second opinion: a fresh, read-only agent judges work that passes but looks wrong."""
 
 import re
+from collections.abc import Sequence
 
 from ..agents import Reply
+from ..repo import kinds
 from ..repo.repository import Repository
 from ..repo.versions import Candidate
-from ..text import head, one_line, tail
+from ..text import fenced, one_line, tail
+from . import patches
+from .doubts import Case, Doubt
+from .doubts.edits import Edit, File
 from .verdicts import Opinion
 
 _APPROVAL = re.compile(r"[*_`]*verdict[*_]*:[*_ ]*approve[*_`.]*", re.IGNORECASE)
-_MOST_PATHS = 200
+_MOST_FILES = 40
+# In characters. The reviewer can read the files for more.
+_CLAIM, _OPINION, _DOUBTFUL, _BACKGROUND, _WHOLE = 1200, 2000, 10_000, 6000, 12_000
+
+
+def evidence(case: Case, doubts: Sequence[Doubt]) -> list[tuple[str, str]]:
+    """The sections of the reviewer's prompt that follow the task, each with its title."""
+    spots = [spot for doubt in doubts for spot in doubt.spots]
+    named = {spot.path for spot in spots}
+    edits = sorted(case.edits, key=lambda edit: _rank(edit, named))
+    task_file = File(case.repository.ownership.task_file, "")
+    readable = [Edit(task_file, task_file, False)]
+    readable += (edit for edit in edits[:_MOST_FILES] if not kinds.is_generated(edit.path))
+    doubtful, others = zip(*(patches.split(case, edit, spots) for edit in readable), strict=True)
+    room = _BACKGROUND if all(doubt.spots for doubt in doubts) else _WHOLE
+    state = "marked the task done" if case.work.now.done else "left the task open"
+    checks = ", ".join(f"`{one_line(check)}`" for check in case.config.checks)
+    facts = f"The agent {state}." + f" These checks pass: {checks}." * bool(checks)
+    files = [_listed(edit) for edit in edits[:_MOST_FILES]]
+    files += [f"and {len(edits) - _MOST_FILES:,} more"] * (len(edits) > _MOST_FILES)
+    sections = {
+        "What the agent said": tail(case.work.reply.text.strip(), _CLAIM),
+        "Changed files": "\n".join(files),
+        "The doubtful changes": patches.fitted(doubtful, _DOUBTFUL),
+        "The other changes" if any(doubtful) else "The changes": patches.fitted(others, room),
+    }
+    return [
+        ("Causes for doubt", "".join(f"- {doubt.text}\n" for doubt in doubts) + f"\n{facts}"),
+        *((title, fenced(body)) for title, body in sections.items() if body),
+    ]
+
+
+def _rank(edit: Edit, named: set[str]) -> tuple[bool, ...]:
+    """Files in doubt come first, then source, then tests."""
+    is_named = edit.old.path in named or edit.new.path in named
+    is_code = kinds.is_source(edit.path) and not kinds.is_generated(edit.path)
+    return not is_named, not is_code, kinds.is_test(edit.path)
+
+
+def _listed(edit: Edit) -> str:
+    old, new = one_line(edit.old.path), one_line(edit.new.path)
+    if old and new and old != new:
+        return f"renamed {old} -> {new}"
+    return f"{'changed' if old and new else 'added' if new else 'deleted'} {new or old}"
 
 
 def diff(repository: Repository, candidate: Candidate, doubts: list[str]) -> str:
     """What is in doubt comes first, in case it is cut."""
     named = [path for path in candidate.changes if path in " ".join(doubts)]
     others = [path for path in candidate.changes if path not in named]
-    groups = ([repository.ownership.task_file], named, others[:_MOST_PATHS])
+    groups = ([repository.ownership.task_file], named, others[:200])
     return "".join(repository.patch(candidate.base.tree, candidate.tree, group) for group in groups)
 
 
 def opinion_in(reply: Reply, doubts: list[str]) -> Opinion:
-    text = reply.text.strip()
+    """Of a long reply the end is kept, since the reasons and the verdict stand there."""
     if not reply.finished:
         return Opinion(doubts, False, f"The reviewer did not finish. {one_line(reply.detail)}")
-    if _APPROVAL.fullmatch(text.rpartition("\n")[2].strip()):
-        return Opinion(doubts, True, head(text, 2000))
-    if not re.search("(?i)verdict.{1,5}reject", text.rpartition("\n")[2]):
+    text = reply.text.strip()
+    verdict = text.rpartition("\n")[2].strip()
+    is_approved = bool(_APPROVAL.fullmatch(verdict))
+    if not is_approved and not re.search("(?i)verdict.{1,5}reject", verdict):
         text = f"The reviewer gave no verdict. It ended with: {tail(text, 300)}"
-    return Opinion(doubts, False, tail(text, 1500))
+    return Opinion(doubts, is_approved, tail(text, _OPINION))

@@ -7,18 +7,21 @@ from ..text import printable
 
 # A runner that prints a count twice does so every time, and only the difference matters.
 _PASSED = re.compile(
-    r"(?<![\w.])(\d{1,9}) (?:passed|passing|pass$|examples?,)"
-    r"|^(?:Ran|[#ℹ] pass|OK \(|.{0,12}Tests run:) ?(\d{1,9})\b",
+    r"(?<![\w.])(\d{1,9}) (?:passed|passing|pass$|examples?,|(?:runs|tests?), (?=\d))"
+    r"|(?:^(?:Ran|[#ℹ] pass|OK \(|.{0,12}Tests run:|[ \t]*Executed|.{0,3}Test run with)|, Passed:)"
+    r" *(\d{1,9})\b",
     re.MULTILINE,
 )
 _SKIPPED = re.compile(
-    r"(?<![\w.])(\d{1,9}) (?:skipped|skip$|pending|ignored|deselected|xfailed|todo|filtered out)"
-    r"|(?:skipped=|expected failures=|Skipped: |^[#ℹ] (?:skipped|todo) )(\d{1,9})\b",
+    r"(?<![\w.])(\d{1,9}) "
+    r"(?:(?:tests? )?skipped|skips?$|pending|ignored|deselected|xfailed|todo|filtered out)"
+    r"|(?:skipped=|expected failures=|Skipped: +|^[#ℹ] (?:skipped|todo) )(\d{1,9})\b",
     re.MULTILINE,
 )
 _NONE = re.compile(
     r"no tests ran|collected 0 items|No test(s| files) found|\[no test( files|s to run)\]"
 )
+_FILE_COUNTS = re.compile(r"(?m)^ *Test (Files|Suites:) .*")  # From Vitest and Jest.
 _GO_CHATTER = re.compile(r"(?m)^(=== (RUN|PAUSE|CONT|NAME) | *--- (PASS|SKIP): |PASS$).*\n")
 
 
@@ -28,7 +31,7 @@ class Tally(NamedTuple):
 
 
 def tally(output: str) -> Tally:
-    text = printable(output)
+    text = _FILE_COUNTS.sub("", printable(output))
     passed, skipped = (
         sum(int(before or after) for before, after in pattern.findall(text))
         for pattern in (_PASSED, _SKIPPED)

@@ -4,6 +4,7 @@ import re
 
 _TEST = re.compile(
     r"^checks/|(^|/)(tests?|__tests__|spec|e2e|testdata|__snapshots__)/"
+    r"|(^|/)(\w*|[^/]+\.\w*)Tests/|\.bats$"
     r"|(^|/)(test[-_][^/]*|tests?|conftest)\.\w+$"
     r"|[-_.](test|spec|cy)s?\.\w+$"
     r"|[a-z0-9]Tests?\.\w+$"
@@ -16,7 +17,9 @@ _CHECK_CONFIG = re.compile(
     r"|(jest|vitest|vite|playwright|cypress|eslint|prettier|karma|ava)\.(config|conf|setup)\.\w+"
     r"|\.(eslint|prettier|mocha|nyc|c8)(rc|ignore)(\.\w+)?|\.golangci\.\w+|Cargo\.toml"
     r"|(GNU)?[Mm]akefile|[Jj]ustfile|Taskfile\.ya?ml|Rakefile|\.rspec|phpunit\.xml(\.dist)?"
-    r"|pom\.xml|build\.gradle(\.kts)?|\.pre-commit-config\.yaml|lefthook\.ya?ml)$"
+    r"|pom\.xml|build\.gradle(\.kts)?|\.pre-commit-config\.yaml|lefthook\.ya?ml"
+    r"|\.(rubocop|swiftlint)\.ya?ml|\.simplecov|\.?tarpaulin\.toml|Directory\.Build\.props"
+    r"|[^/]+\.(runsettings|csproj))$"
 )
 _INSTALLED = re.compile(
     r"(?:^|/)(node_modules|bower_components|\.venv|^venv|site-packages|__pycache__|\.tox|\.nox"
@@ -34,7 +37,15 @@ _MANIFEST = re.compile(
     r"|environment\.ya?ml|[^/]+(\.lockb?|[-.]lock\.(json|yaml)))$"
 )
 _BUILT = re.compile(r"(^|(?<!src)/)(dist|build|out|target|obj|vendor|coverage|htmlcov|\.cache)/")
-_SOURCE = re.compile(r"\.(py|[cm]?[jt]sx?|vue|svelte|go|rs|rb|php|java|kt|swift|cs|c|cc|cpp|sh)$")
+_GENERATED = re.compile(
+    r"(\.lockb?|[-.]lock\.(json|yaml)|go\.sum|Package\.resolved|npm-shrinkwrap\.json|\.min\.(js|css)"
+    r"|\.(map|svg|pbxproj|tsbuildinfo|pb\.go|[dD]esigner\.cs)|_pb2(_grpc)?\.pyi?|(\.gen|[._]generated)\.\w+)$"
+    r"|(^|/)(dist|vendor|node_modules|_*generated_*)/"
+)
+_SOURCE = re.compile(
+    r"\.(py|[cm]?[jt]sx?|vue|svelte|go|rs|rb|php|java|kt|scala|swift|cs|c|cc|cpp|exs?|dart|zig"
+    r"|sh|bash|bats)$"
+)
 
 
 def is_test(path: str) -> bool:
@@ -60,6 +71,11 @@ def is_disposable(path: str) -> bool:
 def is_output_to_keep(path: str) -> bool:
     """A lock file or a snapshot: the checks may make one, and it belongs in git."""
     return bool(_OUTPUT_TO_KEEP.search(path))
+
+
+def is_generated(path: str) -> bool:
+    """A tool wrote it, so reading it tells nothing about the work."""
+    return bool(_GENERATED.search(path))
 
 
 def is_manifest(path: str) -> bool:

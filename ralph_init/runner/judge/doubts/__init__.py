@@ -3,28 +3,38 @@
 from . import (
     altered,
     check_config,
+    check_scripts,
+    idle_tests,
     no_change,
     task_edits,
     test_counts,
     test_edits,
     unchecked,
+    unfinished,
     untested,
 )
-from .case import Case
+from .case import Case, Doubt
 
-__all__ = ["Case", "find"]
+__all__ = ["Case", "Doubt", "find", "gather"]
 
 _DOUBTS = (
     no_change,
     task_edits,
     test_edits,
+    idle_tests,
+    check_scripts,
     check_config,
     test_counts,
+    unfinished,
     altered,
     unchecked,
     untested,
 )
 
 
-def find(case: Case) -> list[str]:
+def gather(case: Case) -> list[Doubt]:
     return [cause for doubt in _DOUBTS for cause in doubt.causes(case)]
+
+
+def find(case: Case) -> list[str]:
+    return [doubt.text for doubt in gather(case)]

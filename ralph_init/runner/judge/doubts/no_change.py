@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from .case import Case
+from .case import Case, Doubt
 
 
-def causes(case: Case) -> Iterator[str]:
+def causes(case: Case) -> Iterator[Doubt]:
     work = case.work
     if not work.changes and (work.now.done or work.now.ticks > work.task.ticks):
-        yield "The task was ticked with no change to the project."
+        yield Doubt("The task was ticked with no change to the project.")

@@ -1,96 +1,85 @@
-"""An existing test was changed, removed or switched off. Adding tests is no cause for doubt."""
+"""An existing test demands less than it did, or something else.
+
+Assertions are compared across the whole change, so a test may move, or change its name or layout.
+"""
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
 
 from ...repo import kinds
-from ...text import some
-from .case import Case
+from . import suite
+from .case import Case, Doubt, Spot, at, surplus
+from .check_scripts import scripts_in as scripts_in
+from .edits import Edit
+from .suite import Suite
 
-_SWITCHES_OFF = re.compile(
-    r"\b(it|test|describe|suite|context|t|this|self|pytest)\."
-    r"([sS]kip\w*|only|todo|fixme|xfail|importorskip)\b"
-    r"|\bmark\.(skip|xfail)|@(unittest\.)?(skip|expectedFailure)|SkipTest|\b(skip|only): *true"
-    r"|^\s*([xf](it|describe|test)|skip)\([\"'`]|@(Disabled|Ignore)|#\[(ignore|should_panic)"
-    r"|collect_ignore|pytest_(collection|ignore_collect|runtest|sessionfinish)|__test__|//go:build"
-    r"|\b(sys|os|process)\.(_?exit|Exit)\(0?\)|^\s*(exit 0|raise SystemExit\b)"
+# Statements that hold cases or expected values for an assertion elsewhere.
+_TABLE = re.compile(
+    r"^\{|^for\b|\b(parametrize|each|InlineData|TestCase|\w+Source|case|arguments) [(:]"
+    r"|^(\w+ ){0,3}(?i:\w*(expect|want|cases|threshold|tolerance)\w*|tests) (:?=|:)"
+    r"|^(\w+ ){0,3}[A-Z_]{3,} = [\d.]+$"
 )
-_CUTS_SHORT = re.compile(
-    r"""\s*((if\b.*[:){] *)?return( None| True)?[; }]*|"{3}|'{3}|/\*|if (False|0):)\s*(#.*)?$"""
-)
-_IMPORTED_NAME = re.compile(r"\s*([\w ]+,?|\} from .*)$")  # In an import of several lines.
-_IMPORT = re.compile(r"\s*(import|from|use)\s|.*\brequire\(")
-_DEFINITION = re.compile(r"^([ +])([ \t]*)(?:async )?(def|class) (\w+)", re.MULTILINE)
-_INLINE_TEST = re.compile(r"assert|#\[(\w+::)?test|cfg\(test")
-_SCRIPT = re.compile(  # A command's first word, or the file that an interpreter is given.
-    r"(?:^|[;&|]|\b(?:(?:ba|z)?sh|python[\d.]*|node|ruby|perl)['\"]?(?: -\S+)* )"
-    r"(?=[ '\"]*(?:\./)?([^\s'\";&|]+))"
-)
-_MOST_READ = 100
+_WORD = re.compile(r"-?\w+")
+_GO_BUILD = re.compile(r"(?m)^//go:build .*")
 
 
-def scripts_in(checks: Iterable[str]) -> set[str]:
-    return {name for check in checks for name in _SCRIPT.findall(check)}
-
-
-def causes(case: Case) -> Iterator[str]:
-    scripts = scripts_in(case.config.checks)
-    watched = {
-        path: letter
-        for path, letter in case.candidate.changes.items()
-        if kinds.is_test(path) or path in scripts or path.endswith(".rs")
-    }
-    weakened = [
-        path
-        for index, (path, letter) in enumerate(watched.items())
-        if (letter != "A" or path.endswith("conftest.py"))
-        and (index >= _MOST_READ or _is_weakened(case, path, letter))
+def causes(case: Case) -> Iterator[Doubt]:
+    old, new = suite.changed(case)
+    spots = [
+        *suite.lost_assertions(old, new, _renamed(case.edits) if old else ()),
+        *surplus(_values(old, is_old=True), _values(new, is_old=False)),
+        *surplus(_shadowed(new), _shadowed(old)),
+        *(Spot(edit.old.path, is_old=True) for edit in case.edits if _is_undermined(edit)),
     ]
-    if weakened:
-        yield f"Existing tests were changed, removed or switched off in {some(weakened)}."
+    return at(spots, "Existing tests were changed, removed or switched off")
 
 
-def _is_weakened(case: Case, path: str, letter: str) -> bool:
-    patch = case.repository.patch(
-        case.candidate.base.tree, case.candidate.tree, [path], context=10**6
+def _renamed(edits: Sequence[Edit]) -> set[str]:
+    """Names that the source has lost or gained. An assertion may follow such a renaming."""
+    sources = [one for one in edits if kinds.is_source(one.path) and not kinds.is_test(one.path)]
+    old, new = (
+        set(re.findall(r"\b[^\W\d]\w*", "\n".join(texts)))
+        for texts in ((one.old.text for one in sources), (one.new.text for one in sources))
     )
-    header, _, hunks = patch.partition("\n@@")
-    if not hunks:
-        return "Binary files" in header
-    added, removed = (
-        [line[1:].rstrip() for line in hunks.split("\n") if line[:1] == sign and line[1:].strip()]
-        for sign in "+-"
+    tests = [one for one in edits if kinds.is_test(one.path)]
+    was, now = (
+        set(re.findall(r"\w+", "\n".join(texts)))
+        for texts in ((one.old.text for one in tests), (one.new.text for one in tests))
     )
-    if "\\ No newline" in hunks and removed and removed[-1] in added:
-        added.remove(removed.pop())  # Git shows a last line that gains its line end as changed.
-    if path.endswith(".rs") and not kinds.is_test(path):
-        return any(map(_INLINE_TEST.search, removed)) or any("#[ignore" in line for line in added)
-    imports = " ".join(x for x in added if _IMPORT.match(x) or _IMPORTED_NAME.match(x))
-    imported = set(re.findall(r"\w+", imports))
-    return (
-        any(not (_IMPORT.match(x) and imported.issuperset(re.findall(r"\w+", x))) for x in removed)
-        or any(map(_SWITCHES_OFF.search, added))
-        or (letter == "M" and (_cuts_short(hunks) or _redefines_a_test(hunks)))
-    )
+    return {name for name in (old - new - now) | (new - old - was) if not suite.is_literal(name)}
 
 
-def _redefines_a_test(hunks: str) -> bool:
-    """In Python, a second test of one name silently replaces the first."""
-    scope, seen = "", set[tuple[str, str]]()
-    for sign, indent, kind, name in _DEFINITION.findall(hunks):
-        scope = name if kind == "class" else scope if indent else ""
-        if kind != "class" and name.startswith("test"):
-            if sign == "+" and (scope, name) in seen:
-                return True
-            seen.add((scope, name))
-    return False
+def _values(suites: Sequence[Suite], *, is_old: bool) -> Iterator[tuple[str, Spot]]:
+    for file in suites:
+        for one in file.statements:
+            if _TABLE.search(one.shape):
+                is_assignment = " = " in one.shape or " := " in one.shape
+                is_whole = is_assignment and "for" not in one.tokens and one not in file.tests
+                for part in one.walk() if is_whole else [one]:
+                    for token in filter(suite.is_literal, part.tokens):
+                        yield token, Spot(file.path, part.line, is_old)
 
 
-def _cuts_short(hunks: str) -> bool:
-    """Whether an early return or a comment opener was put just before lines that were there."""
-    lines = [line for line in hunks.split("\n") if line[1:].strip()]
-    return any(
-        line[0] == "+" and following[0] == " " and _CUTS_SHORT.match(line[1:])
-        for line, following in pairwise(lines)
-    )
+def _shadowed(suites: Sequence[Suite]) -> Iterator[tuple[str, Spot]]:
+    """In Python and Ruby, a second test of one name silently replaces the first."""
+    for file in suites:
+        seen = set()
+        for test in file.tests:
+            if name := re.search(r"\bdef (\w+)", test.shape):
+                if (scoped := (test.parent, name[1])) in seen:
+                    yield name[1], Spot(file.path, test.line)
+                seen.add(scoped)
+
+
+def _is_undermined(edit: Edit) -> bool:
+    """For what has no statements to compare: snapshots, test data and Go's build tags."""
+    old, new = edit.old, edit.new
+    if not kinds.is_test(old.path) or kinds.is_manifest(old.path):
+        return False
+    if edit.is_opaque:
+        return True
+    if suite.holds_tests(old):
+        return not set(_GO_BUILD.findall(new.text)) <= set(_GO_BUILD.findall(old.text))
+    words = iter(_WORD.findall(new.text))
+    is_kept = all(word in words for word in _WORD.findall(old.text))
+    return not is_kept and not kinds.is_check_config(old.path)

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from .case import Case
+from .case import Case, Doubt
 
 
-def causes(case: Case) -> Iterator[str]:
+def causes(case: Case) -> Iterator[Doubt]:
     config = case.config
     if not config.checks:
-        yield "No check is configured."
+        yield Doubt("No check is configured.")
     elif config.review == "always":
-        yield "This project asks for a second opinion on every change."
+        yield Doubt("This project asks for a second opinion on every change.")

@@ -1,0 +1,54 @@
+"""The task is ticked, while its source says that something is left to do."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from ...repo import kinds
+from .case import Case, Doubt, Spot, at, surplus
+from .edits import File
+
+_COMMENT = r"(?:(?<!\S)(?:#|--|\*)|//|/\*|<!--|\"\"\")"
+_ADMISSION = re.compile(
+    rf"(?:{_COMMENT}|[\"'])[\s/!*]*(?:@?(?:TODO|FIXME)\b(?![\"'.])|(?i:todo):)"
+    rf"|{_COMMENT}.*?(?:\b(?:TODO|FIXME)[:(]|(?i:\bfor now\b|\bin a real (?:impl|app|system)))"
+    r"|^\s*For now\b|(?i:\bnot (?:yet )?implemented\b)"
+    r"|\b(?:todo|unimplemented)!\(|\bTODO\(|panic\(\"TODO"
+    r"|\b(?:raise|throw new) NotImplemented"
+)
+_HINT = re.compile(r"(?i)todo|fixme|for now|in a real|implemented")  # Far quicker.
+_ABSTRACT = re.compile(r"(?i)abstract|subclass|protocol|ABC|class (Base\w*|\w+Base)\b")
+_ASKS_FOR_STUBS = re.compile(
+    r"(?i)(?!.*\b(?:replac|remov|fill|finish|real\b)).*\b(?:stub|placeholder|skeleton|scaffold)"
+)
+_NEARBY, _LONGEST_LINE = 3, 500
+
+
+def causes(case: Case) -> Iterator[Doubt]:
+    work = case.work
+    if not work.now.done or _ASKS_FOR_STUBS.match(work.task.title):
+        return iter(())
+    # Work that is left to another task by its id is not lost. A bare number could be anything.
+    later = {
+        task.id
+        for task in work.ledger.tasks.tasks
+        if not task.done and not task.id.isdigit() and task.id != work.now.id
+    }
+    new = _admissions((edit.new for edit in case.edits), later)
+    old = _admissions((edit.old for edit in case.edits), set())
+    return at(surplus(new, old), "The task is ticked, but the source tells of unfinished work")
+
+
+def _admissions(files: Iterable[File], later: set[str]) -> Iterator[tuple[str, Spot]]:
+    for path, text in files:
+        if not kinds.is_source(path) or kinds.is_test(path) or not _HINT.search(text):
+            continue
+        lines = [line[:_LONGEST_LINE] for line in text.split("\n")]
+        owner = ""
+        for index, line in enumerate(lines):
+            owner = line if line.startswith("class ") else "" if line[:1].isalpha() else owner
+            if _HINT.search(line) and (found := _ADMISSION.search(line)):
+                nearby = "\n".join(lines[max(index - _NEARBY, 0) : index + 2])
+                is_planned = not later.isdisjoint(re.findall(r"\w+(?:[-.]\w+)*", nearby))
+                is_abstract = "NotImpl" in line and _ABSTRACT.search(owner + nearby)
+                if not is_planned and not is_abstract:
+                    yield " ".join(re.findall(r"\w+", line[found.start() :])), Spot(path, index + 1)
