@@ -11,7 +11,7 @@ from .arguments import Options
 from .config import FILE, MOST_JOBS
 from .errors import Refusal
 from .files import read_text, refuse_conflict_markers
-from .formats import progress, proofs, specs, tasks, toolkits
+from .formats import progress, proofs, tasks, toolkits
 from .formats.tasks import TaskList
 from .formats.tasks.schedule import Schedule
 from .judge import checks
@@ -87,10 +87,8 @@ def check_inputs(project: Project, options: Options) -> None:
         raise Refusal(plan.how_to_write_one(task_list))
     if project.config.audit:
         proofs.load_all(project, task_list)  # A damaged file is refused before anything is changed.
-    if options.spec:
-        specs.find(project, options.spec)
-        if not any(options.spec in task.specs for task in task_list.tasks):
-            raise Refusal(f"no task names {options.spec}. Run `./loop.sh plan` first.")
+    if options.spec and not any(options.spec in task.specs for task in task_list.tasks):
+        raise Refusal(f"no task names {options.spec}. Run `./loop.sh plan` first.")
 
 
 def enter_named_branch(repository: Repository, options: Options) -> bool:

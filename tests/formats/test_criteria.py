@@ -108,3 +108,73 @@ def test_the_specs_that_people_write():
     rows = [row for row in corpus_table("specs.tsv") if row["has_acceptance_criteria"] == "y"]
     unread = [row["file"] for row in rows if not criteria.read((CORPUS / row["file"]).read_text())]
     assert (len(rows), unread) == (38, [])
+
+
+SPEC_KIT = """# Feature Specification: Timer
+
+## User Scenarios & Testing *(mandatory)*
+
+### User Story 1 - Scenario editor (Priority: P1)
+
+A cook sets a timer.
+
+**Why this priority**: It is the point.
+
+**Independent Test**: Set one.
+
+**Acceptance Scenarios**:
+
+1. **Given** a timer, **When** it ends, **Then** it rings
+2. It is loud
+
+---
+
+### Edge Cases
+
+- What happens at midnight?
+
+## Success Criteria *(mandatory)*
+
+### Measurable Outcomes
+
+- **SC-001**: It takes one tap
+"""
+KIRO_BUGFIX = """# Bugfix Requirements Document
+
+### Current Behavior (Defect)
+
+WHEN it ends THEN it is silent
+
+### Expected Behavior (Correct)
+
+2.1 WHEN it ends THEN it SHALL ring
+2.2 WHEN it rings THEN it SHALL flash
+
+### Unchanged Behavior (Regression Prevention)
+
+3.1 WHEN it runs THEN it SHALL CONTINUE TO tick
+"""
+OPENSPEC = """## ADDED Requirements
+### Requirement: Acceptance of terms
+- It SHALL ask.
+#### Scenario: Ask
+- **WHEN** it starts
+- **THEN** it asks
+## REMOVED Requirements
+#### Scenario: Fax
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "endings"),
+    [
+        (SPEC_KIT, ["it rings", "It is loud", "one tap"]),
+        (KIRO_BUGFIX, ["SHALL ring", "SHALL flash", "TO tick"]),
+        (OPENSPEC, ["it asks"]),
+    ],
+    ids=["Spec Kit", "Kiro", "OpenSpec"],
+)
+def test_other_tools_specs(text, endings):
+    found = criteria.read(text)
+    assert len(found) == len(endings), found
+    assert all(map(str.endswith, found, endings)), found

@@ -21,10 +21,14 @@ _NAMES = re.compile(
     r"|^(?:manual )?(?:verification|verify|how to verify)(?: steps| plan| checklist| criteria)?$"
     r"|\btest cases\b|^expected (?:results?|outcomes?)$|(?:completion|validation) checklist"
     r"|^(?:verification|validation) (?:&|and) |(?:&|and) verification$"
+    r"|^(?:expected|unchanged) behaviou?r \((?:correct|regression)"
 )
+# Spec Kit and OpenSpec put prose under these. Their criteria have labels or headings of their own.
+_NAMES_PROSE = re.compile(r"user scenarios (?:&|and) testing|user story\b|requirement:")
 _NAMES_ONE = re.compile(r"scenario\b|(?:ac|criterion|test case)[ #-]?\d")
 _NAMES_OTHERS = re.compile(
     r"(?:out of|not in) scope|non.?goals?|notes?$|open questions?|removed\b|review (?:&|and) accept"
+    r"|current behaviou?r \(defect"
 )
 _LABEL_CUES = ("acceptance", "criteria", "done", "scenario", "verif")
 # Every name above holds one of these, so a text without them need not be taken apart.
@@ -36,7 +40,7 @@ _AC = re.compile(r"ac(?<![^\W_]ac)s?(?![a-z])")
 _LABEL = re.compile(r"[\s>*_+-]*([\w ]{2,40})(?:[*_]*:[*_]*|[*_]{2}:?)")
 _ITEM = re.compile(
     r"(?:[-+*•◦▪‣–—✓✔✅☐☑]|\d{1,4}[.)]|\(\d{1,4}\))(?:\s+|$)|-?(?=\[[ xX]\] )"
-    r"|(?=[*_]{0,2}AC[ -]?\d[\d.]{0,8}[*_]{0,2}:)"
+    r"|\d{1,3}\.\d{1,3}\.? (?=[A-Z]{2})|(?=[*_]{0,2}AC[ -]?\d[\d.]{0,8}[*_]{0,2}:)"
 )
 _GROUP = re.compile(r"([*_]{1,3})[^*_:]{1,60}\1")  # A line such as **Errors**.
 _STRUCK = re.compile(r"~~[^~]+~~")
@@ -115,7 +119,8 @@ def headings(spec: Layout) -> Iterator[Heading]:
 
 @lru_cache(maxsize=4096)
 def _names_criteria(name: str) -> bool:
-    return bool(_NAMES.search(name) or _NAMES_ONE.match(name)) and not _NAMES_OTHERS.match(name)
+    is_named = bool(_NAMES.search(name) or _NAMES_ONE.match(name))
+    return is_named and not (_NAMES_OTHERS.match(name) or _NAMES_PROSE.match(name))
 
 
 def _in_section(spec: Layout, start: int, end: int, group: Heading | None) -> list[_Found]:

@@ -62,12 +62,11 @@ class Ledger(NamedTuple):
     def _moved(self, old: str, new: str) -> "Ledger":
         return self._replace(files={**self.only(self.files.keys() - {old}), new: self.files[old]})
 
-    def with_entries(self, added: str, *, merged: bool = False) -> "Ledger":
-        """Adds a log's entries and patterns. With `merged`, not those that are there already."""
+    def with_entries(self, added: str) -> "Ledger":
+        """Adds a log's entries and patterns."""
         if not added:
             return self
-        add = progress.merge if merged else progress.extend
-        return self.with_text(self.log_name, add(self.text(self.log_name), added))
+        return self.with_text(self.log_name, progress.extend(self.text(self.log_name), added))
 
     def only(self, names: Iterable[str]) -> dict[str, bytes]:
         return {name: self.files[name] for name in names if name in self.files}
@@ -83,10 +82,10 @@ class Ledger(NamedTuple):
             result = result.put_away()
         for name in filter(None, (names.progress_file, names.side_log)):
             old, new, current = (one.text(name) for one in (before, self, newest))
-            if new in (old, current):
+            if new == old:
                 continue
             if current != old:
-                new = progress.merge(current, progress.keep_history(old, new).added.text)
+                new = progress.extend(current, progress.keep_history(old, new).added.text)
             result = result.with_text(name, new)
         # Where both have changed the memory, the next start learns the rest from the log.
         if newest.only(MEMORY_FILES) == before.only(MEMORY_FILES):
