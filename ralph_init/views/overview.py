@@ -15,7 +15,7 @@ from ralph_init.runner.records import history
 from ralph_init.runner.records.history import Event
 from ralph_init.runner.system import lock
 
-from . import runs
+from . import digest
 from .runs import Iteration, Run, Spend
 
 _PACE_TASKS = 10
@@ -52,8 +52,9 @@ class Overview:
         self.task_file = project.relative(project.task_file)
         # The lock is asked twice, so that a loop which starts or ends meanwhile is no crash.
         holder = self.lock_holder()
-        self.runs = runs.read(project, whole=whole_history)
+        self.runs = digest.read(project, whole=whole_history)
         holder = self.lock_holder() or holder
+        self.run_count = sum(run.stands_for for run in self.runs)
         last = self.last = self.runs[-1] if self.runs else None
         is_last = bool(last and holder.startswith(f"pid {last.start.get('pid')},"))
         # A loop holds the lock before its run starts, while it runs the checks, and after its end.
@@ -177,7 +178,7 @@ class Overview:
 
     @cached_property
     def spend(self) -> Spend:
-        return Spend.of(call for run in self.runs for call in run.calls)
+        return Spend.sum(run.spend for run in self.runs)
 
     @cached_property
     def seconds_left(self) -> float | None:

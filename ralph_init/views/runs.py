@@ -1,18 +1,10 @@
 """Folds the history's events into runs and their iterations."""
 
-import mmap
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
-from pathlib import Path
 from typing import NamedTuple
 
-from ralph_init.runner.project import Project
-from ralph_init.runner.records import history
 from ralph_init.runner.records.history import Event
-
-_RECENT_BYTES = 200_000
-_ALWAYS_READ = ("run_started", "run_ended", "call", "planned", "replayed")
 
 
 def short(title: str) -> str:
@@ -44,6 +36,20 @@ class Spend(NamedTuple):
         unreported = len(calls) - len(costs)
         return cls(usd, len(calls), unreported, sum(tokens) if tokens else None, estimated)
 
+    @classmethod
+    def sum(cls, parts: Iterable["Spend"]) -> "Spend":
+        known = (
+            [n for n in field if n is not None] for field in zip(cls.of([]), *parts, strict=True)
+        )
+        usd, calls, unreported, tokens, estimated = known
+        return cls(
+            round(sum(usd), 6) if usd else None,
+            sum(calls),
+            sum(unreported),
+            sum(tokens) if tokens else None,
+            sum(estimated),
+        )
+
     def __str__(self) -> str:
         if self.usd is None:
             return "unknown" if self.calls else "none"
@@ -56,6 +62,7 @@ class Iteration:
     """One attempt at a task or a plan, with the calls that it made."""
 
     def __init__(self, first: Event) -> None:
+        self.start = first
         self.started: float = first["time"]
         self.number: int = first.get("iteration") or 0
         self.mode: str = first.get("mode") or "build"
@@ -66,7 +73,7 @@ class Iteration:
         self.worker: int = first.get("worker") or 1
         self.calls: list[Event] = []
         self.set_aside: list[Event] = []
-        self.waited = 0.0
+        self.waited: float = first.get("waited", 0.0)
         self.end: Event = {}
 
     @property
@@ -111,6 +118,12 @@ class Run:
         self.waits: list[Event] = []
         self.notices: list[str] = []
         self.recovered: list[Event] = []  # Set aside before any iteration, after a crash.
+        # What a digest of the history has left out.
+        self.stands_for, self.earlier_iterations, self.earlier_spend = 1, 0, Spend.of([])
+
+    @property
+    def iteration_count(self) -> int:
+        return self.earlier_iterations + len(self.iterations)
 
     @property
     def has_started(self) -> bool:
@@ -146,7 +159,7 @@ class Run:
 
     @property
     def spend(self) -> Spend:
-        return Spend.of(self.calls)
+        return Spend.sum([self.earlier_spend, Spend.of(self.calls)])
 
     def add(self, event: Event) -> None:
         for iteration in self.in_flight.values() if self.latest["event"] == "waiting" else ():
@@ -173,6 +186,9 @@ class Run:
                 self.waits.append(event)
             case "notice":
                 self.notices.append(event.get("text") or "")
+            case "totals":
+                self.stands_for, self.earlier_iterations = event["runs"], event["iterations"]
+                self.earlier_spend = Spend(*event["spend"])
             case "run_ended":
                 self.end = event
 
@@ -192,28 +208,11 @@ class Run:
         return next((one for one in reversed(self.iterations) if task and one.task == task), None)
 
 
-def read(project: Project, *, whole: bool) -> list[Run]:
-    """Oldest first. Unless `whole`, old runs come without their iterations, which are bulky."""
-    if project.top is None or not (path := project.state_dir / history.FILE).exists():
-        return []
-    return _fold(project.root, path.stat().st_size, 0 if whole else _start_of_recent_runs(path))
-
-
-def _start_of_recent_runs(path: Path) -> int:
-    """Far enough back for the last run that did work, and for the recent pace."""
-    if path.stat().st_size < _RECENT_BYTES:
-        return 0
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as events:
-        work = max(events.rfind(history.mark("attempt_started")) - _RECENT_BYTES, 0)
-        return max(events.rfind(history.mark("run_started"), 0, work), 0)
-
-
-@lru_cache(maxsize=1)
-def _fold(root: Path, _size: int, all_from: int) -> list[Run]:
-    """The history only grows, so a live view need not read it again until its size changes."""
+def fold(events: Iterable[Event]) -> list[Run]:
+    """Oldest first."""
     runs: dict[str, Run] = {}
     by_commit: dict[str, Event] = {}
-    for event in history.read(Project(root), *_ALWAYS_READ, all_from=all_from):
+    for event in events:
         if event["run"] not in runs:
             runs[event["run"]] = Run(event)
         runs[event["run"]].add(event)

@@ -7,7 +7,7 @@ from unicodedata import east_asian_width
 
 import click
 
-from ralph_init.runner.formats import progress, proofs
+from ralph_init.runner.formats import proofs
 from ralph_init.runner.text import count, one_line, printable
 
 from . import needs, wording
@@ -22,6 +22,8 @@ _LABEL = 10
 
 
 def as_json(view: Overview) -> dict[str, Any]:
+    from ralph_init.runner.formats import progress  # Slow to import, and the text needs none.
+
     upcoming = view.ready[0] if view.ready else None
     run = view.last
     return {
@@ -46,13 +48,13 @@ def as_json(view: Overview) -> dict[str, Any]:
         "changed_specs": view.changed_specs,
         "independent_specs": view.independent_specs,
         "needs": [need._asdict() for need in needs.find(view)],
-        "cost": view.spend._asdict() | {"runs": len(view.runs)},
+        "cost": view.spend._asdict() | {"runs": view.run_count},
         "last_run": run
         and {
             "id": run.id,
             "started": run.start["time"],
             "ended": run.end.get("time"),
-            "iterations": len(run.iterations),
+            "iterations": run.iteration_count,
             "cost": run.spend._asdict(),
             **{key: run.start.get(key) for key in ("mode", "spec", "branch", "agent")},
             **{key: run.end.get(key) for key in ("stop", "exit_code", "summary")},
@@ -128,7 +130,7 @@ def _facts(view: Overview) -> Iterator[tuple[str, str]]:
         yield "Next", upcoming.title
     if not run:
         return
-    iterations = count(len(run.iterations), "iteration")
+    iterations = count(run.iteration_count, "iteration")
     if view.active:
         length = wording.span(view.now - run.start["time"])
         yield "Run", f"{wording.describe(run)}, {iterations} in {length} so far"
@@ -145,8 +147,8 @@ def _facts(view: Overview) -> Iterator[tuple[str, str]]:
 
 def _cost(view: Overview) -> str:
     text = str(view.spend)
-    if view.last and view.spend.usd is not None and len(view.runs) > 1:
-        text += f" in all {len(view.runs):,} runs"
+    if view.last and view.spend.usd is not None and view.run_count > 1:
+        text += f" in all {view.run_count:,} runs"
         if view.last.calls:
             text = f"{view.last.spend} in {'this' if view.active else 'that'} run, {text}"
     caveat = wording.cost_caveat(view.spend)

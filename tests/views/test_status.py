@@ -1,5 +1,6 @@
 import json
 import os
+import random
 import subprocess
 import sys
 import time
@@ -265,3 +266,26 @@ def test_waits_do_not_count_as_a_tasks_time(running, tmp_path):
     )
     report = ralph_init(tmp_path, "report", "--format", "markdown").stdout
     assert "| Convert currencies | Done | 1 | 1m 30s |" in report
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_digest_of_the_history_says_what_the_history_does(tmp_path, seed):
+    dice, digest = random.Random(seed), tmp_path / ".git/ralph/history-digest.json"
+    run = histories.night(tmp_path)
+    for step in range(3):
+        for _ in range(130):
+            if dice.random() < 0.02 * seed:
+                run.end()
+                run = Recorder(tmp_path, counts(5, 3), ago=dice.randrange(10**6))
+            cost = dice.choice([None, 0.25, 2])
+            run.attempt(f"Part {step}", "rejected", cost=cost, reason="x" * 5000)
+        run.begin("Left in flight")
+        status(tmp_path)
+        run.add("notice", text=f"After {step}")
+        with_digest = status(tmp_path, "--json")
+        saved = digest.rename(digest.with_suffix(".saved"))
+        assert with_digest == status(tmp_path, "--json")
+        saved.replace(digest)
+    (tmp_path / ".git/ralph/history.jsonl").unlink()
+    histories.Recorder(tmp_path, counts(5, 3)).attempt("Anew", "done", cost=3)
+    assert status(tmp_path, "--json")["cost"]["usd"] == 3

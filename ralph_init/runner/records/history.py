@@ -24,8 +24,8 @@ run_ended        stop, exit_code, summary, next (a command), tasks, tip (its las
 """
 
 import json
-import math
 import re
+import sys
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -37,6 +37,7 @@ from ..secrecy.masking import mask_json
 VERSION = 1
 FILE = "history.jsonl"
 Event = dict[str, Any]
+_ALL = range(sys.maxsize)
 
 
 class History:
@@ -54,22 +55,22 @@ class History:
         return record
 
 
-def mark(kind: str) -> bytes:
+def _mark(kind: str) -> bytes:
     """What a line of this kind holds. Text inside an event cannot, as its quotes are escaped."""
     return f'"event": "{kind}"'.encode()
 
 
-def read(
-    project: Project, *kinds: str, name: str = FILE, all_from: float = math.inf
-) -> Iterator[Event]:
-    """The events of the given kinds, and all from a byte on. A line torn by a crash is skipped."""
+def read(project: Project, *kinds: str, name: str = FILE, span: range = _ALL) -> Iterator[Event]:
+    """The events of the given kinds, or all, in a span of bytes. A torn line is skipped."""
     if project.top is None or not (path := project.state_dir / name).exists():
         return
-    wanted, end = re.compile(b"|".join(map(mark, kinds))), 0
+    wanted = re.compile(b"|".join(map(_mark, kinds)))
     with path.open("rb", buffering=1 << 20) as file:
+        end = file.seek(span.start)
         for line in file:
-            end += len(line)
-            if end <= all_from and not wanted.search(line, 0, 120):
+            if (end := end + len(line)) > span.stop:
+                return
+            if not wanted.search(line, 0, 120):
                 continue
             try:
                 event = json.loads(line.decode())
