@@ -15,7 +15,7 @@ from .records.attempts import Tried
 from .repo import messages, provisioning
 from .repo.versions import Candidate, Version
 from .repo.workspace import Workspace
-from .text import one_line, some, tail
+from .text import one_line, some
 from .work import Work
 
 Ask = Callable[[str, Prompt], Reply]  # Takes the mode and the prompt.
@@ -54,14 +54,13 @@ def judge(
     )
     if not isinstance(verdict, Accepted):
         return verdict
-    candidate = verdict.candidate
-    if not (causes := doubts.find(doubts.Case(repository, work, candidate, verdict.results))):
+    case = doubts.Case(repository, work, verdict.candidate, verdict.results)
+    if not (found := doubts.gather(case)):
         return verdict
-    for cause in causes:
+    for cause in (causes := [doubt.text for doubt in found]):
         console.warn(f"Second opinion: {cause}")
-    diff = review.diff(repository, candidate, causes)
-    workspace.expose(candidate.base.commit)
-    reply = ask("review", brief.review(work.task, causes, tail(work.reply.text, 1500), diff))
+    workspace.expose(verdict.candidate.base.commit)
+    reply = ask("review", brief.review(work.task, review.evidence(case, found)))
     if (opinion := review.opinion_in(reply, causes)).approved:
         console.good("the second opinion approves")
         return verdict._replace(opinion=opinion)

@@ -19,7 +19,7 @@ from .repo import dependencies
 from .text import fenced, head, one_line, some
 
 # In characters.
-TASK, PATTERNS, RECENT, MEMORY, FAILURE, DIFF = 3000, 1200, 1200, 1200, 2600, 60_000
+TASK, PATTERNS, RECENT, MEMORY, FAILURE = 3000, 1200, 1200, 1200, 2600
 CRITERION, SPEC_DIFFS, ANSWERS, CONCERNS = 1500, 20_000, 2500, 1000
 NOT_ACCEPTED = "Not accepted: "  # How the loop's own entry on a failed attempt begins.
 
@@ -179,22 +179,11 @@ class Brief(NamedTuple):
             sections.append("\n\n".join(parts))
         return Prompt(_PROOF_REVIEW, [*sections, f"## Your verdict\n\n{_VERDICT}"])
 
-    def review(self, task: Task, doubts: Sequence[str], claim: str, diff: str) -> Prompt:
+    def review(self, task: Task, evidence: Iterable[tuple[str, str]]) -> Prompt:
+        # The verdict is asked for last, so that an agent that echoes its prompt never ends on one.
         described = self._describe(task)
-        if len(diff) > DIFF:
-            diff = (
-                head(diff, DIFF) + "\n[The diff is cut here. Read the changed files for the rest.]"
-            )
-        return self._prompt(
-            "review",
-            ("The task", described),
-            ("Causes for doubt", "\n".join(f"- {doubt}" for doubt in doubts)),
-            ("", self.memory.context(f"{task.title}\n{described}", budget=MEMORY)),
-            ("What the agent said", claim and fenced(claim)),
-            ("The diff", fenced(diff or "(nothing changed)")),
-            # Last, so that an agent that only echoes its prompt never ends on a verdict.
-            ("Your verdict", _VERDICT),
-        )
+        sections = ("The task", f"{described}\n{self._reading}".strip()), *evidence
+        return self._prompt("review", *sections, ("Your verdict", _VERDICT))
 
     @property
     def _reading(self) -> str:

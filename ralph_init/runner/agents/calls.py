@@ -125,7 +125,7 @@ class Caller:
 
         def account(reply: Reply) -> Reply:
             tokens = (reply.tokens_in or 0) + (reply.tokens_out or 0)
-            for spending in (limits.spent, self.journal.spent_on[page.task]):
+            for spending in (limits.spent, self.journal.spent_on[page.task or page.title]):
                 spending.add(reply.cost, tokens, estimated=reply.estimated)
             self.journal.history.add(
                 "call",

@@ -124,7 +124,7 @@ class Journal:
             said=tail(said.strip(), 3000),
             tasks=task_list.counts(),
         )
-        spent = self.spent_on[page.task]
+        spent = self.spent_on[page.task or page.title]
         cost = duration(seconds) + (f"; so far {spent}" if spent.is_known else "")
         if result == "blocked":
             console.bad(f"blocked: {reason}")
