@@ -48,7 +48,8 @@ def block(
     attempts, task_list = landing.parking.attempts, tip.ledger.tasks
     task, key = task_list.tasks[place], attempts.key(task_list, place)
     tried, ref = attempts[key], attempts[key].parked
-    reason = str(Block(question or tried.reason or tried.failure, not question, ref))
+    why = (question or tried.reason or tried.failure).partition("\n")[0]
+    reason = str(Block(why, not question, ref))
     text = with_new_tasks.with_blocked(with_new_tasks.follow(task_list)[place] or task, reason)
     landing.parking.tell(ref)
     attempts[key] = Tried(
@@ -56,7 +57,7 @@ def block(
     )
     message = messages.message(f"Block: {task.title}", "record", f"Blocked: {reason}", task.title)
     commit = landing.record(workspace, tip, tip.ledger.with_tasks(text), message)
-    landing.journal.blocked(task, tried.attempts, reason, landing.branch.tip.ledger.tasks, commit)
+    landing.journal.blocked(task, tried.attempts, why, landing.branch.tip.ledger.tasks, commit)
 
 
 def take_answers(landing: Landing, workspace: Workspace) -> None:
@@ -94,7 +95,8 @@ def adopt_plan(
         subject = f"Audit {page.specs[0]}: {count(_left(after) - _left(before), 'new task')}"
     ledger, message = tip.ledger.with_tasks(after.text), messages.message(subject, "plan")
     commit = landing.record(workspace, tip, ledger, message, _files(standings))
-    journal.end(page, "audited" if page.specs else "planned", subject, after, commit=commit)
+    result = "audited" if page.specs else "planned"
+    journal.end(page, result, subject, landing.branch.tip.ledger.tasks, commit=commit)
 
 
 def adopt_audit(
@@ -107,7 +109,7 @@ def adopt_audit(
 ) -> None:
     """Of a spec without criteria, which is settled by an audit that adds no task."""
     if isinstance(verdict, plan.Refused):
-        landing.journal.end(page, "rejected", verdict.problem, tip.ledger.tasks)
+        landing.journal.end(page, "rejected", verdict.problem, landing.branch.tip.ledger.tasks)
         return
     is_met = _left(verdict.task_list) <= _left(tip.ledger.tasks)
     settled = [standing._replace(audited=standing.digest)] if is_met else []
@@ -136,7 +138,7 @@ def adopt_findings(
         page,
         "rejected" if findings.problem else "audited",
         findings.problem or proofs.tally([standing]),
-        task_list,
+        landing.branch.tip.ledger.tasks,
         commit=commit,
         review=findings.opinion and findings.opinion._asdict(),
         said=findings.said,

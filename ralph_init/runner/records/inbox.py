@@ -65,7 +65,7 @@ class Block(NamedTuple):
         return cls(why.removesuffix(_FAILED), why.endswith(_FAILED), parked[1] if parked else "")
 
     def __str__(self) -> str:
-        why = one_line(self.why.partition("\n")[0], 400)
+        why = one_line(self.why, 400)
         return why + _FAILED * self.has_failed + f" (work: {self.parked})" * bool(self.parked)
 
 

@@ -35,7 +35,7 @@ def excerpt(output: str, budget: int) -> str:
     ]
     from_the_end = range(len(lines) - 1, -1, -1)
     kept, room = set[int](), budget
-    for number in chain(around[0], from_the_end[:3], *around[1:], from_the_end):
+    for number in chain(around[0], from_the_end[:3], *around[1:], from_the_end[:12]):
         if number not in kept and 0 <= number < len(lines):
             if (room := room - len(lines[number]) - 3) < 0:
                 break
