@@ -186,5 +186,4 @@ skills_folder:
 runner:
   type: json
   when: false
-  default: >-
-    {% filter default('{}', true) %}{% include 'ralph_init/scaffold/runner.jinja' ignore missing %}{% endfilter %}
+  default: "{% include 'ralph_init/scaffold/runner.jinja' %}"

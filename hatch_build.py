@@ -1,4 +1,4 @@
-"""Puts the template into the wheel, with the commit that it was built from."""
+"""Puts the template into the wheel, with the repository and commit that it was built from."""
 
 import json
 import runpy
@@ -22,7 +22,6 @@ class TemplateHook(BuildHookInterface):
             included[str(stamp)] = stamp.name
             return
         included[str(stamp)] = f"ralph_init/packaged/{stamp.name}"
-        # `rglob` does not enter the link to the runner, which the package holds already.
         template = [path for path in (root / "template").rglob("*") if path.is_file()]
         for path in (root / "copier.yml", root / "pyproject.toml", *template):
             included[str(path)] = f"ralph_init/packaged/{path.relative_to(root).as_posix()}"

@@ -13,13 +13,7 @@ from .changes import Change
 from .detect import Folder
 
 # These tools enter hidden folders, or get files from a hook, and read no settings inside .ralph/.
-MARKS = b"""\
-# fmt: off
-# flake8: noqa
-# isort: skip_file
-# mypy: ignore-errors
-# pylint: skip-file
-"""
+MARKS = Path(__file__).with_name("marks.txt").read_bytes()
 BIOME_SKIP = ".ralph/biome-skip.json"
 _SETTINGS = (
     *("package.json", "pyproject.toml", "setup.cfg", "tox.ini", "*requirements*.txt"),

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from .revision import read_revision
+from .revision import copier_address, read_revision
 
 PACKAGE = Path(__file__).resolve().parent.parent
 _PACKAGED = PACKAGE / "packaged"
@@ -35,21 +35,18 @@ def read_folder(folder: Path) -> Files:
 
 def origin() -> dict[str, object]:
     """What the answers file records: `_src_path` and `_commit` serve plain `copier update`."""
-    is_checkout = ROOT != _PACKAGED
     if not (revision := read_revision(ROOT)):
         return {}
-    recorded: dict[str, object] = {"_commit": revision["commit"], "_revision": revision["order"]}
-    if repository := str(ROOT) if is_checkout else _installed_from():
-        recorded["_src_path"] = repository
-    return recorded
+    repository = (_installed_from() or revision["repository"]) if ROOT == _PACKAGED else str(ROOT)
+    return {"_commit": revision["commit"], "_revision": revision["order"], "_src_path": repository}
 
 
-def _installed_from() -> str | None:
-    """The repository that the installer noted (PEP 610). A wheel has none."""
+def _installed_from() -> str:
+    """The repository that the installer noted (PEP 610). For a wheel, it notes none."""
     noted = json.loads(metadata.distribution("ralph-init").read_text("direct_url.json") or "{}")
     if "vcs_info" in noted:
-        return f"git+{noted['url']}"
+        return copier_address(noted["url"], ROOT)
     if "dir_info" in noted:
         folder = Path(unquote(urlsplit(noted["url"]).path))
-        return str(folder) if (folder / ".git").exists() else None
-    return None
+        return str(folder) if (folder / ".git").exists() else ""
+    return ""

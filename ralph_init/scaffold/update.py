@@ -150,8 +150,8 @@ class Update:
         if not (self.origin and isinstance(recorded, str)):
             return self.origin
         is_same_commit = str(self.origin["_commit"]).startswith(str(self.stored.get("_commit")))
-        offered = str(self.origin.get("_src_path", ""))
-        keeps = is_same_commit or not offered or (":" in recorded and ":" not in offered)
+        offered = str(self.origin["_src_path"])
+        keeps = is_same_commit or (_is_remote(recorded) and not _is_remote(offered))
         return self.origin | {"_src_path": recorded if keeps else offered}
 
     def _replaced(self, files: Files, merged: Files) -> Iterator[Change]:
@@ -207,3 +207,7 @@ class Update:
                 "Commit or stash it, then run the command again."
             )
         return planned
+
+
+def _is_remote(address: str) -> bool:
+    return ":" in address and "file://" not in address

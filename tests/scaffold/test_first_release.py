@@ -8,10 +8,12 @@ import sys
 
 import pytest
 
+from ralph_init.scaffold.linters import MARKS
+from ralph_init.scaffold.source import read_folder
 from tests.installs import commit_all, snapshot
 from tests.loop.harness import wait_for
 from tests.scaffold.helpers import copier, refused, run
-from tests.support import ROOT, git, ralph_init, write
+from tests.support import ROOT, git, make_repo, ralph_init, write
 
 FIRST_RELEASE = "76a10c7"
 PLAN = "IMPLEMENTATION_PLAN.md"
@@ -27,13 +29,17 @@ if [ $RALPH_TASK = Two ] && [ ! -e ../mend ]; then touch broken; else rm -f brok
 
 @pytest.fixture
 def project(tmp_path):
+    return made_by_first_release(tmp_path, "test ! -e broken")
+
+
+def made_by_first_release(folder, *checks):
     if run(ROOT, "git", "cat-file", "-e", FIRST_RELEASE).returncode:
         pytest.skip("this clone lacks the first release")
-    source, project = tmp_path / "source", tmp_path / "project"
-    git(tmp_path, "clone", "-q", ROOT, source)
+    source, project = folder / "source", folder / "project"
+    git(folder, "clone", "-q", ROOT, source)
     git(source, "reset", "-q", "--hard", FIRST_RELEASE)
-    write(tmp_path, {"agent.sh": AGENT})
-    options = ["--minimal", "--check", "test ! -e broken", "--agent-command", "sh ../agent.sh"]
+    write(folder, {"agent.sh": AGENT})
+    options = ["--minimal", "--agent-command=sh ../agent.sh", *(f"--check={one}" for one in checks)]
     made = run(source, sys.executable, "-m", "ralph_init", "new", project, "--defaults", *options)
     assert made.returncode == 0, made.stderr
     write(project, {PLAN: "- [ ] One\n- [ ] Two\n"})
@@ -73,6 +79,29 @@ def test_history_memory_notes_attempts_and_parked_work_go_on(project, tmp_path, 
     assert (project / "Two.txt").read_text() == "work\n" * 3
     status = json.loads(ralph_init(project, "status", "--json").stdout)
     assert (status["cost"]["calls"], status["state"]) == (4, "finished")
+
+
+def test_after_plain_copier_the_projects_linters_still_skip_the_runner(tmp_path):
+    linters = ("black --check -l 60 .", "flake8", "isort --check --sl .", "ruff check .", "mypy .")
+    checks = [f"{sys.executable} -m {linter}" for linter in linters]
+    make_repo(tmp_path / "project", {"test_app.py": "VALUE = 1\n", ".gitignore": ".*_cache/\n"})
+    project = made_by_first_release(tmp_path, *checks)
+    commit_all(project, "Plan")
+    release_this_version(tmp_path)
+    updated = copier(project, "update", "--defaults")
+    assert updated.returncode == 0, updated.stdout + updated.stderr
+    assert not git(project, "ls-files", "--unmerged")
+    assert read_folder(project / ".ralph/runner") == {
+        name: MARKS * name.endswith(".py") + content
+        for name, content in read_folder(ROOT / "ralph_init/runner").items()
+    }
+    commit_all(project, "Update")
+    (tmp_path / "mend").touch()
+    done = run(project, "./loop.sh", "1")  # It lands the task only if the linters pass.
+    assert (project / "One.txt").exists(), done.stdout + done.stderr
+
+    assert copier(project, "update", "--defaults").returncode == 0
+    assert git(project, "status", "--porcelain") == ""
 
 
 def test_an_attempt_in_flight_must_be_settled_first(project, tmp_path):

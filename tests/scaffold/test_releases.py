@@ -1,9 +1,11 @@
 """Install one version, edit the project, release a second version, update."""
 
+import json
 import shutil
 
 import pytest
 
+from ralph_init.scaffold.linters import MARKS
 from ralph_init.scaffold.source import version
 from tests.installs import build_wheel, commit_all, install, snapshot
 from tests.scaffold.helpers import TOPIC, contents, copier, refused, replace, run, state
@@ -101,10 +103,10 @@ def test_each_kind_of_install_upgrades(tmp_path, source, kind, number):
     succeeded(run(tmp_path, first, "new", "app", "--defaults", *flags))
     edit(tmp_path / "app")
 
-    if kind != "wheel":
-        git(tmp_path, "clone", "-q", "app", "plain")
-        succeeded(copier(tmp_path / "plain", "update", "--defaults"))
-        assert_upgraded(tmp_path / "plain")
+    git(tmp_path, "clone", "-q", "app", "plain")
+    succeeded(copier(tmp_path / "plain", "update", "--defaults"))
+    assert_upgraded(tmp_path / "plain")
+    assert (tmp_path / "plain/.ralph/runner/added.py").read_bytes() == MARKS + b"NEW = 2\n"
 
     second = installed(kind, source, tmp_path / "second")
     shutil.rmtree(source)
@@ -146,6 +148,25 @@ def test_plain_copier_moves_the_workflow_to_the_new_commit(tmp_path, source):
     assert f"'git+{url}@{git(source, 'rev-parse', 'HEAD')}'" in workflow
     assert "<<<<<<<" not in workflow
     assert not (tmp_path / "app/.ralph/ralph-init.zip").exists()
+
+
+def test_a_wheel_names_its_origin_without_credentials(tmp_path, source):
+    url, clone = "https://example.invalid/tools/ralph-init", tmp_path / "clone"
+    git(tmp_path, "clone", "-q", source, clone)
+    git(clone, "remote", "set-url", "origin", url.replace("//", "//builder:quince-42@"))
+    first = installed("wheel", clone, tmp_path / "first")
+    shutil.rmtree(clone)
+    succeeded(run(tmp_path, first, "new", "app", "--defaults", "--agent=claude", "--topic", TOPIC))
+    [stamp] = (tmp_path / "first/venv").rglob("revision.json")
+    assert json.loads(stamp.read_text())["repository"] == f"git+{url}"
+
+    edit(project := tmp_path / "app")
+    release(source, "99.0")
+    git(tmp_path, "config", "--global", f"url.{source.as_uri()}.insteadOf", url)
+    succeeded(copier(project, "update", "--defaults"))
+    assert_upgraded(project)
+    assert (project / ".ralph/runner/added.py").read_text() == "NEW = 2\n"
+    refused(run(project, first, "update", "--defaults"), "downgrade")
 
 
 def test_a_plain_copy_upgrades_either_way(tmp_path, source):
