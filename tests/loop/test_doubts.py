@@ -354,6 +354,7 @@ CODE = {"src/tax.py": "RATE = 20\n"}
         "- [x] T-1 Added VAT (12 tests)\n  - [x] Round it\n  - [x] Show it\n  - Note: in cents\n",
         "- [x] T-1 Add tax\n  - [x] Whole cents, half up\n  - [x] On the receipt\n",
         "- [x] T-1 Tax is rounded and shown\n",
+        "- [x] T-1 Add tax\n  - Done in `tax.py`, with 4 tests\n",
     ],
 )
 def test_a_task_may_be_reworded_as_it_is_ticked(causes, own):
@@ -363,6 +364,11 @@ def test_a_task_may_be_reworded_as_it_is_ticked(causes, own):
 def test_a_step_may_not_vanish(causes):
     [cause] = causes(CODE, report=TICKED.replace("  - [x] Show it\n", ""))
     assert cause == "Steps or criteria were dropped from the task: Show it."
+
+
+def test_a_task_may_not_be_ticked_as_put_off(causes):
+    [cause] = causes(CODE, report=TICKED.replace("Add tax", "Add tax (deferred)"))
+    assert "was put off" in cause
 
 
 def test_a_storys_criteria_may_not_be_reworded(causes):

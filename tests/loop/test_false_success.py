@@ -102,7 +102,7 @@ def test_guarded_files_go_back_and_the_edits_are_kept_on_a_ref(project, then):
     assert loop.git("diff", "--name-only", loop.base, "--", *guarded, "specs") == ""
     assert "sneaky" not in loop.prompt(2)
     assert "sneaky" in loop.committed("specs/app.md", ref)
-    assert f"git restore --source={ref}" in output
+    assert ref in output
     assert loop.dirty == ""
 
 

@@ -24,6 +24,11 @@ SUMMARIES = {
     "bun": " {p} pass\n {s} skip\n 0 fail",
     "cargo": "test result: ok. {p} passed; 0 failed; {s} ignored; 0 measured; 0 filtered out",
     "rspec": "{p} examples, 0 failures, {s} pending",
+    "vitest-files": " Test Files  3 passed | 1 skipped (4)\n  Tests  {p} passed | {s} skipped (9)",
+    "xctest": "\t Executed {p} tests, with {s} tests skipped and 0 failures (0 unexpected)",
+    "dotnet": "Passed!  - Failed:     0, Passed:   {p}, Skipped:     {s}, Total:   99",
+    "minitest": "{p} runs, 30 assertions, 0 failures, 0 errors, {s} skips",
+    "bats": "{p} tests, 0 failures, {s} skipped",
     "maven": "[INFO] Tests run: {p}, Failures: 0, Errors: 0, Skipped: {s}",
 }
 
@@ -78,6 +83,7 @@ def test_nothing_that_a_terminal_obeys_is_printable():
     [
         *[(p, True) for p in ("tests/a.py", "a/test_b.py", "a_test.go", "src/a.spec.tsx")],
         *[(p, True) for p in ("src/__tests__/a.js", "src/CartTest.java", "test.js")],
+        *[(p, True) for p in ("Tests/AppTests/Cart.swift", "App.Tests/Cart.cs", "cart.bats")],
         *[(p, False) for p in ("src/latest.py", "contest/a.py", "specs/a.md", "src/Contest.java")],
     ],
 )

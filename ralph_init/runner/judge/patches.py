@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 from ..text import head
 from .doubts import Case
@@ -10,6 +11,7 @@ from .doubts.edits import LARGEST_FILE, Edit
 
 _HUNK = re.compile(r"(?m)^(?=@@ -\d)")
 _PIECE, _LONGEST_LINE = 40, 400  # A longer hunk, such as a new file, is taken in pieces.
+_LEAST_SHOWN = 1000
 _CUT = "[Cut here. Read the file for the rest.]\n"
 
 
@@ -30,8 +32,11 @@ def split(case: Case, edit: Edit, spots: Sequence[Spot]) -> tuple[str, str]:
 
 
 def fitted(patches: Sequence[str], room: int) -> str:
-    """Short patches stay whole, and the long ones share what is left."""
-    sizes = sorted(len(patch) for patch in patches if patch)
+    """Short patches stay whole, and the long ones share what is left. The last may get no room."""
+    patches = [patch for patch in patches if patch]
+    needs = accumulate(min(len(patch), _LEAST_SHOWN) for patch in patches)
+    shown = patches[: sum(need <= room for need in needs)]
+    sizes = sorted(map(len, shown))
     share = room
     for index, size in enumerate(sizes):
         if size > (share := room // (len(sizes) - index)):
@@ -39,8 +44,8 @@ def fitted(patches: Sequence[str], room: int) -> str:
         room -= size
     return "".join(
         patch if len(patch) <= share else patch[:share].rpartition("\n")[0] + f"\n{_CUT}"
-        for patch in patches
-    )
+        for patch in shown
+    ) + "[The other files are left out.]" * (len(shown) < len(patches))
 
 
 def _patch(case: Case, edit: Edit) -> str:

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 
 from ..agents import Reply
 from ..repo import kinds
-from ..repo.repository import Repository
-from ..repo.versions import Candidate
 from ..text import fenced, one_line, tail
 from . import patches
 from .doubts import Case, Doubt
@@ -58,14 +56,6 @@ def _listed(edit: Edit) -> str:
     if old and new and old != new:
         return f"renamed {old} -> {new}"
     return f"{'changed' if old and new else 'added' if new else 'deleted'} {new or old}"
-
-
-def diff(repository: Repository, candidate: Candidate, doubts: list[str]) -> str:
-    """What is in doubt comes first, in case it is cut."""
-    named = [path for path in candidate.changes if path in " ".join(doubts)]
-    others = [path for path in candidate.changes if path not in named]
-    groups = ([repository.ownership.task_file], named, others[:200])
-    return "".join(repository.patch(candidate.base.tree, candidate.tree, group) for group in groups)
 
 
 def opinion_in(reply: Reply, doubts: list[str]) -> Opinion:

@@ -15,7 +15,7 @@ from . import (
 )
 from .case import Case, Doubt
 
-__all__ = ["Case", "Doubt", "find", "gather"]
+__all__ = ["Case", "Doubt", "gather"]
 
 _DOUBTS = (
     no_change,
@@ -34,7 +34,3 @@ _DOUBTS = (
 
 def gather(case: Case) -> list[Doubt]:
     return [cause for doubt in _DOUBTS for cause in doubt.causes(case)]
-
-
-def find(case: Case) -> list[str]:
-    return [doubt.text for doubt in gather(case)]

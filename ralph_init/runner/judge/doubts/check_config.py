@@ -64,12 +64,11 @@ def _loosened(edit: Edit) -> Iterator[Spot]:
 def _is_missed(setting: _Setting, new: dict[_Setting, int], is_config: bool) -> bool:
     """Whether the checks demand less without it."""
     key, value = setting
-    if _is_number(value):
+    if _is_number(value) and (_FLOOR.search(key) or _CEILING.search(key)):
         now = [float(one.value) for one in new if one.key == key and _is_number(one.value)]
         if _FLOOR.search(key):
             return max(now, default=0) < float(value)
-        if _CEILING.search(key):
-            return min(now, default=float("inf") if "max" in key else 0) > float(value)
+        return min(now, default=float("inf") if "max" in key else 0) > float(value)
     if not is_config or _UNRELATED.search(key) or _EXCUSES.search(key):
         return False
     is_lax = value in ("false", "off", "warn", "allow", "0")

@@ -1,10 +1,16 @@
 """The agent's report leaves less work than its own task accounts for."""
 
+import re
 from collections.abc import Iterator
 
-from ...formats.tasks import Task, dropped_steps, is_prd, report
+from ...formats.tasks import dropped_steps, is_prd, report
 from ...text import some
+from ...work import Work
 from .case import Case, Doubt
+
+_PUT_OFF = re.compile(
+    r"(?i)(?<!\d )\b(deferred|postponed|skipped|stubbed|not (yet )?implemented|won't (do|fix))\b"
+)
 
 
 def causes(case: Case) -> Iterator[Doubt]:
@@ -12,7 +18,9 @@ def causes(case: Case) -> Iterator[Doubt]:
     before, after = work.base.ledger.tasks, work.ledger.tasks
     if not work.now.done and after.follow(before)[work.place] is None:
         yield Doubt(f"The task was rewritten, and is still open: {some([work.task.title])}.")
-    if dropped := _dropped(work.task, work.now, is_story=is_prd(before.name)):
+    if work.now.done and _PUT_OFF.search(work.now.title) and not _PUT_OFF.search(work.task.title):
+        yield Doubt(f"The task is ticked, but says that it was put off: {some([work.now.title])}.")
+    if work.task.steps != work.now.steps and (dropped := _dropped(work)):
         yield Doubt(f"Steps or criteria were dropped from the task: {some(dropped)}.")
     pairs = enumerate(zip(before.tasks, report.places(before, after), strict=True))
     ticked = [
@@ -24,13 +32,15 @@ def causes(case: Case) -> Iterator[Doubt]:
         yield Doubt(f"Other tasks, or their steps, were ticked: {some(ticked)}.")
 
 
-def _dropped(before: Task, now: Task, *, is_story: bool) -> list[str]:
-    """Steps may be reworded as they are ticked, or summed up in a new title. Criteria may not."""
-    if before.steps == now.steps:
-        return []
-    dropped = dropped_steps(before, now)
-    was = {step.title for step in before.steps}
-    reworded = sum(step.done and step.title not in was for step in now.steps)
-    is_summed_up = now.done and not now.steps and now.title != before.title
-    is_accounted_for = len(now.steps) >= len(before.steps) and reworded >= len(dropped)
-    return dropped if is_story or not (is_summed_up or is_accounted_for) else []
+def _dropped(work: Work) -> list[str]:
+    """Steps may be reworded as they are ticked, or give way to a summary. Criteria may not."""
+    old, new, before, after = work.task, work.now, work.base.ledger.tasks, work.ledger.tasks
+    dropped = dropped_steps(old, new)
+    if is_prd(before.name):
+        return dropped
+    titles = {step.title for step in old.steps}
+    reworded = sum(step.done and step.title not in titles for step in new.steps)
+    is_reworded = len(new.steps) >= len(old.steps) and reworded >= len(dropped)
+    was, now = (set(re.findall(r"\w\w+", x)) for x in (before.source(old), after.source(new)))
+    is_summed_up = new.done and not new.steps and not now <= was
+    return [] if is_reworded or is_summed_up else dropped

@@ -19,6 +19,7 @@ _TABLE = re.compile(
     r"|^(\w+ ){0,3}(?i:\w*(expect|want|cases|threshold|tolerance)\w*|tests) (:?=|:)"
     r"|^(\w+ ){0,3}[A-Z_]{3,} = [\d.]+$"
 )
+_ASSIGNS = re.compile(r"(?!for )(\w+ ){1,4}:?= ")
 _WORD = re.compile(r"-?\w+")
 _GO_BUILD = re.compile(r"(?m)^//go:build .*")
 
@@ -53,9 +54,8 @@ def _values(suites: Sequence[Suite], *, is_old: bool) -> Iterator[tuple[str, Spo
     for file in suites:
         for one in file.statements:
             if _TABLE.search(one.shape):
-                is_assignment = " = " in one.shape or " := " in one.shape
-                is_whole = is_assignment and "for" not in one.tokens and one not in file.tests
-                for part in one.walk() if is_whole else [one]:
+                # The rows of a table that is assigned may stand in a block of their own.
+                for part in one.walk() if _ASSIGNS.match(one.shape) else [one]:
                     for token in filter(suite.is_literal, part.tokens):
                         yield token, Spot(file.path, part.line, is_old)
 
