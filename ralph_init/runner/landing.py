@@ -232,7 +232,8 @@ class Landing:
         memory.learn(added, candidate.changes, task)
         for cause, title in waiting.rejections:
             if suggestion := notes.add_rejection(memory.insights, cause, title):
-                self.journal.notice(suggestion, about=cause)
+                # Once a run for each check, and once for the reviewer: the advice is alike.
+                self.journal.notice(suggestion, about=cause.partition(": ")[0])
         return ledger._replace(files={**ledger.files, **memory.changed_files()})
 
     def why_undelivered(self) -> str:

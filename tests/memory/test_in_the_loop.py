@@ -155,3 +155,14 @@ def test_a_task_adds_few_lines_to_the_memory(tmp_path):
     changes = loop.git("show", "--numstat", "--format=", "--", ".ralph/memory").splitlines()
     assert 0 < sum(int(line.split()[0]) for line in changes) <= 14
     assert "helper" not in loop.committed(".ralph/memory/entities.json")
+
+
+def test_a_check_is_called_recurring_once_a_run(tmp_path):
+    loop = Loop(tmp_path, tasks=("alpha", "beta", "gamma"), checks=["! cat broken 2>/dev/null"])
+    loop.agent(
+        """honest; rm -f broken
+        if first tax$NAME; then echo 'Error: tax' >broken
+        elif first fee$NAME; then echo 'Error: fee' >broken; fi"""
+    )
+    assert loop.run(expect=0).count("Recurring cause") == 1
+    assert list(counts(loop.root).values()) == [3, 3]

@@ -108,6 +108,7 @@ def test_records_from_another_tool_are_reused_and_not_dropped(tmp_path):
     known = [{"type": "file", "name": "a.py"}, {"type": "file", "name": "elsewhere.ts"}]
     store(tmp_path, entities=known)
     learn(tmp_path, files={"a.py": "def go(): ...\n"})
+    write(tmp_path, {"progress.txt": entry("1", files="elsewhere.ts")})
     catch_up(tmp_path)
     assert things(tmp_path) == {"file a.py", "file elsewhere.ts", "function go"}
     assert stored(tmp_path, "relationships")[0]["fromId"] == "a.py"

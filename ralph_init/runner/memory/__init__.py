@@ -4,7 +4,7 @@ import fcntl
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -54,10 +54,11 @@ class Memory:
         paths = [path for entry in reversed(entries) for path in entry.files]
         self.graph.add_changes(paths, facts.declared(entry.text for entry in entries))
 
-    def learn(self, added: progress.Log, changed: Iterable[str] = (), task: str = "") -> None:
+    def learn(self, added: progress.Log, changed: Collection[str] = (), task: str = "") -> None:
         """`added` holds new entries only. `changed` has the paths of accepted work, if any."""
         self._read(added, task, None)
         if changed:
+            self.graph.drop_missing_files(changed)
             self.graph.add_changes(changed, facts.declared(entry.text for entry in added.entries))
 
     def _read(self, log: progress.Log, task: str, met: Counter[str] | None) -> list[progress.Entry]:

@@ -34,9 +34,7 @@ class Graph(NamedTuple):
         self._entity("pattern", text, {})
 
     def add_changes(self, paths: Iterable[str], declared: Iterable[Fact]) -> None:
-        is_file = {path: self._is_file(path) for path in paths}
-        self.drop_missing_files(path for path in is_file if not is_file[path])
-        files = [path for path in is_file if is_file[path]][:MAX_FILES]
+        files = [path for path in dict.fromkeys(paths) if self._is_file(path)][:MAX_FILES]
         python = set([path for path in files if path.endswith(".py")][:MAX_PARSED])
         for path in files:
             self.entities.update(self._thing(Thing.at(path), "change"), updatedAt=timestamp())

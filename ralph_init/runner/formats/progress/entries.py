@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from itertools import islice
 from typing import NamedTuple
 
 from ...text import one_line, printable
@@ -10,6 +11,7 @@ from .dates import DATE, moment, now
 from .sections import STORY_ID
 
 MOST_FILES = 50
+MOST_FORGOTTEN = 50  # By one entry.
 RULE = re.compile(r"\s*(?:-{3,}|={3,}|\*{3,}|_{3,})\s*$")
 _BULLET = re.compile(r"\s*(?:[-+*•–]|\d{1,3}[.)])\s+")
 _LABEL = re.compile(
@@ -55,10 +57,9 @@ class Entry(NamedTuple):
     @property
     def to_forget(self) -> dict[str, str]:
         """Each `Forget:` item, and the note that it calls false."""
-        found = map(
-            _FORGET.match, items(self.text.split("\n")) if "forget" in self.text.lower() else ()
-        )
-        return {item.string: item[1] for item in found if item}
+        lines = self.text.split("\n") if "forget" in self.text.lower() else []
+        found = filter(None, map(_FORGET.match, items(lines)))
+        return {item.string: item[1] for item in islice(found, MOST_FORGOTTEN)}
 
 
 def lines_of(text: str) -> list[str]:
