@@ -58,3 +58,15 @@ def test_the_readmes_commands_work(tmp_path):
     assert done.returncode == 0, done.stderr
     assert "3 done" in done.stdout
     assert "# Plan the work" in done.stdout
+
+
+def test_the_architecture_page_names_files_that_exist():
+    names = re.findall(r"`([\w/]+\.py)`", prose(ROOT / "docs/architecture.md"))
+    files = [
+        str(path)
+        for top in ("ralph_init", "scripts", "tests")
+        for path in (ROOT / top).rglob("*.py")
+    ]
+    assert [name for name in names if not any(file.endswith(f"/{name}") for file in files)] == [
+        "cart.py"
+    ]

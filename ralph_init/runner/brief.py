@@ -1,5 +1,6 @@
 """The prompts. What the runner adds has a fixed budget, however long the plan and the log grow."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ TASK, PATTERNS, RECENT, MEMORY, FAILURE = 3000, 1200, 1200, 1200, 2600
 CRITERION, SPEC_DIFFS, ANSWERS, CONCERNS = 1500, 20_000, 2500, 1000
 NOT_ACCEPTED = "Not accepted: "  # How the loop's own entry on a failed attempt begins.
 
+_NO_LEARNINGS = re.compile(r"(?im)^.*learnings.*\n\W*(none|n/a)\W*$")
 _EARLIER = {
     "proven": "The spec has changed around it. Leave it out if it is still true, as shown by:",
     "manual": "The spec has changed around it. Leave it out if this still serves:",
@@ -207,7 +209,8 @@ class Brief(NamedTuple):
         if len(text) > TASK:
             text = head(text, TASK) + "\n[Cut here. Read the rest of this task in the task file.]"
         place = f"- Id: {task.id}, at line {task.line} of `{self.task_list.name}`"
-        return f"{text}\n\n{place}" + (f"\n- Spec: {some(task.specs, 10)}" if task.specs else "")
+        is_named = all(path in text for path in task.specs)
+        return f"{text}\n\n{place}" + ("" if is_named else f"\n- Spec: {some(task.specs, 10)}")
 
     def _inbox(self, paths: Sequence[str], shown: str = "") -> list[tuple[str, str]]:
         """What bears on these specs comes first, and then what is newest."""
@@ -240,7 +243,8 @@ class Brief(NamedTuple):
         if len(patterns) > PATTERNS:
             more = f"\n[More stand at the top of `{project.relative(project.progress_file)}`.]"
             patterns = patterns[:PATTERNS].rpartition("\n")[0] + more
-        texts = [self.memory.entry_text(entry).strip() for entry in _accepted(log.recent(14))[-2:]]
+        entries = _accepted(log.recent(14))[-2:]
+        texts = [_NO_LEARNINGS.sub("", self.memory.entry_text(one)).strip() for one in entries]
         latest = "\n".join(head(text, RECENT // len(texts)) for text in texts)
         shown = f"{patterns}\n{latest}"
         return [
