@@ -81,5 +81,5 @@ def measure(scratch: Path) -> list[Row]:
         ratio = ms["theirs"] / ms["ours"]
         measured = f"{ratio:.1f} times as fast ({ms['ours']:.0f} ms against {ms['theirs']:.0f} ms)"
         what = f"`lint` against `openspec validate`, {size:,} specs {kind}"
-        rows.append(Row(what, measured, "2 times as fast", ratio >= 2))
+        rows.append(Row(what, measured, "3 times as fast", ratio >= 3))
     return rows

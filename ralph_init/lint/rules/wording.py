@@ -25,7 +25,7 @@ _VAGUE = re.compile(
     r"|looks? (?:nice|good)|good (?:performance|ux|user experience))(?![\w/-])"
 )
 _MEASURE = re.compile(
-    r"(?i)\d\s?(?:%|[mµn]?s\b|sec|min|hour|fps|hz|[kmg]i?b\b|px|click|tap|step)|[<>≤≥]\s?\d"
+    r"(?i)\d\s?(?:%|[mµn]?s\b|sec|min|hour|fps|hz|[kmg]i?b\b|px|char|click|tap|step)|[<>≤≥]\s?\d"
     r"|\b(?:under|within|least|most|than|up to) \d"
 )
 _BINDING = re.compile(r" (?:must|shall|should|needs? to|has to)\b")
