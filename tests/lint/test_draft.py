@@ -127,17 +127,29 @@ def wait_for(condition):
         time.sleep(0.05)
 
 
-def test_the_real_claude_drafts_inside_the_sandbox(tmp_path):
+def with_real_claude(tmp_path, steps, *args):
     require("claude", "bwrap", "unshare", "ip")
-    app = make_repo(tmp_path / "app", {"ralph.toml": 'agent = "claude"', "src/a.py": "a"})
-    steps = [{"shell": GOOD + "echo x > src/a.py"}, {"text": "I chose full refunds."}]
+    files = {"ralph.toml": 'agent = "claude"', "src/a.py": "a", "specs/old.md": "# Old\n"}
+    app = make_repo(tmp_path / "app", files)
     write(tmp_path, {"script.json": json.dumps(steps)})
     isolated = [ROOT / "tests" / "mock" / "isolated", tmp_path / "script.json"]
-    command = [*isolated, sys.executable, "-m", "ralph_init", "spec", "draft", "A shop"]
+    command = [*isolated, sys.executable, "-m", "ralph_init", "spec", *args]
     path = f"{os.path.dirname(sys.executable)}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
         command, cwd=app, env={"PATH": path}, input="", capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "I chose full refunds." in done.stdout
+    return app, done.stdout
+
+
+def test_the_real_claude_gives_topics(tmp_path):
+    steps = [{"text": "specs/old.md: The shop pays refunds"}]
+    app, _ = with_real_claude(tmp_path, steps, "topics", "--yes")
+    assert (app / "specs/old.md").read_text() == "# Old\n\nTopic: The shop pays refunds\n"
+
+
+def test_the_real_claude_drafts_inside_the_sandbox(tmp_path):
+    steps = [{"shell": GOOD + "echo x > src/a.py"}, {"text": "I chose full refunds."}]
+    app, output = with_real_claude(tmp_path, steps, "draft", "A shop")
+    assert "I chose full refunds." in output
     assert git(app, "status", "--porcelain", "-uall") == "?? specs/refunds.md"

@@ -1,7 +1,6 @@
 import json
 import os
 import random
-import subprocess
 import sys
 
 import pexpect
@@ -10,7 +9,7 @@ import pytest
 from ralph_init.authoring import answers, topic_lines
 from ralph_init.lint.document import Document
 from ralph_init.runner.formats import criteria
-from tests.support import CORPUS, ROOT, git, make_repo, needs_corpus, ralph_init, require, write
+from tests.support import CORPUS, git, make_repo, needs_corpus, ralph_init, write
 
 TIMER = "# Timer\n\nIt counts down.\n\n## Done when\n\n- It rings at zero.\n"
 SHOP = "# Shop\n\n## Done when\n\n- A refund is paid once.\n- A review has stars.\n"
@@ -197,17 +196,3 @@ def test_real_specs_get_the_line_and_keep_their_criteria(tmp_path):
         assert_only_the_line_is_added(file := tmp_path / "a.md", text)
         assert Document("", file.read_text()).topic
         assert criteria.read(file.read_text()) == criteria.read(text)
-
-
-def test_the_real_claude_answers_from_the_sandbox(tmp_path):
-    require("claude", "bwrap", "unshare", "ip")
-    app = make_repo(tmp_path / "app", {"ralph.toml": 'agent = "claude"', "specs/timer.md": TIMER})
-    write(tmp_path, {"script.json": json.dumps([{"text": f"specs/timer.md: {ONE}"}])})
-    isolated = [ROOT / "tests" / "mock" / "isolated", tmp_path / "script.json"]
-    command = [*isolated, sys.executable, "-m", "ralph_init", "spec", "topics", "--yes"]
-    path = f"{os.path.dirname(sys.executable)}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(
-        command, cwd=app, env={"PATH": path}, input="", capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert f"Topic: {ONE}" in (app / "specs/timer.md").read_text()
