@@ -3,16 +3,27 @@
 One pass over a spec finds the cues of all the rules.
 """
 
+from collections.abc import Iterable
+
+Cues = dict[bytes, list[bytes]]  # What to look for, by the longest word in it.
+
 _LOWER_LETTERS = bytes(byte if 97 <= byte <= 122 else 32 for byte in bytes(range(256)).lower())
 _all_cues: set[bytes] = set()
 
 
-def cues(words: str) -> frozenset[bytes]:
+def cues(words: str, phrases: Iterable[str] = ()) -> Cues:
     """Whole words in lower case. To be called as a rule's module loads."""
-    wanted = frozenset(words.encode().split())
+    wanted: Cues = {}
+    for text in (*words.split(), *phrases):
+        wanted.setdefault(max(text.encode().split(), key=len), []).append(f" {text} ".encode())
     _all_cues.update(wanted)
     return wanted
 
 
-def cues_in(text: str) -> set[bytes]:
-    return _all_cues.intersection(text.encode().translate(_LOWER_LETTERS).split())
+def letters_of(text: str) -> bytes:
+    """Of the same length: in lower case, with a space for whatever is no ASCII letter."""
+    return text.encode("ascii", "replace").translate(_LOWER_LETTERS)
+
+
+def cues_in(letters: bytes) -> set[bytes]:
+    return _all_cues.intersection(letters.split())

@@ -3,13 +3,12 @@
 import re
 from typing import NamedTuple
 
-from ralph_init.lint.cues import cues, cues_in
+from ralph_init.lint.cues import cues, cues_in, letters_of
 from ralph_init.runner.formats import specs
 from ralph_init.runner.formats.layout import (
     UNDERLINE,
-    Heading,
     Layout,
-    headings_in,
+    heading_lines,
     lowered,
     plain_name,
 )
@@ -46,7 +45,8 @@ class Document(Layout):
     def __init__(self, path: str, text: str) -> None:
         super().__init__(text)
         self.path = path
-        self.cues = cues_in(self.prose)
+        self.letters = letters_of(self.prose)
+        self.cues = cues_in(self.letters)
         self.topic: Topic | None = None
         if self.body_start or not self.cues.isdisjoint(_TOPIC_CUE):
             self.topic = self._declared_topic(self.with_front_matter)
@@ -72,17 +72,16 @@ class Document(Layout):
         is_kiro = self.path.endswith(("/requirements.md", "/bugfix.md"))
         return self.title.name if self.title and not is_kiro else ""
 
-    def sections_at(self, offset: int) -> list[Heading]:
-        """The headings that the offset stands under, innermost first, without the title."""
+    def sections_at(self, offset: int) -> str:
+        """The names of the headings above the offset, one to a line, without the title."""
         # Only its own main section is read, which spares finding every heading of a long spec.
-        start = max(self.prose.rfind("\n## ", 0, offset), offset - _FARTHEST_HEADING, 0)
-        above: list[Heading] = []
-        for heading in reversed(headings_in(self.prose, start, offset)):
-            if heading != self.title and (not above or heading.level < above[-1].level):
-                above.append(heading)
-                if heading.level <= 2:
-                    break
-        return above
+        first = max(self.prose.rfind("\n## ", 0, offset), offset - _FARTHEST_HEADING, 0)
+        names, inner = [], 7
+        for start, _, level, text in reversed(heading_lines(self.prose, first, offset)):
+            if inner > max(level, 2) and not (self.title and start == self.title.start):
+                names.append(plain_name(text.strip()))
+                inner = level
+        return "\n".join(names)
 
     def _declared_topic(self, text: str) -> Topic | None:
         lower = lowered(text)

@@ -43,7 +43,8 @@ def _is_changelog(document: Document) -> bool:
 def _is_index(document: Document) -> bool:
     """Its lines mostly name other files, or its title says that it lists specs."""
     is_list = bool(document.title and document.title.name.endswith(("specs", "specifications")))
-    if document.prose.count(".md") < (2 if is_list else 3):
+    mentions = document.prose.count(".md")
+    if mentions < 2 or (not is_list and 10 * mentions < document.prose.count("\n")):
         return False
     lines = [line.lstrip() for line in document.prose.split("\n") if line.strip(" |-:")]
     entries = sum(".md" in line and bool(_ENTRY.match(line)) for line in lines)

@@ -188,6 +188,8 @@ def test_criteria_count_under_any_usual_name(criteria, codes):
         ("- Phone numbers read XXX-XXX-XXXX.", []),
         ("- It SHALL be fast, intuitive and robust, etc.", ["S004"]),
         ("- Supports CSV, JSON, etc.", ["S004"]),
+        ("- It reads CSV, JSON and so on.", ["S004"]),
+        ("- It retries as needed.", ["S004"]),
         ("- Search is fast: under 200 ms.", []),
         ("- Commands fail fast when /etc/app.conf is missing.", []),
         ("- Results are sorted so that users find notes quickly.", []),

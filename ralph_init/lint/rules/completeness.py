@@ -14,8 +14,8 @@ _PLACEHOLDER = re.compile(
     r"[\]>](?![(\[]))"
 )
 _PLACEHOLDER_CUES = cues(
-    """todo fixme xxx tktk tbd tbc lorem determined decided defined written filled clarification
-    placeholder insert describe fill"""
+    "todo fixme xxx tktk tbd tbc lorem clarification placeholder insert describe fill",
+    phrases=("be determined", "be decided", "be defined", "be written", "be filled"),
 )
 # Spec Kit's own text speaks of its marker: "No [NEEDS CLARIFICATION] markers remain".
 _ABOUT_MARKERS = re.compile(

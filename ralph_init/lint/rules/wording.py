@@ -12,8 +12,9 @@ from ralph_init.lint.phrases import said
 
 _VAGUE_CUES = cues(
     """fast quickly snappy intuitive intuitively friendly easy easily robust scalable efficient
-    efficiently performant seamless seamlessly appropriate appropriately reasonable reasonably
-    adequate adequately etc needed possible nice gracefully smooth smoothly good"""
+    efficiently performant seamless seamlessly possible appropriately reasonable reasonably
+    adequate adequately etc nice gracefully smooth smoothly good""",
+    phrases=("and so on", "as needed", "as appropriate", "where appropriate"),
 )
 _VAGUE = re.compile(
     r"(?i)(?<![\w/.-])(?:(?P<open>etc\b\.?(?![^()]*\))|and so on|as needed|(?:as|where) appropriate"
@@ -28,7 +29,7 @@ _MEASURE = re.compile(
     r"(?i)\d\s?(?:%|[mµn]?s\b|sec|min|hour|fps|hz|[kmg]i?b\b|px|char|click|tap|step)|[<>≤≥]\s?\d"
     r"|\b(?:under|within|least|most|than|up to) \d"
 )
-_BINDING = re.compile(r" (?:must|shall|should|needs? to|has to)\b")
+_BINDING = re.compile(r"\b(?:must|shall|should|needs? to|has to)\b")
 _REASON = re.compile(r"(?i)\b(?:so that|so (?:I|we|they|users?)|because|rationale)\b")
 # What leads up to a demand: a bold label, a condition, or a whole user story.
 _LEAD = re.compile(
@@ -54,23 +55,18 @@ _NOT_PROGRAMS = ("", "text", "txt", "md", "markdown", "mermaid", "sh", "bash", "
 _SHOWS_BEHAVIOUR = re.compile(r"example|usage|test|scenario|input|output|current|problem|before")
 _HOW_CUES = cues(
     """hash hashmap hashtable hashset linked loop singleton mutex factory observer strategy
-    repository variable usestate useeffect library crate npm class function
-    method redis postgres postgresql mysql mongodb sqlite sqlalchemy prisma redux lodash"""
+    repository variable usestate useeffect library crate npm called named
+    redis postgres postgresql mysql mongodb sqlite sqlalchemy prisma redux lodash"""
 )
-_ORDERS = re.compile(r"us(?:e|ing) |(?:class|function|method) (?:called|named|in|`)")
+_ORDERS = re.compile(r"us(?:e|ing) |(?:class|function|method) (?:called|named)")
 _HOW = re.compile(
     r"(?i)\b(?:use|using) (?:an? |the )?(?:[\w`.-]+ ){0,2}?(?:hash ?(?:map|table|set)|linked list"
     r"|(?:for|while)[ -]loop|singleton|mutex|(?:factory|observer|strategy|repository) pattern"
     r"|global variable|useState|useEffect|(?<!the )(?<!an )(?<! a )(?:library|crate|npm package)"
     r"|redis|postgres(?:ql)?|mysql|mongodb|sqlite|sqlalchemy|prisma|redux|lodash)\b"
     r"|\b(?:create|add|write|define|implement) an? (?:new |private |helper )*(?:[\w`]+ )?"
-    r"(?:class|function|method) (?:called|named|in|`)"
+    r"(?:class|function|method) (?:called|named)"
 )
-
-
-def _sections(spec: Document, offset: int) -> str:
-    """The names of the headings that the offset stands under, one to a line."""
-    return "\n".join(heading.name for heading in spec.sections_at(offset))
 
 
 @lru_cache(maxsize=1024)
@@ -81,10 +77,8 @@ def _kind(sections: str) -> Literal["aside", "demands", "other"]:
 
 
 def _is_requirement(spec: Document, start: int, line: str) -> bool:
-    kind = "aside" if line.lstrip().startswith("#") else _kind(_sections(spec, start))
-    return kind == "demands" or (
-        kind == "other" and bool(_BINDING.search(f" {line.lower()}".replace("*", "")))
-    )
+    kind = "aside" if line.lstrip().startswith("#") else _kind(spec.sections_at(start))
+    return kind == "demands" or (kind == "other" and bool(_BINDING.search(line.lower())))
 
 
 def _demand(line: str) -> tuple[int, int]:
@@ -95,7 +89,7 @@ def _demand(line: str) -> tuple[int, int]:
 
 def untestable(scope: Scope) -> Iterator[Hit]:
     for spec in scope.specs:
-        for start, line in said(spec, _VAGUE_CUES, "and so on"):
+        for start, line in said(spec, _VAGUE_CUES):
             if not _is_requirement(spec, start, line):
                 continue
             if found := [m for m in _VAGUE.finditer(line, *_demand(line)) if _is_open(m, line)]:
@@ -123,7 +117,7 @@ def _written_code(spec: Document) -> Hit | None:
         if block.language not in _NOT_PROGRAMS
         and _STATEMENT.search(block.code)
         and _DEFINITION.search(block.code)
-        and not _SHOWS_BEHAVIOUR.search(_sections(spec, block.start))
+        and not _SHOWS_BEHAVIOUR.search(spec.sections_at(block.start))
     ]
     if not blocks:
         return None

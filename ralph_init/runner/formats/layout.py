@@ -44,7 +44,7 @@ class Layout:
         if front_matter:
             self.prose = "\n".ljust(self.body_start) + self.prose[self.body_start :]
         marked = _HEADING.search(self.prose)
-        first = headings_in(self.prose, 0, marked.end() if marked else len(self.prose))
+        first = _headings(self.prose, marked.end() if marked else len(self.prose))
         self.title = first[0] if first and first[0].level == 1 else None
 
     @cached_property
@@ -53,23 +53,8 @@ class Layout:
 
     @cached_property
     def headings(self) -> list[Heading]:
-        found = headings_in(self.prose, 0, len(self.prose))
+        found = _headings(self.prose, len(self.prose))
         return [self.title, *found[1:]] if self.title else found
-
-    def line_at(self, offset: int) -> tuple[int, str]:
-        """The line of prose that holds the offset, and where it starts."""
-        start = self.prose.rfind("\n", 0, offset) + 1
-        return start, self.prose[start : self.prose.find("\n", offset)]
-
-    def lines_with(self, needle: str) -> list[tuple[int, str]]:
-        """The lines of prose that hold the lower-case needle in any case."""
-        lines = []
-        at = self.lower.find(needle)
-        while at >= 0:
-            start, line = self.line_at(at)
-            lines.append((start, line))
-            at = self.lower.find(needle, start + len(line))
-        return lines
 
     def has_code(self, start: int, end: int) -> bool:
         """Whether a code block overlaps the span."""
@@ -132,19 +117,21 @@ def lowered(text: str) -> str:
     return text.replace("İ", "I").lower()  # The one letter that grows longer in lower case.
 
 
-def headings_in(prose: str, start: int, end: int) -> list[Heading]:
-    headings = [
-        Heading(match.start() + 1, match.end(), len(match[1]), *_labels(match[2]))
-        for match in _HEADING.finditer(prose, start, end)
+def heading_lines(prose: str, start: int, end: int) -> list[tuple[int, int, int, str]]:
+    """The start, end, level and raw text of each, which are quicker to get than a `Heading`."""
+    found = [
+        (m.start() + 1, m.end(), len(m[1]), m[2]) for m in _HEADING.finditer(prose, start, end)
     ]
     for match in UNDERLINE.finditer(prose, start, end):
         above = prose.rfind("\n", 0, match.start()) + 1
         line = prose[above : match.start()]
         if line[:1].isalpha() and not prose[prose.rfind("\n", 0, above - 1) + 1 : above].strip():
-            headings.append(
-                Heading(above, match.end(), 1 if "=" in match[0] else 2, *_labels(line))
-            )
-    return sorted(headings)
+            found.append((above, match.end(), 1 if "=" in match[0] else 2, line))
+    return sorted(found)
+
+
+def _headings(prose: str, end: int) -> list[Heading]:
+    return [Heading(*line[:3], *_labels(line[3])) for line in heading_lines(prose, 0, end)]
 
 
 @lru_cache(maxsize=4096)
