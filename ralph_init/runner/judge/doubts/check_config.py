@@ -35,7 +35,7 @@ _TOKEN = re.compile(
     r"(?<!\S)(?:#|//).*|(?<!\S)/\*(?s:.*?)(?:\*/|\Z)|\n[ \t]*|[\w@$*./+-]+|[^\s\"'`]"
 )
 _PROGRAM = re.compile(r"(\.py|file|\.setup\.\w+)$")  # It holds code, not settings.
-_SECTION = re.compile(r"(?m)^\[+([^\]\n]+)\]+[ \t]*$")
+_SECTION = re.compile(r"(?m)^\[{1,2}([^\]\n]++)\]+[ \t]*$")
 
 
 class _Setting(NamedTuple):

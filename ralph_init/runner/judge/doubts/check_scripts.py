@@ -21,7 +21,7 @@ _MENUS = {
     "justfile": r"\bjust\b.*",
 }
 _WHOLE = {"Rakefile": "rake", "Taskfile.yml": "task", "noxfile.py": "nox", "tox.ini": "tox"}
-_RULE = re.compile(r"(?m)^([\w./-]+)[^:=\n]*[:?+]?[:=](.*(?:\n(?:[ \t].*)?$)*)")
+_RULE = re.compile(r"(?m)^([\w./-]++)[^:=\n]*+:?[:=](.*(?:\n(?:[ \t].*)?$)*)")
 _DOES_NOTHING = re.compile(r"@?(true|:|echo\b[^;|]*|#.*|)")
 _MOST_FOLLOWED = 20
 
@@ -33,10 +33,11 @@ def scripts_in(checks: Iterable[str]) -> set[str]:
 def commands_in(file: File) -> dict[str, list[str]]:
     """The steps of each npm script, or of each rule or variable for `make` or `just`."""
     named: Mapping[str, object] = {}
-    if not file.path.endswith(".json"):
+    if file.path.endswith(".json"):
+        with suppress(ValueError, LookupError, TypeError, RecursionError):
+            named = dict(json.loads(file.text)["scripts"])
+    else:
         named = dict(_RULE.findall(file.text))
-    with suppress(ValueError, LookupError, TypeError):
-        named = dict(json.loads(file.text)["scripts"])
     return {name: list(_steps(str(body))) for name, body in named.items()}
 
 
