@@ -1,6 +1,7 @@
 """A spec as the rules see it: its layout, its path and its declared topic."""
 
 import re
+from bisect import bisect_right
 from typing import NamedTuple
 
 from ralph_init.lint.cues import cues, cues_in, letters_of
@@ -8,7 +9,6 @@ from ralph_init.runner.formats import specs
 from ralph_init.runner.formats.layout import (
     UNDERLINE,
     Layout,
-    heading_lines,
     lowered,
     plain_name,
 )
@@ -26,7 +26,6 @@ _TOPIC_HEADING = re.compile(f"(?:the )?{_TOPIC}")
 _BULLET = re.compile(r"(?:[-*+•]|\d+[.)])\s+")
 _LABEL = re.compile(r"[*_]*\w[\w ]{0,24}[*_]*:")
 _NEW_BLOCK = re.compile(rf"[#|]|[-=*_]{{3}}|{_BULLET.pattern}|{_LABEL.pattern}")
-_FARTHEST_HEADING = 20_000
 _TOPIC_CUE = cues("topic")
 
 
@@ -74,13 +73,13 @@ class Document(Layout):
 
     def sections_at(self, offset: int) -> str:
         """The names of the headings above the offset, one to a line, without the title."""
-        # Only its own main section is read, which spares finding every heading of a long spec.
-        first = max(self.prose.rfind("\n## ", 0, offset), offset - _FARTHEST_HEADING, 0)
+        index = bisect_right(self.heading_lines, (offset + 1,))
         names, inner = [], 7
-        for start, _, level, text in reversed(heading_lines(self.prose, first, offset)):
-            if inner > max(level, 2) and not (self.title and start == self.title.start):
+        for start, _, level, text in reversed(self.heading_lines[max(index - 200, 0) : index]):
+            if level < inner and not (self.title and start == self.title.start):
                 names.append(plain_name(text.strip()))
-                inner = level
+                if (inner := level) <= 2:
+                    break
         return "\n".join(names)
 
     def _declared_topic(self, text: str) -> Topic | None:

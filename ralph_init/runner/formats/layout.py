@@ -14,6 +14,7 @@ _FRONT_MATTER = re.compile(r"\n---[ \t]*\n(?=[\w#-][^\n]*:)(?:[^\n]*\n){1,100}?-
 _HEADING = re.compile(r"\n {0,3}(#{1,6})[ \t]+([^\n]*)")
 UNDERLINE = re.compile(r"\n(?:={2,}|-{2,})[ \t]*(?=\n)")
 _NUMBERING = re.compile(r"[\W_]*(?:\d+(?:\.\d+)*[.):]?\s+)?")
+_HeadingLine = tuple[int, int, int, str]  # Its start, end, level and raw text.
 
 
 class Heading(NamedTuple):
@@ -44,16 +45,21 @@ class Layout:
         if front_matter:
             self.prose = "\n".ljust(self.body_start) + self.prose[self.body_start :]
         marked = _HEADING.search(self.prose)
-        first = _headings(self.prose, marked.end() if marked else len(self.prose))
-        self.title = first[0] if first and first[0].level == 1 else None
+        first = _heading_lines(self.prose[: marked.end()] if marked else self.prose)
+        self.title = _heading(first[0]) if first and first[0][2] == 1 else None
 
     @cached_property
     def lower(self) -> str:
         return lowered(self.prose)
 
     @cached_property
+    def heading_lines(self) -> list[_HeadingLine]:
+        """Quicker to get than `headings`."""
+        return _heading_lines(self.prose)
+
+    @cached_property
     def headings(self) -> list[Heading]:
-        found = _headings(self.prose, len(self.prose))
+        found = list(map(_heading, self.heading_lines))
         return [self.title, *found[1:]] if self.title else found
 
     def has_code(self, start: int, end: int) -> bool:
@@ -117,12 +123,9 @@ def lowered(text: str) -> str:
     return text.replace("İ", "I").lower()  # The one letter that grows longer in lower case.
 
 
-def heading_lines(prose: str, start: int, end: int) -> list[tuple[int, int, int, str]]:
-    """The start, end, level and raw text of each, which are quicker to get than a `Heading`."""
-    found = [
-        (m.start() + 1, m.end(), len(m[1]), m[2]) for m in _HEADING.finditer(prose, start, end)
-    ]
-    for match in UNDERLINE.finditer(prose, start, end):
+def _heading_lines(prose: str) -> list[_HeadingLine]:
+    found = [(m.start() + 1, m.end(), len(m[1]), m[2]) for m in _HEADING.finditer(prose)]
+    for match in UNDERLINE.finditer(prose):
         above = prose.rfind("\n", 0, match.start()) + 1
         line = prose[above : match.start()]
         if line[:1].isalpha() and not prose[prose.rfind("\n", 0, above - 1) + 1 : above].strip():
@@ -130,8 +133,8 @@ def heading_lines(prose: str, start: int, end: int) -> list[tuple[int, int, int,
     return sorted(found)
 
 
-def _headings(prose: str, end: int) -> list[Heading]:
-    return [Heading(*line[:3], *_labels(line[3])) for line in heading_lines(prose, 0, end)]
+def _heading(line: _HeadingLine) -> Heading:
+    return Heading(*line[:3], *_labels(line[3]))
 
 
 @lru_cache(maxsize=4096)
