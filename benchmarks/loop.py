@@ -1,6 +1,7 @@
-"""What the loop adds between two agents, and the memory that it needs."""
+"""The time that the loop itself takes, in short runs and long ones, and the memory it needs."""
 
 import json
+import os
 import random
 import shutil
 import statistics
@@ -11,6 +12,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from benchmarks.timing import Row, command, race
+from ralph_init.runner.formats.proofs import Proof
+from ralph_init.runner.judge.proving import put_to_the_test
 from ralph_init.runner.project import Project
 from ralph_init.runner.repo.repository import Repository
 from ralph_init.runner.repo.versions import Version
@@ -21,8 +24,9 @@ from ralph_init.scaffold.create import create
 AGENT = """\
 date +%s%N >>{clock}
 cat >/dev/null
-echo "VALUE = $RALPH_ITERATION" >src/part_${{RALPH_TASK%% *}}.py
-sed -i '0,/\\[ \\]/s//[x]/' IMPLEMENTATION_PLAN.md
+ID=${{RALPH_TASK%% *}}
+echo "VALUE = $RALPH_ITERATION" >src/part_$ID.py
+sed -i "s/ ] $ID /x] $ID /" IMPLEMENTATION_PLAN.md
 printf '## 2027-01-01 10:00 - %s\\n- Built it\\n- **Learnings:**\\n  - %s\\n---\\n' \\
     "$RALPH_ITERATION" "$RALPH_TASK needs step$RALPH_ITERATION" >>progress.txt
 {extra}
@@ -42,7 +46,7 @@ def project(folder: Path, tasks: int, files: int = 0, records: int = 0, extra: s
     answers = {"agent": "custom", "agent_command": f"sh {script}", "checks": ["true"]}
     create(folder, {**answers, "topics": ["The app serves pages"], "sandbox": True})
     [spec] = (folder / "specs").glob("*.md")
-    plan = "".join(f"- [ ] {phrase(6)} (specs/{spec.name})\n" for _ in range(tasks))
+    plan = "".join(f"- [ ] T{n} [P] {phrase(6)} (specs/{spec.name})\n" for n in range(tasks))
     (folder / "IMPLEMENTATION_PLAN.md").write_text(plan)
     (folder / "test_app.py").write_text("")  # Without one, each task gets a second opinion.
     for number in range(files):
@@ -59,11 +63,81 @@ def project(folder: Path, tasks: int, files: int = 0, records: int = 0, extra: s
     return folder
 
 
-def gaps(folder: Path, iterations: int) -> list[float]:
-    """Milliseconds from each agent's end to the next one's start."""
-    command("./loop.sh", str(iterations), cwd=folder, codes=(3,))()
-    clock = [int(line) / 1e6 for line in folder.with_suffix(".clock").read_text().split()]
-    return [start - end for end, start in list(pairwise(clock))[1::2]]
+def clock(folder: Path, *arguments: str) -> list[float]:
+    """Runs the loop. Returns the milliseconds until each agent's start and end."""
+    folder.with_suffix(".clock").unlink(missing_ok=True)
+    started = time.time_ns()
+    command("./loop.sh", *arguments, cwd=folder, codes=(3,))()
+    return [(int(at) - started) / 1e6 for at in folder.with_suffix(".clock").read_text().split()]
+
+
+def gap(folder: Path) -> float:
+    """Milliseconds from one agent's end to the next one's start."""
+    return statistics.median(
+        start - end for end, start in list(pairwise(clock(folder, "31")))[1::2]
+    )
+
+
+def first_agent(folder: Path) -> float:
+    """For a project whose workspace is warm."""
+    return statistics.median(clock(folder, "1")[0] for _ in range(7))
+
+
+def landing(folder: Path) -> float:
+    """The agents take no time, so tasks start as fast as others can land."""
+    times = sorted(clock(folder, "40", "--jobs", "4"))
+    return (times[-1] - times[0]) / 36  # The first four wait for no landing.
+
+
+def cpu_time(folder: Path, iterations: int) -> float:
+    """Milliseconds for each iteration, in the loop and all that it starts."""
+    before = os.times()
+    clock(folder, str(iterations))
+    return (sum(os.times()[2:4]) - sum(before[2:4])) * 1000 / iterations
+
+
+def proof(folder: Path) -> float:
+    """Milliseconds for one, without the three runs of its command."""
+    repository = Repository(Project(folder))
+    version = Version.in_checkout(repository, repository.resolve("HEAD"))
+    (workspace := Workspace.open(repository)).furnish(version, print)
+    name = "src/part_T0.py"
+    one = Proof("proven", run=f"grep -q VALUE {name}", file=name, old="VALUE", new="OTHER")
+
+    def prove() -> None:
+        if refusal := put_to_the_test(workspace, version, {1: one})[1].refusal:
+            raise RuntimeError(refusal)
+
+    taken = race({"proof": prove, "command": command("sh", "-c", one.run, cwd=folder)})
+    return taken["proof"] - 3 * taken["command"]
+
+
+def long_run(scratch: Path) -> list[Row]:
+    """The first and the last hundred are timed one after the other, in two equal projects."""
+    young, old = (project(scratch / name, tasks=1010) for name in ("young", "old"))
+    clock(old, "900")
+    first, last = cpu_time(young, 100), cpu_time(old, 100)
+    loose = list((old / ".git/objects").glob("??/*"))
+    size = sum(path.stat().st_size for path in loose) / 1e6
+    is_packed = sum(path.parent.name == "17" for path in loose) <= 27  # How `git gc --auto` counts.
+    start = first_agent(old)
+    return [
+        Row(
+            "CPU time of iterations 901 to 1,000, against the first 100",
+            f"{last:.0f} ms against {first:.0f} ms each: {last / first:.2f}×",
+            "flat",
+            last < 1.2 * first,
+        ),
+        Row(
+            "Loose objects after 1,000 iterations",
+            f"{len(loose):,}, {size:.0f} MB",
+            "too few for `git gc --auto`",
+            is_packed,
+        ),
+        Row(
+            "`./loop.sh` to its first agent, after 1,000", f"{start:.0f} ms", "500 ms", start < 500
+        ),
+    ]
 
 
 def bare_commit(folder: Path) -> float:
@@ -102,12 +176,11 @@ def peak_megabytes(folder: Path, iterations: int = 1) -> float:
 
 
 def measure(scratch: Path) -> list[Row]:
-    small = project(scratch / "small", tasks=40)
-    small_gap, small_bare = statistics.median(gaps(small, 30)), bare_commit(small)
+    small = project(scratch / "small", tasks=80)
+    small_gap, small_bare = gap(small), bare_commit(small)
+    start, own, landed = first_agent(small), proof(small), landing(small)
     large = project(scratch / "large", tasks=2000, files=20_000, records=10_000)
-    taken = gaps(large, 201)
-    large_gap, large_bare = statistics.median(taken), bare_commit(large)
-    drift = statistics.median(taken[-30:]) / statistics.median(taken[:30])
+    large_gap, large_bare = gap(large), bare_commit(large)
     small_workspace, large_workspace = new_workspace(small), new_workspace(large)
     shutil.rmtree(large)
     flood = "head -c 200000000 /dev/zero | tr '\\0' x"
@@ -116,8 +189,8 @@ def measure(scratch: Path) -> list[Row]:
         Row(
             "Between two agents, verified and sandboxed",
             f"{small_gap:.0f} ms, {small_gap / small_bare:.1f}× a bare commit",
-            "100 ms, or 5× a bare commit",
-            small_gap < max(100, 5 * small_bare),
+            "100 ms",
+            small_gap < 100,
         ),
         Row(
             "The same with 20,000 files, 2,000 tasks, 10,000 records",
@@ -125,9 +198,10 @@ def measure(scratch: Path) -> list[Row]:
             "500 ms",
             large_gap < 500,
         ),
-        Row(
-            "The last 30 of 200 iterations, against the first", f"{drift:.2f}×", "flat", drift < 1.2
-        ),
+        Row("From one landing to the next, with 4 jobs", f"{landed:.0f} ms", "none", True),
+        Row("`./loop.sh` to its first agent", f"{start:.0f} ms", "500 ms", start < 500),
+        Row("The loop's own time for a proof", f"{own:.0f} ms", "50 ms", own < 50),
+        *long_run(scratch),
         Row("A new workspace", small_workspace, "none", True),
         Row("A new workspace with 20,000 files", large_workspace, "none", True),
         Row("Runner's memory under 200 MB of output", f"{peak:.0f} MB", "50 MB", peak < 50),
