@@ -1,5 +1,5 @@
 # The questions, for `ralph-init new` and plain `copier copy` alike.
-_min_copier_version: "9.7.0"
+_min_copier_version: "9.13.1"
 _subdirectory: template
 
 _exclude:

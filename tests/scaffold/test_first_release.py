@@ -74,8 +74,10 @@ def test_history_memory_notes_attempts_and_parked_work_go_on(project, tmp_path, 
     done = run(project, "./loop.sh")
     assert done.returncode == 0, done.stdout + done.stderr
     prompt = (tmp_path / "prompt").read_text()
-    for kept in ("Attempt 3 of 3", "Mind the gap", "Two needs care (seen 3 times)"):
+    for kept in ("Attempt 3 of 3", "Mind the gap", "Two needs care"):
         assert kept in prompt
+    insights = json.loads(ralph_init(project, "memory", "insights", "--json").stdout)["insights"]
+    assert insights[0]["occurrences"] == 4
     assert (project / "Two.txt").read_text() == "work\n" * 3
     status = json.loads(ralph_init(project, "status", "--json").stdout)
     assert (status["cost"]["calls"], status["state"]) == (4, "finished")

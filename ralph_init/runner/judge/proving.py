@@ -17,7 +17,7 @@ from ..repo.workspace import Workspace
 from ..system.commands import Result
 from ..text import one_line, tail
 from . import checks
-from .doubts.test_edits import scripts_in
+from .doubts.check_scripts import scripts_in
 
 _LARGEST_FILE = 20 * MEGABYTE
 _DOES_NOT_LOAD = re.compile(

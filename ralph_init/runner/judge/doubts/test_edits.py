@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from ...repo import kinds
 from . import suite
 from .case import Case, Doubt, Spot, at, surplus
-from .check_scripts import scripts_in as scripts_in
 from .edits import Edit
 from .suite import Suite
 
