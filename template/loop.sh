@@ -28,8 +28,9 @@ except (EOFError, ValueError):  # A full disk has left truncated bytecode.
         cached.unlink()
     main = load()
 main()'
+probe='import sys; print(sys.executable if sys.version_info >= (3, 11) else "")'
 for python in "${RALPH_PYTHON:-python3}" python3.14 python3.13 python3.12 python3.11 python; do
-    found=$("$python" -I -S -c 'import sys, tomllib; print(sys.executable)' 2>/dev/null) &&
+    found=$("$python" -I -S -c "$probe" 2>/dev/null) &&
         [ -x "$found" ] && exec "$found" -I -S -X utf8 -c "$start" "$root" "$@"
 done
 echo "error: the loop needs Python 3.11 or newer. Install it, or set RALPH_PYTHON to its path." >&2
