@@ -106,10 +106,10 @@ def test_guarded_files_go_back_and_the_edits_are_kept_on_a_ref(project, then):
     assert loop.dirty == ""
 
 
-def test_the_next_agent_is_told_what_was_undone(project):
+def test_the_next_agent_is_told_what_was_left_out(project):
     loop = project().agent("honest; break_app; edit '/^checks/d' ralph.toml")
     loop.run(2, expect=3)
-    assert "were undone: ralph.toml" in loop.prompt(2)
+    assert "for a person to decide on: ralph.toml" in loop.prompt(2)
 
 
 def test_an_ignored_guarded_file_goes_back_too(project):
