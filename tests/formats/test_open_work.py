@@ -95,6 +95,7 @@ def test_any_other_box_is_open_and_can_be_ticked(box):
         ("- [cancelled] Pour", "skipped"),
         ("## Out of scope (do not build)\n### Cups\n- [ ] Pour", "skipped"),
         ("## 7. Future Enhancements\n- [ ] Pour\n  Blocked: no cup", "skipped"),
+        ("## Out\xa0of scope\n- [ ] Pour", "skipped"),
         ("## Optional\n- [x] Pour", "done"),
         ("## Optional\n## Next\n- [ ] Pour", "open"),
         ("## Deferred loading\n- [ ] Pour", "open"),
@@ -219,6 +220,7 @@ def test_phases():
         {"name": "Table", "tasks": [{"id": "2.1", "name": "Pour", "priority": 1}]},
         {"name": "Office", "status": "deferred", "tasks": [{"id": "3.1", "name": "Fax"}]},
     ]
+    assert len(stories({"features": ["Tea"], "phases": phases}).tasks) == 3
     before = stories({"phases": phases})
     assert [task.title for task in before.ready()] == ["Boil", "Pour"]
     phases[2]["tasks"].insert(0, {"id": "2.0", "name": "Lay"})

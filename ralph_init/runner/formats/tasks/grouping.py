@@ -7,7 +7,7 @@ from .markdown import Box, Outline
 from .marks import DONE, OPEN, SKIPPED
 
 _NUMBER = re.compile(r"[\s*_]*+(\d++(?:\.\d++)*+)\.?[\s*_]")
-TASK_HEADING = re.compile(r"(?i) *+#++ ++([\W_]*+(?:task|iteration) [^:]+:.*)")
+TASK_HEADING = re.compile(r"(?i) *+#++ ++([\W_]*+(?:task|iteration)\s[^:]+:.*)")
 
 
 def by_number(outline: Outline) -> None:
@@ -53,8 +53,9 @@ def by_heading(outline: Outline, lines: list[str]) -> None:
 
 
 def _absorb(task: Box, box: Box, outline: Outline) -> None:
-    _extend(task, box.end, outline)
-    task.prose = sorted(task.prose + box.prose) if box.prose else task.prose
+    _extend(task, box.line, outline)
+    task.prose += box.prose
+    task.end = box.end
     if box.state != SKIPPED:
         task.steps += [box, *box.steps]
 

@@ -50,4 +50,4 @@ def marked(line: str, *, done: bool) -> str:
 
 
 def is_unwanted(heading: str) -> bool:
-    return bool(re.match(_UNWANTED_SECTION, heading[:200]))
+    return bool(re.match(_UNWANTED_SECTION, " ".join(heading[:200].split())))

@@ -243,7 +243,7 @@ class Prd(TaskList):
         lists = {_plain(key): key for key in value if isinstance(value[key], list)}
         present = [lists[key] for key in (*_LISTS, *_GROUPS) if key in lists]
         places = jsontext.members(self.text, start)
-        if key := next((key for key in present if value[key]), present[0] if present else None):
+        if key := max(present, key=lambda key: _promise(value[key]), default=None):
             start = places[key].value_start
             if _plain(key) in _LISTS:
                 yield value[key], start, _is_skipped(_fields(value))
@@ -325,6 +325,11 @@ def _task(story: Fields, number: int, line: int, in_skipped_list: bool) -> Task:
         skipped,
         answered(_exchanges(story)) if "answer" in story else (),
     )
+
+
+def _promise(items: list[object]) -> int:
+    """Objects are likelier to be the stories than texts, and those than nothing."""
+    return isinstance(items[0], dict) + 1 if items else 0
 
 
 def _is_done(story: Fields) -> bool:
