@@ -78,8 +78,9 @@ def _done(run: Summary) -> str:
 
 def _task_line(task: Task) -> str:
     label = "" if task.id.isdecimal() or task.id in task.title else f"{task.id} "
+    mark = "x" if task.done else "skipped" if task.skipped else " "
     blocked = f" (blocked: {task.blocked})" if task.blocked else ""
-    return f"  [{'x' if task.done else ' '}] {one_line(label + task.title)}{blocked}"
+    return f"  [{mark}] {one_line(label + task.title)}{blocked}"
 
 
 def _around(line: str, wanted: str) -> str:

@@ -16,10 +16,11 @@ class Candidate(NamedTuple):
 
 
 def candidates(project: Project) -> Iterator[Candidate]:
-    """Other tools' files that hold tasks, those of the current branch's feature first."""
+    """Other tools' files that hold tasks, first the feature that is in use or names the branch."""
     head = read_bytes(project.git_dir / "HEAD").decode(errors="replace") if project.top else ""
-    branch, names = head.strip().rpartition("/")[2], project.other_task_files()
-    for name in sorted(names, key=lambda name: not branch or toolkits.feature_name(name) != branch):
+    current = {head.strip().rpartition("/")[2], *map(project.in_use, toolkits.TOOLKITS)} - {""}
+    names = project.other_task_files()
+    for name in sorted(names, key=lambda name: toolkits.feature_name(name) not in current):
         try:
             task_list = tasks.load(project, name)
         except Refusal as refusal:

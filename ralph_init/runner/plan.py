@@ -29,10 +29,6 @@ class Refused(NamedTuple):
     problem: str
 
 
-def is_possible(project: Project) -> bool:
-    return project.can_plan
-
-
 def how_to_write_one(task_list: TaskList) -> str:
     name = task_list.name
     if line := task_list.leftover_line:

@@ -20,6 +20,13 @@ PROMPTS = {
     "audit": ".ralph/PROMPT_audit.md",
 }
 TASK_FILES = ("IMPLEMENTATION_PLAN.md", "prd.json", "scripts/ralph/prd.json")
+_OWN_MARKS = (config.FILE, "specs", "progress.txt", ".ralph/memory", *TASK_FILES)
+_MARKS = (
+    *_OWN_MARKS,
+    *toolkits.HOMES,
+    *[one.task_files.partition("/*")[0] for one in toolkits.TOOLKITS],
+)
+_TOOLS_OWN = {"specs", ".ralph", *[one.own_folder for one in toolkits.TOOLKITS]} - {""}
 
 
 class Project:
@@ -36,11 +43,14 @@ class Project:
         top = cls(start).top
         above = takewhile(lambda up: up.is_relative_to(top) if top else _is_own(up), start.parents)
         inside = [start, *above]
-        marked = next((up for up in inside if is_marked(up)), start)
-        if not (marked / config.FILE).exists():  # An OpenSpec change has a specs/ of its own.
+        configured = next((up for up in inside if (up / config.FILE).exists()), None)
+        # Inside a project, a stray docs/PRD.md does not start another.
+        marks = _OWN_MARKS if configured else _MARKS
+        marked = next((up for up in inside if is_marked(up, marks)), start)
+        if marked != configured:  # An OpenSpec change has a specs/ of its own.
             tools = (up for up in inside if any(marked.is_relative_to(up / n) for n in _TOOLS_OWN))
             marked = next(tools, marked)
-        owner = cls(next((up for up in inside if (up / config.FILE).exists()), marked))
+        owner = cls(configured or marked)
         # `scripts/ralph/` holds a task file, yet belongs to the project that names it.
         return owner if owner.root == marked or owner.task_file.parent == marked else cls(marked)
 
@@ -68,17 +78,23 @@ class Project:
     def feature_specs(self, task_file: str = "") -> tuple[str, ...]:
         """The specs that lie with a task file, by default the project's."""
         task_file = task_file or self.config.task_file
-        folder, patterns = (self.root / task_file).parent, toolkits.of(task_file).specs
-        return tuple(self.relative(path) for one in patterns for path in sorted(folder.glob(one)))
+        folder, own = (self.root / task_file).parent, toolkits.of(task_file)
+        for toolkit in (own, *toolkits.TOOLKITS) if own.specs else ():  # People mix their names.
+            if found := [path for one in toolkit.specs for path in sorted(folder.glob(one))]:
+                return tuple(map(self.relative, found))
+        return ()
 
     def feature(self, task_file: str = "") -> toolkits.Feature:
-        task_file, tag = task_file or self.config.task_file, ""
-        if state := toolkits.of(task_file).state_file:
+        task_file = task_file or self.config.task_file
+        return toolkits.Feature(self.feature_specs(task_file), self.in_use(toolkits.of(task_file)))
+
+    def in_use(self, toolkit: toolkits.Toolkit) -> str:
+        """The feature or the tag that the tool itself was last told to work on."""
+        if toolkit.state:
+            name, key = toolkit.state
             with suppress(ValueError, LookupError, TypeError, RecursionError):
-                tag = str(
-                    json.loads(read_bytes(self.checkout.root / state, MEGABYTE))["currentTag"]
-                )
-        return toolkits.Feature(self.feature_specs(task_file), tag)
+                return Path(json.loads(read_bytes(self.checkout.root / name, MEGABYTE))[key]).name
+        return ""
 
     def moved_task_file(self) -> str | None:
         """Where the task file is, if it has been put away as its tool does with finished ones."""
@@ -158,18 +174,11 @@ def is_top(folder: Path) -> bool:
     return (folder / ".git").is_file() or (folder / ".git" / "HEAD").exists()
 
 
-def is_marked(folder: Path) -> bool:
+def is_marked(folder: Path, marks: tuple[str, ...] = _MARKS) -> bool:
     """Whether it holds files of this loop, or another tool's specs or tasks."""
-    return any((folder / mark).exists() for mark in _MARKS)
+    return any((folder / mark).exists() for mark in marks)
 
 
 def _is_own(folder: Path) -> bool:
     """Not a home or temporary folder, where a stray file would claim everything below it."""
     return folder != Path.home() and not folder.stat().st_mode & stat.S_IWOTH
-
-
-_TOOLS_OWN = {"specs", ".ralph", *[one.own_folder for one in toolkits.TOOLKITS]} - {""}
-_MARKS = (
-    *(config.FILE, "progress.txt", ".ralph/memory", *TASK_FILES, *toolkits.HOMES),
-    *[one.task_files.partition("/*")[0] for one in toolkits.TOOLKITS],
-)

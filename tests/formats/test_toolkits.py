@@ -36,9 +36,32 @@ def test_supporting_and_archived_files_are_no_specs(tmp_path):
     assert list(specs.under(tmp_path / "specs/002-timer/contracts")) == []
 
 
+def test_a_stray_document_starts_no_project(tmp_path):
+    make_repo(tmp_path, {"ralph.toml": "", "docs/PRD.md": "- [ ] Boil\n"})
+    assert Project.find(tmp_path / "docs").root == tmp_path
+
+
 def test_the_current_branch_names_the_feature(tmp_path):
     git(make_repo(tmp_path, SPEC_KIT), "switch", "-qc", "003-later")
     assert Project(tmp_path).config.task_file == "specs/003-later/tasks.md"
+
+
+def test_spec_kit_names_the_feature(tmp_path):
+    write(
+        tmp_path, SPEC_KIT | {".specify/feature.json": '{"feature_directory": "specs/003-later"}'}
+    )
+    assert Project(tmp_path).config.task_file == "specs/003-later/tasks.md"
+
+
+def test_kiros_files_in_spec_kits_place(tmp_path):
+    write(tmp_path, {name.removeprefix(".kiro/"): text for name, text in KIRO.items()})
+    assert specs.paths(Project(tmp_path)) == ["specs/timer/requirements.md"]
+    assert specs.reading(Project(tmp_path)) == ["specs/timer/design.md"]
+
+
+def test_a_change_without_specs_is_held_to_the_projects(tmp_path):
+    write(tmp_path, OPENSPEC | {"openspec/changes/tidy/tasks.md": "- [ ] 1.1 Tidy\n"})
+    assert specs.paths(Project(tmp_path)) == ["openspec/specs/app/spec.md"]
 
 
 def test_a_spec_is_found_by_any_of_its_names(tmp_path):

@@ -53,6 +53,25 @@ def test_builds_ticks_and_proves_in_place(project, tool):
     loop.run("verify", expect=0)
 
 
+@pytest.mark.parametrize("ignored", ["", ".kiro/"])
+def test_a_feature_that_is_not_committed(project, ignored):
+    loop = in_repository(project, "Kiro")
+    loop.sh(f"git rm -rq --cached .kiro; echo {ignored} >.gitignore; git add .gitignore")
+    loop.git("commit", "-m", "Forget the feature")
+    loop.run(expect=0)
+    found = status(loop)
+    assert (found["state"], found["criteria"]["proven"], loop.dirty) == ("finished", 1, "")
+
+
+def test_an_unmet_criterion_becomes_a_numbered_task(project):
+    loop = in_repository(project, "OpenSpec", then='edit "s/\\[ \\] 1.3/[x] 1.3/" $PLAN')
+    script = (loop.out / "agent.sh").read_text()
+    answering(loop, [{"criterion": 1, "unmet": "It gives 5"}], [proof()])
+    (loop.out / "agent.sh").write_text(script)
+    loop.run(expect=0)
+    assert "- [x] 1.3 Meet criterion 1" in loop.read("openspec/changes/timer/tasks.md")
+
+
 def test_one_spec_with_its_files_guarded(project):
     loop = in_repository(project, "Kiro", then="echo Easy >.kiro/specs/timer/requirements.md")
     loop.run("--spec", "timer", expect=0)

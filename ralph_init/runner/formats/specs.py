@@ -42,9 +42,10 @@ def paths(project: Project) -> list[str]:
         return list(own)
     toolkit = toolkits.of(project.config.task_file)
     homes = ("specs", *toolkit.homes) if toolkit.name else HOMES
-    if toolkit.specs:  # Other features have their own task files.
-        homes = tuple(home for home in toolkit.homes if not toolkit.task_files.startswith(home))
-    return next(filter(None, (_in_home(project, home) for home in homes)), [])
+    others = project.other_task_files() if toolkit.specs else ()
+    taken = {path for task_file in others for path in project.feature_specs(task_file)}
+    free = ([path for path in _in_home(project, home) if path not in taken] for home in homes)
+    return next(filter(None, free), [])
 
 
 def digests(project: Project) -> dict[str, int]:
@@ -56,7 +57,8 @@ def reading(project: Project) -> list[str]:
     """The supporting files and folders that a task's agent should know."""
     task_file = project.config.task_file
     toolkit, folder = toolkits.of(task_file), os.path.dirname(task_file)
-    names = [f"{folder}/{name}" for name in toolkit.reading]
+    beside = dict.fromkeys(name for one in (toolkit, *TOOLKITS) for name in one.reading)
+    names = [f"{folder}/{name}" for name in beside] if toolkit.specs else []
     names += [task_file] * toolkit.has_task_headings  # Its opening is all the spec that there is.
     return [name for name in (*names, *toolkit.guides) if (project.root / name).exists()]
 

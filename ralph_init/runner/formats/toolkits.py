@@ -16,7 +16,7 @@ class Toolkit(NamedTuple):
     reading: tuple[str, ...] = ()  # In a feature's folder.
     own_folder: str = ""  # Nothing in there is a spec, unless `specs` says so.
     has_task_headings: bool = False  # `### Task 1: Title` is a task, and its boxes are its steps.
-    state_file: str = ""  # Its "currentTag" says which of the task file's lists is in use.
+    state: tuple[str, str] | None = None  # The JSON file and key that name the feature in use.
 
 
 TOOLKITS = (
@@ -26,6 +26,7 @@ TOOLKITS = (
         guides=(".specify/memory/constitution.md",),
         specs=("spec.md",),
         reading=("plan.md", "data-model.md", "contracts", "research.md", "quickstart.md"),
+        state=(".specify/feature.json", "feature_directory"),
     ),
     Toolkit(
         "OpenSpec",
@@ -51,7 +52,7 @@ TOOLKITS = (
         ".taskmaster/tasks/tasks.json",
         guides=(".taskmaster/docs",),
         own_folder=".taskmaster",
-        state_file=".taskmaster/state.json",
+        state=(".taskmaster/state.json", "currentTag"),
     ),
     Toolkit("Task Master", "tasks/tasks.json", guides=("scripts/prd.txt",)),
     Toolkit(
