@@ -161,6 +161,10 @@ def test_kiro():
     assert found.with_task("Mend", "Soon.", *FEATURE.specs) == KIRO + "- [ ] 22. Mend\n  Soon.\n"
 
 
+def test_a_step_that_names_its_own_task_is_no_cycle():
+    assert plan("- [ ] 1. Timer\n- [ ] 1.1 Count\n  Depends on: 1\n").tasks[0].after == ()
+
+
 def test_ralphex():
     found = plan(RALPHEX, "docs/plans/timer.md")
     assert [(task.id, task.title) for task in found.tasks] == [

@@ -60,7 +60,8 @@ def test_a_feature_that_is_not_committed(project, ignored):
     loop.git("commit", "-m", "Forget the feature")
     loop.run(expect=0)
     found = status(loop)
-    assert (found["state"], found["criteria"]["proven"], loop.dirty) == ("finished", 1, "")
+    assert (found["state"], found["criteria"]["proven"]) == ("finished", 1)
+    assert loop.dirty == ("" if ignored else "?? .kiro/steering/")
 
 
 def test_an_unmet_criterion_becomes_a_numbered_task(project):

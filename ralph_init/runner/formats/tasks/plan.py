@@ -234,8 +234,12 @@ class Plan(TaskList):
             details = [line for line in details if line not in remarks]
             answers = answered(self._exchanges(box).values())
         is_left = not (done or skipped)
+        task_id = label["label"] if label else str(number)
+        after = dependencies.named(title, [lines[line] for line in details]) if is_left else ()
+        if steps and task_id in after:  # A step may say that it comes after its own task.
+            after = tuple(one for one in after if one != task_id)
         return Task(
-            label["label"] if label else str(number),
+            task_id,
             title,
             done,
             ticked,
@@ -243,7 +247,7 @@ class Plan(TaskList):
             self.feature.specs or named_specs(text) or self._specs_above(box.above),
             steps,
             box.line + 1,
-            dependencies.named(title, [lines[line] for line in details]) if is_left else (),
+            after,
             skipped,
             answers,
         )
