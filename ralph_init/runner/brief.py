@@ -78,6 +78,11 @@ class Brief(NamedTuple):
             "Work only in here. A new file that git ignores is removed before the checks run.\n"
             f"- To add a dependency: {dependencies.advice(project)}."
         )
+        if toolkits.of(self.task_list.name).name:  # Their plans often have such tasks.
+            facts += (
+                "\n- Only passing work is kept. If your task asks for a test that fails at first, "
+                "also build what makes it pass, and tick the tasks that this finishes."
+            )
         before = f"{head(tried.failure, FAILURE)}\n\n{resumed}".strip()
         return self._prompt(
             "build",

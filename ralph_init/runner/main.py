@@ -24,7 +24,7 @@ from .arguments import Options
 from .brief import Brief
 from .crew import Crew
 from .errors import Refusal, explain
-from .formats import progress, specs
+from .formats import specs
 from .landing import Landing
 from .limits import Limits
 from .memory import Memory
@@ -148,7 +148,6 @@ def clean(project: Project) -> None:
 def next_prompt(project: Project, options: Options) -> tuple[str, calls.Prompt] | None:
     start.check_inputs(project, options)
     memory, task_list = Memory(project, read_only=True), Newest(project).task_list
-    memory.catch_up(progress.load(project))
     brief, notes = (
         Brief(project, options, memory, task_list),
         steering.waiting_notes(project).values(),

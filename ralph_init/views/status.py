@@ -7,8 +7,9 @@ from unicodedata import east_asian_width
 
 import click
 
-from ralph_init.runner.formats import proofs
-from ralph_init.runner.text import count, one_line, printable
+from ralph_init.runner import features
+from ralph_init.runner.formats import proofs, toolkits
+from ralph_init.runner.text import count, one_line, printable, some
 
 from . import needs, wording
 from .overview import Overview, SpecProgress
@@ -103,6 +104,10 @@ def summary(view: Overview, width: int) -> Iterator[str]:
 
 def _facts(view: Overview) -> Iterator[tuple[str, str]]:
     run, at_work = view.last, view.at_work if view.running else []
+    if tool := toolkits.of(view.task_file).name:
+        yield "Tasks", f"{view.task_file} ({tool})"
+        if others := features.waiting(view.project):
+            yield "Also open", some(others, 3)
     for job in at_work:
         attempt = f"attempt {job.attempt}, " if job.mode == "build" else ""
         label = f"Worker {job.worker}" if view.has_several_jobs else "Now"
