@@ -56,7 +56,15 @@ KIRO = {
     ),
 }
 _TASKS = [
-    {"id": number, "title": f"Add {name}", "status": status, "dependencies": [], "subtasks": []}
+    {
+        "id": number,
+        "title": f"Add {name}",
+        "description": "Soon.",
+        "priority": "high",
+        "status": status,
+        "dependencies": [],
+        "subtasks": [],
+    }
     for number, name, status in (
         (1, "alpha", "pending"),
         (2, "beta", "pending"),

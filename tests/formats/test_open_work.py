@@ -53,7 +53,7 @@ def plan(text, name="plan.md", feature=Feature()):  # noqa: B008
 
 
 def stories(document, tag=""):
-    return tasks.parse(json.dumps(document, indent=2), "tasks.json", Feature(tag=tag))
+    return tasks.parse(json.dumps(document, indent=2), "tasks/tasks.json", Feature(tag=tag))
 
 
 def states(task_list):
@@ -208,7 +208,7 @@ def test_task_master():
     first = json.loads(finish(found, 0).text)["master"]["tasks"][0]
     assert [one["status"] for one in (first, *first["subtasks"])] == ["done", "done", "cancelled"]
     added = json.loads(found.with_task("Mend", "Soon.", ""))["master"]["tasks"][-1]
-    assert (added["id"], added["status"], added["dependencies"]) == (3, "pending", [])
+    assert (added["id"], added["status"], added["priority"]) == (3, "pending", "medium")
 
 
 @pytest.mark.parametrize(("tag", "titles"), [("tea", ["Steep"]), ("gone", ["Boil", "Steep"])])

@@ -13,7 +13,7 @@ from typing import Any
 from ...errors import Refusal
 from ...files import BOM
 from ...text import one_line
-from .. import jsontext
+from .. import jsontext, toolkits
 from ..toolkits import Feature
 from .dependencies import Dependencies
 from .identity import Trace
@@ -188,7 +188,8 @@ class Prd(TaskList):
         name = _free_id(model["id"] if str(model.get("id")).isdecimal() else "AUDIT", taken)
         detail += f" (`{spec}`)" * bool(spec)
         story: Fields = {"id": name, "title": title, "description": detail}
-        story |= {key: [] for key in ("dependencies", "subtasks") if key in model}
+        if toolkits.of(self.name).name == "Task Master":  # It refuses a task without these.
+            story |= {"priority": "medium", "dependencies": [], "subtasks": []}
         key, value = _flag(self.source(self.tasks[last]), done=False)
         added = json.dumps(
             {**story, key: value}, indent=2 if "\n" in indent else None, ensure_ascii=False
