@@ -78,7 +78,7 @@ def _has(workspace: Workspace, event: str) -> bool:
 
 
 def _folder(workspace: Workspace) -> Path:
-    """Those in the git directory are copied, so that a link among them leads into the workspace."""
+    """Hooks in the git directory are copied, so that a link among them leads into the workspace."""
     repository = workspace.repository
     if repository.hooks_path:
         return workspace.clone.folder / repository.hooks_path

@@ -44,7 +44,7 @@ def put_to_the_test(
     proofs: Mapping[int, Proof],
     others: Iterable[Proof] = (),
 ) -> dict[int, Trial]:
-    """`others` are those that the spec has already, whose breaks are taken."""
+    """`others` are the proofs that the spec has already. Their breaks cannot be used again."""
     provisioning.provide(workspace, version)
     trials, by_command = {}, defaultdict[str, list[int]](list)
     taken = {_identity(workspace, other) for other in others}
@@ -62,7 +62,7 @@ def put_to_the_test(
 
 
 def in_project(workspace: Workspace, proof: Proof) -> Proof:
-    """Without the workspace's own path, which no other clone has."""
+    """The proof without the workspace's own path, which no other clone has."""
     root = str(workspace.project.root)
     file = os.path.relpath(os.path.join(root, proof.file), root) if proof.file else ""
     return proof._replace(file=file, run=re.sub(rf"{re.escape(root)}(?![\w.-])", ".", proof.run))
@@ -157,6 +157,7 @@ def _contents(workspace: Workspace, proof: Proof) -> tuple[bytes, bytes]:
 
 
 def _identity(workspace: Workspace, proof: Proof) -> tuple[str, int]:
+    """Two breaks are the same if they give the same file, apart from white space."""
     return proof.file, hash(b"".join(_contents(workspace, proof)[1].split()))
 
 

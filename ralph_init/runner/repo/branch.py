@@ -125,7 +125,10 @@ class Branch:
         return ""
 
     def _note_delivered(self, count: int) -> None:
-        """Files that git does not hold are still to be written, as a step of their own."""
+        """The person's branch has reached the commit of `versions[count]`.
+
+        A task file or log that git ignores is not written yet, so that stays undelivered.
+        """
         unversioned, reached = self.repository.unversioned, self.versions[count]
         files = reached.ledger.only(self.repository.versioned)
         files |= self.versions[0].ledger.only(unversioned)

@@ -14,7 +14,7 @@ from .repository import Changes, Repository
 
 
 def fast_forward(repository: Repository, branch: str, old: str, new: str) -> str:
-    """Returns what is in the way, having changed nothing; or nothing, once it is done."""
+    """Returns what is in the way, and then it has changed nothing. Empty once it is done."""
     ref = f"refs/heads/{branch}"
     changes = repository.changes(old, new)
     # Git would bring back a file that the person has deleted.
@@ -75,7 +75,7 @@ def remove_stale_locks(repository: Repository) -> None:
     if not locks or sys.platform != "linux":
         return
     running = _git_processes(repository.top)
-    time.sleep(1)  # An editor holds one only for a moment. `git commit` may for minutes.
+    time.sleep(1)  # An editor's git is gone by then, but a `git commit` may hold one for minutes.
     if running.keys().isdisjoint(_git_processes(repository.top)):
         for path, identity in locks.items():
             if identity == _identity(path):
@@ -102,7 +102,7 @@ def _uncommitted(repository: Repository, changes: Changes) -> str:
 
 
 def _use_elsewhere(repository: Repository, branch: str) -> str:
-    """`git rebase --abort` would drop what is delivered meanwhile."""
+    """A rebase counts, since `git rebase --abort` would drop what is delivered meanwhile."""
     common, ref = repository.project.common_dir, f"refs/heads/{branch}"
     for git_dir in (common, *common.glob("worktrees/*")):
         for name in ("rebase-merge/head-name", "rebase-apply/head-name"):
@@ -128,7 +128,7 @@ def _identity(path: Path) -> tuple[int, int] | None:
 
 
 def _git_processes(top: Path) -> dict[str, list[bytes]]:
-    """The arguments of each that runs in the checkout. Only Linux tells."""
+    """The arguments of each git process in the checkout, by its id. Empty except on Linux."""
     found = {}
     for process in filter(str.isdigit, os.listdir("/proc") if sys.platform == "linux" else ()):
         with suppress(OSError):

@@ -24,7 +24,7 @@ class Manager(NamedTuple):
     program: str
     marks: tuple[str, ...]  # Any of these files chooses it.
     install: str
-    add: str  # For the agent.
+    add: str  # How the agent adds a dependency.
 
 
 # Under CI=1, pnpm and Yarn would refuse to bring their lock file up to date.
@@ -108,7 +108,7 @@ def renewable_locks(project: Project, among: Iterable[str], edited: Collection[s
 
 
 def needs_venv(project: Project) -> bool:
-    """Whether it is for the loop to make one, since no package manager will."""
+    """Whether the loop must make the virtual environment, since no package manager will."""
     config = project.config
     if config.setup is not None and re.search(
         r"^$|venv|\b(uv|poetry|pdm)\b", " ".join(config.setup)
@@ -129,7 +129,7 @@ def advice(project: Project) -> str:
 
 
 def _managers(folders: list[Path], checks: Iterable[str]) -> Iterator[tuple[Manager, Path]]:
-    """For the first of `folders`. The others lie above it, and may hold its lock file."""
+    """The first folder's managers, and where each runs. The folders above may hold a lock file."""
     here, commands = folders[0], " ".join(checks)
     if (here / "package.json").is_file():
         declared = str(_parsed(here / "package.json", json.loads).get("packageManager"))

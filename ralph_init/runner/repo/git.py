@@ -29,7 +29,7 @@ _which = cache(shutil.which)
 
 
 def program(name: str) -> str:
-    """Found once: an agent may write to a folder on PATH, such as the project's virtualenv."""
+    """Its path, looked up only once, since an agent may be able to write to a folder on PATH."""
     return _which(name, path=os.environ.get("PATH")) or name
 
 
@@ -73,7 +73,7 @@ class Git:
         return os.fsdecode(self.raw(*args, stdin=stdin)).removesuffix("\n")
 
     def ask(self, *args: str, stdin: bytes = b"") -> str | None:
-        """For commands whose failure is an answer."""
+        """None if it fails, for commands whose failure is an answer."""
         try:
             return self(*args, stdin=stdin)
         except GitError:

@@ -13,7 +13,7 @@ from .clone import Clone
 class Leak(NamedTuple):
     path: str
     what: str
-    masked: bytes  # The file without it.
+    masked: bytes  # The file's content, with the secrets masked.
     is_whole: bool  # The file is there to hold secrets, so it is of no use without them.
 
 

@@ -41,7 +41,7 @@ def provide(workspace: Workspace, version: Version, *, again: bool = False) -> N
 
 
 def install(workspace: Workspace, head: str, *, again: bool = False) -> bool:
-    """For the tree in the workspace, which may gain a lock file. False if nothing had to run."""
+    """Runs the set-up if it is due, and returns whether it was. The tree may gain a lock file."""
     project, failed = workspace.project, {}
     if not (again or _is_outdated(workspace)):
         workspace.installation = workspace.installation._replace(tree=workspace.tree)
@@ -58,7 +58,7 @@ def install(workspace: Workspace, head: str, *, again: bool = False) -> bool:
             failed[step] = result
             if project.config.setup:
                 break
-    _borrow(workspace, replace=bool(failed))
+    _lend_the_rest(workspace, replace=bool(failed))
     workspace.installation = Installation(
         workspace.absorb("setup"), repr(project.config.setup), steps, failed
     )
@@ -67,7 +67,7 @@ def install(workspace: Workspace, head: str, *, again: bool = False) -> bool:
 
 
 def _remember(workspace: Workspace) -> None:
-    """The next run tries a failed set-up again."""
+    """Only a set-up that went well is stored, so the next run tries a failed one again."""
     tree, setting, _, failed = workspace.installation
     workspace.note(set_up_for=["", ""] if failed else [tree, setting])
 
@@ -86,12 +86,14 @@ def _is_outdated(workspace: Workspace) -> bool:
 def _make_venv(workspace: Workspace) -> None:
     checkout = workspace.project.checkout
     if theirs := activation.venv_of(checkout):
-        _lend(workspace, str(theirs / "bin" / "python"), os.path.relpath(theirs, checkout.root))
+        _lend_python(
+            workspace, str(theirs / "bin" / "python"), os.path.relpath(theirs, checkout.root)
+        )
     else:
-        _lend(workspace, dependencies.interpreter(workspace.project), ".venv")
+        _lend_python(workspace, dependencies.interpreter(workspace.project), ".venv")
 
 
-def _borrow(workspace: Workspace, *, replace: bool) -> None:
+def _lend_the_rest(workspace: Workspace, *, replace: bool) -> None:
     """What the person has installed serves wherever the set-up has installed nothing."""
     checkout = workspace.project.checkout
     usual = (up / name for up in checkout.upwards for name in ("node_modules", ".venv", "venv"))
@@ -101,12 +103,12 @@ def _borrow(workspace: Workspace, *, replace: bool) -> None:
         if not (theirs.is_dir() and ours.parent.is_dir()):
             continue
         if (theirs / "pyvenv.cfg").is_file() and not any(ours.glob("lib/*/*/zz-lent.pth")):
-            _lend(workspace, str(theirs / "bin" / "python"), path)
+            _lend_python(workspace, str(theirs / "bin" / "python"), path)
         elif theirs.name == "node_modules" and (replace or not ours.exists()):
             carried.copy_in(workspace.clone, path)
 
 
-def _lend(workspace: Workspace, python: str, path: str) -> None:
+def _lend_python(workspace: Workspace, python: str, path: str) -> None:
     script = workspace.clone.folder / activation.PYTHON_HELPERS / "lend.py"
     argv = [python, str(script), str(workspace.clone.path(path))]
     result = commands.run(workspace.project, f"set-up: make {path}", argv, workspace.env)

@@ -43,7 +43,7 @@ class Repository:
 
     @cached_property
     def ownership(self) -> Ownership:
-        """A log that git ignores cannot conflict, so it needs no side log."""
+        """A run for one spec logs to a file of its own, unless git ignores the main log."""
         log = self.project.relative(self.project.progress_file)
         return Ownership.of(
             self.project, self.spec if self.spec and not self._ignored([log]) else ""
@@ -57,7 +57,7 @@ class Repository:
         return frozenset({*linked, *self._ignored(names)})
 
     def forget_what_is_versioned(self) -> None:
-        """A person's commit may have changed that."""
+        """Call it after a person's commit, which may have changed what git ignores."""
         for name in ("unversioned", "versioned"):
             vars(self).pop(name, None)
 
@@ -123,7 +123,7 @@ class Repository:
 
     @cached_property
     def git(self) -> Git:
-        """At the top of the checkout. It never takes the index's lock just to look."""
+        """Runs at the top of the checkout, and never takes the index's lock just to look."""
         no_hooks = (f"hook.{name}.enabled=false" for name in self.configured_hooks)
         return Git(self.top, {"GIT_OPTIONAL_LOCKS": "0"}).using(*no_hooks)
 
@@ -143,7 +143,7 @@ class Repository:
             )
 
     def require_signing(self) -> None:
-        """Also has the passphrase asked for now, while someone is there to give it."""
+        """Signs a trial commit, so that a passphrase is asked for while someone is there."""
         if self.is_on("commit.gpgsign"):
             try:
                 self.commit("HEAD^{tree}", "HEAD", "Test", sign=True)
@@ -161,7 +161,7 @@ class Repository:
         return old == new or self.git.ask("merge-base", "--is-ancestor", old, new) is not None
 
     def read(self, commit: str, path: str) -> bytes | None:
-        """As it would be checked out."""
+        """The file as git would check it out, or None if the commit lacks it."""
         try:
             return self.git.raw("cat-file", "--filters", f"{commit}:{self.to_top(path)}")
         except GitError:
@@ -196,7 +196,7 @@ class Repository:
         return dict(zip(map(self.from_top, fields[1::2]), fields[::2], strict=True))
 
     def project_changes(self, old: str, new: str) -> Changes:
-        """Without the ledger."""
+        """The changes outside the ledger."""
         ledger = self.ownership.ledger
         return {path: how for path, how in self.changes(old, new).items() if path not in ledger}
 

@@ -71,6 +71,7 @@ class Scratch:
         return self.repository.project.common_dir
 
     def _pack(self, commit: str, *, afresh: bool) -> None:
+        """Adds a pack of the objects that the workspace's own git lacks so far."""
         if afresh:
             self._packed, self._packs = set(), set()
         tips = {commit, self.clone.git("write-tree")}

@@ -16,7 +16,7 @@ MARKER = "ralph-workspace"  # In the workspace's `.git`: a token, then the check
 
 
 def choose(project: Project, number: int) -> Path:
-    """A folder that has the usual name already is left alone."""
+    """If the usual name is taken, the workspace gets a number after it."""
     assert project.top
     parent, name = _parent(project), f"{project.top.name}.ralph-{number}"
     names = (f"{name}-{extra}" if extra > 1 else name for extra in count(1))
@@ -41,13 +41,13 @@ def is_own(folder: Path, project: Project, token: str) -> bool:
 
 
 def remove(folder: Path) -> None:
-    """Renamed first, so that a crash leaves no half of it under the real name."""
+    """It is renamed first, so that a crash cannot leave half a workspace under its name."""
     delete(_draft(folder))
     delete(folder.rename(_draft(folder)))
 
 
 def checkout_of(project: Project) -> Project:
-    """The person's project, if this one lies in a workspace."""
+    """The person's project, even if `project` is its copy in a workspace."""
     if project.top and os.path.isfile(marker := project.top / ".git" / MARKER):
         top = Path(os.fsdecode(marker.read_bytes().partition(b"\n")[2]))
         return Project(top / project.root.relative_to(project.top))
@@ -74,7 +74,7 @@ def _parent(project: Project) -> Path:
             )
         return parent
     with suppress(OSError):
-        _draft(project.top).mkdir(exist_ok=True)  # Permissions alone do not tell.
+        _draft(project.top).mkdir(exist_ok=True)  # Only a trial shows a read-only mount.
         _draft(project.top).rmdir()
         return project.top.parent
     state = places.folder("XDG_STATE_HOME", "~/.local/state").resolve()

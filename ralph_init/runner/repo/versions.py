@@ -17,7 +17,7 @@ class Version(NamedTuple):
     tree: str
     ledger: Ledger
     tallies: Tallies | None = None  # None unless the checks are known to pass on it.
-    place: int | None = None  # Of the task that it builds, in its parent's task file.
+    place: int | None = None  # Where its task stands in the parent's task file.
 
     @classmethod
     def at(cls, repository: Repository, commit: str, unversioned: Mapping[str, bytes]) -> "Version":

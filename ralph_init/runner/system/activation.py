@@ -13,7 +13,7 @@ _SEARCH_PATHS = ("PATH", "PYTHONPATH")
 
 
 def venv_of(project: Project) -> Path | None:
-    """In a monorepo, it may be further up."""
+    """The project's virtual environment, which in a monorepo may be further up."""
     places = (folder / name for folder in project.upwards for name in VENV_NAMES)
     return next((place for place in places if os.path.isfile(place / "pyvenv.cfg")), None)
 
@@ -26,7 +26,7 @@ def variables(project: Project) -> dict[str, str]:
 
 
 def around(project: Project, argv: Sequence[str]) -> list[str]:
-    """In shell code, because a wrapper may pass no variable on, and has a PATH of its own."""
+    """Sets the variables by shell code: a wrapper may pass none on, and has a PATH of its own."""
     if not (values := _own_values(project)):
         return list(argv)
     exports = " ".join(

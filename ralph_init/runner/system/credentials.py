@@ -145,7 +145,7 @@ def suspects(project: Project, output: str, needed: Collection[str] = ()) -> lis
 
 
 def _hidden(project: Project, credential: Credential) -> Hidden:
-    """To name one of its paths or variables is to show all of them."""
+    """If `readable` names one of its paths or variables, all of them are shown."""
     paths = _existing(credential.paths.split())
     variables = [name for name in credential.variables.split() if _is_real(name)]
     config = project.config

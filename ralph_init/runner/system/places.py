@@ -47,7 +47,7 @@ def temporary() -> list[Path]:
 
 
 def caches() -> list[Path]:
-    """Those of installed programs are created, because that cannot be done from inside."""
+    """Creates the caches of installed programs, since a confined command could not."""
     found = [Path(value) for value in map(os.getenv, _CACHE_VARIABLES) if value and value[0] == "/"]
     if sys.platform == "darwin":
         found += [Path.home() / "Library/Caches", Path.home() / "Library/pnpm/store"]

@@ -37,7 +37,7 @@ def kind(project: Project) -> Kind:
 
 
 def is_on(project: Project) -> bool:
-    """Whether the rules here hold, as opposed to a wrapper's or none."""
+    """Whether the loop's own sandbox is in use, rather than a wrapper or none."""
     return kind(project) in ("bubblewrap", "seatbelt")
 
 

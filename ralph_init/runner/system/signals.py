@@ -25,7 +25,7 @@ def install() -> None:
 def check() -> None:
     if _received:
         number = _received[0]
-        if threading.active_count() == 1:  # Or the other threads have yet to see it.
+        if threading.active_count() == 1:  # Otherwise it stays, for the other threads to see.
             _received.clear()
         raise Interrupted(number)
 

@@ -14,7 +14,7 @@ MARK = "RALPH_PROCESS"  # Inherited by descendants, so it finds those that left 
 _GRACE = 1.0
 _pipe: int | None = None
 _record: Path | None = None
-_running: dict[str, int] = {}  # Each command's mark, with its group once that is known.
+_running: dict[str, int] = {}  # Each command's MARK, with its process group once that is known.
 
 
 def start(state_dir: Path, lock: int, afterwards: Callable[[], None]) -> None:
@@ -72,7 +72,7 @@ def _report() -> None:
 
 
 def end_all(mark: str, group: int) -> None:
-    """Politely first, so that a git command removes its lock."""
+    """Sends SIGTERM before SIGKILL, so that a git command can remove its lock."""
     deadline, number = time.monotonic() + _GRACE, int(signal.SIGTERM)
     while _signal_all(mark, group, number) and time.monotonic() < deadline:
         number = 0

@@ -21,7 +21,7 @@ import sys
 import {module}
 sys.exit({module}.{function}())
 """
-MOVE = (
+LOAD_SITECUSTOMIZE = (
     "import os, pathlib; os.path.exists({path!a}) and "
     "exec(pathlib.Path({path!a}).read_bytes(), dict(__file__={path!a}, __name__='lent'))\n"
 )
@@ -40,8 +40,8 @@ def lend(target: Path) -> None:
     folders = [site.getusersitepackages()] * bool(site.ENABLE_USER_SITE) + site.getsitepackages()
     lines = [f"import site; site.addsitedir({folder!a})\n" for folder in folders]
     # PYTHONPATH loads it too, but a check may set its own.
-    mover = os.path.join(os.path.dirname(os.path.abspath(__file__)), "sitecustomize.py")
-    lines.append(MOVE.format(path=mover))
+    script_path = os.path.join(os.path.dirname(os.path.abspath(__file__)), "sitecustomize.py")
+    lines.append(LOAD_SITECUSTOMIZE.format(path=script_path))
     (packages / "zz-lent.pth").write_text("".join(lines))
     for package in importlib.metadata.distributions(path=folders):
         # The lender's own scripts would start the lender's Python.
