@@ -36,7 +36,8 @@ def read_folder(folder: Path) -> Files:
 def origin() -> dict[str, object]:
     """What the answers file records: `_src_path` and `_commit` serve plain `copier update`."""
     if not (revision := read_revision(ROOT)):
-        return {}
+        # Copier refuses politely to update from a plain folder, but crashes without any source.
+        return {"_src_path": str(ROOT)}
     repository = (_installed_from() or revision["repository"]) if ROOT == _PACKAGED else str(ROOT)
     return {"_commit": revision["commit"], "_revision": revision["order"], "_src_path": repository}
 

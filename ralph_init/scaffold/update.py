@@ -147,9 +147,11 @@ class Update:
     def _next_origin(self) -> dict[str, object]:
         """A source that the whole team can reach is not traded for a folder on one machine."""
         recorded = self.stored.get("_src_path")
-        if not (self.origin and isinstance(recorded, str)):
+        if not (
+            "_commit" in self.origin and "_commit" in self.stored and isinstance(recorded, str)
+        ):
             return self.origin
-        is_same_commit = str(self.origin["_commit"]).startswith(str(self.stored.get("_commit")))
+        is_same_commit = str(self.origin["_commit"]).startswith(str(self.stored["_commit"]))
         offered = str(self.origin["_src_path"])
         keeps = is_same_commit or (_is_remote(recorded) and not _is_remote(offered))
         return self.origin | {"_src_path": recorded if keeps else offered}

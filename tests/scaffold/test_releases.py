@@ -169,6 +169,15 @@ def test_a_wheel_names_its_origin_without_credentials(tmp_path, source):
     refused(run(project, first, "update", "--defaults"), "downgrade")
 
 
+def test_a_wheel_built_outside_git_gets_a_refusal_from_plain_copier(tmp_path, source):
+    shutil.rmtree(source / ".git")
+    first = installed("wheel", source, tmp_path / "first")
+    succeeded(run(tmp_path, first, "new", "app", "--defaults", "--minimal"))
+    done = copier(tmp_path / "app", "update", "--defaults")
+    assert "Cannot update" in done.stderr and "Traceback" not in done.stderr
+    assert "up to date" in succeeded(run(tmp_path / "app", first, "update", "--defaults"))
+
+
 def test_a_plain_copy_upgrades_either_way(tmp_path, source):
     succeeded(copier(tmp_path, "copy", "--defaults", f"--data=topics=[{TOPIC}]", source, "app"))
     project = make_repo(tmp_path / "app", {})
