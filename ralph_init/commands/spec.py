@@ -24,6 +24,12 @@ def _has_terminal() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
+def _say_if_unbuilt(project: Project, written: Sequence[Path]) -> None:
+    names = [os.path.relpath(path, project.root) for path in written]
+    if (own := project.feature_specs()) and (others := [n for n in names if n not in own]):
+        _say(f"The loop builds only {project.config.task_file}, which leaves out {some(others)}.")
+
+
 def utf8(argument: str) -> str:
     try:
         argument.encode()
@@ -56,8 +62,9 @@ def add(sentence: str, criteria: tuple[str, ...]) -> None:
     from ralph_init.authoring.add import add as add_spec
     from ralph_init.scaffold.specs import WHY_CRITERIA
 
-    path = add_spec(Project.find(), sentence, criteria)
+    path = add_spec(project := Project.find(), sentence, criteria)
     _say(f"Wrote {os.path.relpath(path)}. Fill it in, then run `ralph-init lint`.")
+    _say_if_unbuilt(project, [path])
     if not criteria:
         _say(WHY_CRITERIA)
 
@@ -118,6 +125,7 @@ def _split(
             _say(f"{verb} {os.path.relpath(path)}")
     if job.has_own_folder and job.path.with_name("tasks.md").exists():
         _say("Its plan and tasks stay with the first. Move those of the others yourself.")
+    _say_if_unbuilt(job.project, job.files[1:])
     return updated
 
 
@@ -150,6 +158,7 @@ def draft(idea: str, agent: str | None, model: str | None, rounds: int) -> None:
     if message.strip() and role.agent != "custom":  # A custom agent's was shown as it came.
         _say(f"\n{message.strip()}\n")
     _say("\n".join(f"Wrote {path}" for path in written) or "This run wrote no spec.")
+    _say_if_unbuilt(project, [project.root / path for path in written])
     if findings:
         _say(f"\nLeft for you:\n{format_text(findings)}")
     if not written or any(finding.severity == "error" for finding in findings):

@@ -15,8 +15,7 @@ from ralph_init.lint.model import Card, Finding, Rule, Scope
 from ralph_init.lint.parallel import forked_map
 from ralph_init.lint.rules import RULES, named
 from ralph_init.runner.errors import Refusal
-from ralph_init.runner.formats import specs
-from ralph_init.runner.formats.toolkits import HOMES
+from ralph_init.runner.formats import specs, toolkits
 from ralph_init.runner.project import PROMPTS, Project, is_marked
 
 __all__ = ["Finding", "Report", "format_text", "lint_paths", "lint_project"]
@@ -76,7 +75,8 @@ def _lint_part(project: Project, asked: set[Path], choice: Choice) -> Report:
     if whole:
         # A project made with --minimal has prompts and no specs/.
         minimal = not project.specs_dir.exists() and any("PROMPT" in path for path in files)
-        return Report(findings, len(cards), len(unreadable) + len(files) * minimal)
+        is_worth_a_run = minimal or findings or toolkits.of(project.config.task_file).name
+        return Report(findings, len(cards), len(files + unreadable) if is_worth_a_run else 0)
     files += unreadable
     files = [name for name in files if any(map((project.root / name).is_relative_to, places))]
     wanted.update(files)
@@ -112,7 +112,7 @@ def _specs_in(project: Project, place: Path, own: list[str]) -> list[str]:
     name = relative(project, place)
     if place.is_file():
         return [name] if specs.is_spec(place) else []
-    if name in HOMES:  # It has been searched already.
+    if name in toolkits.HOMES:  # It has been searched already.
         return [path for path in own if path.startswith(f"{name}/")]
     return [relative(project, path) for path in specs.under(place)]
 

@@ -116,6 +116,25 @@ def test_a_split_gives_each_further_topic_a_folder(tmp_path, spec, new):
     assert (tmp_path / spec).with_name("tasks.md").read_text() == TASKS
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "code"),
+    [
+        (".taskmaster/tasks/tasks.json", '{"master": {"tasks": [{"id": 1, "title": "Ring"}]}}', 0),
+        ("docs/plans/timer.md", "# Timer\n\n### Task 1: Ring\n\n- [ ] Ring\n", 0),
+        ("prd.json", "{", 1),
+    ],
+)
+def test_a_task_file_without_specs_is_linted(tmp_path, name, text, code):
+    write(tmp_path, {name: text})
+    assert ralph_init(tmp_path, "lint").returncode == code
+
+
+def test_a_new_spec_beside_a_feature_is_said_not_to_be_built(tmp_path):
+    write(tmp_path, OPENSPEC)
+    done = ralph_init(tmp_path, "spec", "add", "Alarms ring")
+    assert "builds only openspec/changes/gold/tasks.md" in done.stdout
+
+
 @pytest.mark.skipif(not shutil.which("openspec"), reason="openspec is not installed")
 def test_openspec_accepts_topics_and_a_split(tmp_path):
     specs = [path for path in OPENSPEC if path.endswith("spec.md")][:2]
