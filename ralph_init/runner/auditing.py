@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from . import audit, plan, settling
+from . import adopting, audit, plan
 from .agenda import Agenda
 from .formats.proofs import Standing
 from .landing import Landing
@@ -44,10 +44,10 @@ class Auditing:
             is_whole &= not findings.problem
             if is_whole and asked is portions[-1]:
                 standing = standing._replace(audited=standing.digest)
-            standing = settling.adopt_findings(landing, workspace, tip, page, standing, findings)
+            standing = adopting.adopt_findings(landing, workspace, tip, page, standing, findings)
             tip = landing.branch.tip
         if not portions:
             page, verdict, _ = worker.plan(tip, number, plan.Request(audit=spec))
-            settling.adopt_audit(landing, workspace, tip, page, standing, verdict)
+            adopting.adopt_audit(landing, workspace, tip, page, standing, verdict)
         if self.agenda.tasks_left(landing.branch.tip.ledger.tasks) > left:
             self.agenda.touched.pop(spec, None)  # Those tasks come first, whichever spec they name.

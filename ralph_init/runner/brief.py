@@ -1,13 +1,13 @@
 """The prompts. What the runner adds has a fixed budget, however long the plan and the log grow."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from . import background
 from .agents.calls import Prompt
 from .arguments import Options
 from .files import read_bytes, read_text
-from .formats import progress, specs, tasks, toolkits
+from .formats import specs, tasks, toolkits
 from .formats.proofs import Proof, Standing
 from .formats.tasks import Task, TaskList
 from .judge.proving import Trial
@@ -15,16 +15,11 @@ from .memory import Memory
 from .plan import Request
 from .project import PROMPTS, Project
 from .records.attempts import MOST, Tried
-from .records.inbox import Inbox
 from .repo import dependencies
 from .text import fenced, head, one_line, some
 
-# In characters.
-TASK, PATTERNS, RECENT, MEMORY, FAILURE = 3000, 1200, 1200, 1200, 2600
-CRITERION, SPEC_DIFFS, ANSWERS, CONCERNS = 1500, 20_000, 2500, 1000
-NOT_ACCEPTED = "Not accepted: "  # How the loop's own entry on a failed attempt begins.
+TASK, FAILURE, CRITERION, SPEC_DIFFS = 3000, 2600, 1500, 20_000  # In characters.
 
-_NO_LEARNINGS = re.compile(r"(?im)^.*learnings.*\n\W*(none|n/a)\W*$")
 _EARLIER = {
     "proven": "The spec has changed around it. Leave it out if it is still true, as shown by:",
     "manual": "The spec has changed around it. Leave it out if this still serves:",
@@ -87,8 +82,10 @@ class Brief(NamedTuple):
         return self._prompt(
             "build",
             ("Your task", f"{described}\n{facts}"),
-            *self._past(f"{task.title}\n{self.task_list.source(task)}"),
-            *self._inbox(task.specs, shown=described),
+            *background.learned(
+                self.project, self.memory, f"{task.title}\n{self.task_list.source(task)}"
+            ),
+            *background.from_the_inbox(self.project, self.task_list, task.specs, shown=described),
             ("Notes from a person", "\n\n".join(notes)),
             (f"Attempt {tried.attempts + 1} of {MOST}: what went before", before),
         )
@@ -134,8 +131,13 @@ class Brief(NamedTuple):
         return self._prompt(
             "plan",
             ("Your job", job),
-            *self._past(query, finished=[task.title for task in task_list.tasks if task.done]),
-            *self._inbox(paths),
+            *background.learned(
+                self.project,
+                self.memory,
+                query,
+                finished=[task.title for task in task_list.tasks if task.done],
+            ),
+            *background.from_the_inbox(self.project, self.task_list, paths),
             ("Notes from a person", "\n\n".join(notes)),
             ("Why the last plan was refused", head(request.problem, FAILURE)),
         )
@@ -163,7 +165,7 @@ class Brief(NamedTuple):
             ("Your job", job),
             ("Criteria", "\n".join(lines)),
             ("Breaks that other criteria have taken", head(breaks, FAILURE)),
-            *self._inbox([standing.spec]),
+            *background.from_the_inbox(self.project, self.task_list, [standing.spec]),
             ("Notes from a person", "\n\n".join(notes)),
         )
 
@@ -216,61 +218,3 @@ class Brief(NamedTuple):
         place = f"- Id: {task.id}, at line {task.line} of `{self.task_list.name}`"
         is_named = all(path in text for path in task.specs)
         return f"{text}\n\n{place}" + ("" if is_named else f"\n- Spec: {some(task.specs, 10)}")
-
-    def _inbox(self, paths: Sequence[str], shown: str = "") -> list[tuple[str, str]]:
-        """What bears on these specs comes first, and then what is newest."""
-        inbox = Inbox(self.project.checkout)
-        answers = [
-            (task.specs, f'On "{one_line(task.title, 80)}": {answer}')
-            for task in self.task_list.tasks
-            for answer in task.answers
-            if answer.rpartition(" → ")[2] not in shown or task.title not in shown
-        ]
-        answers += [
-            (one["specs"], f"{one_line(one['question'] or one['title'], 300)} → {one['text']}")
-            for one in inbox.answers
-            if one["text"] and one["text"] not in shown
-        ]
-        concerns = [
-            (one["specs"], one["detail"]) for one in inbox.still_open() if one["kind"] == "concern"
-        ]
-        return [
-            ("What a person has decided", _nearest(answers, paths, ANSWERS)),
-            (
-                "Concerns that a person has been told of already",
-                _nearest(concerns, paths, CONCERNS),
-            ),
-        ]
-
-    def _past(self, query: str, finished: Sequence[str] = ()) -> list[tuple[str, str]]:
-        project, log = self.project, progress.load(self.project)
-        patterns = "\n".join(f"- {pattern}" for pattern in self.memory.patterns(log))
-        if len(patterns) > PATTERNS:
-            more = f"\n[More stand at the top of `{project.relative(project.progress_file)}`.]"
-            patterns = patterns[:PATTERNS].rpartition("\n")[0] + more
-        entries = _accepted(log.recent(14))[-2:]
-        texts = [_NO_LEARNINGS.sub("", self.memory.entry_text(one)).strip() for one in entries]
-        latest = "\n".join(head(text, RECENT // len(texts)) for text in texts)
-        shown = f"{patterns}\n{latest}"
-        return [
-            ("Codebase Patterns", patterns),
-            ("Latest progress", latest and fenced(latest)),
-            ("", self.memory.context(query, budget=MEMORY, finished=finished, shown=shown)),
-        ]
-
-
-def _accepted(entries: Sequence[progress.Entry]) -> list[progress.Entry]:
-    """Without failed attempts: the loop's entry on each, and the agent's own before that."""
-    kept: list[progress.Entry] = []
-    for entry in entries:
-        if f"- {NOT_ACCEPTED}" not in entry.text:
-            kept.append(entry)
-        elif kept and kept[-1].task_id == entry.task_id:
-            kept.pop()
-    return kept
-
-
-def _nearest(lines: Sequence[tuple[Sequence[str], str]], paths: Sequence[str], budget: int) -> str:
-    wanted = set(paths)
-    ordered = sorted(lines, key=lambda line: not wanted.isdisjoint(line[0]))[::-1]
-    return head("\n".join(dict.fromkeys(f"- {text}" for _, text in ordered)), budget)

@@ -1,6 +1,6 @@
 """What must hold before a run may call itself done."""
 
-from . import plan, settling, verify
+from . import adopting, plan, verify
 from .agenda import MOST_AUDITS, Agenda
 from .config import FILE
 from .judge import checks
@@ -57,5 +57,5 @@ def proofs_hold(landing: Landing, agenda: Agenda, worker: Worker, tip: Version) 
         console.say("  Running every proof again")
     rerun = [verify.rerun(worker.workspace, tip, one) for one in standings]
     if broken := [new for old, new in zip(standings, rerun, strict=True) if old != new]:
-        settling.withdraw_proofs(landing, worker.workspace, tip, broken)
+        adopting.withdraw_proofs(landing, worker.workspace, tip, broken)
     return not broken

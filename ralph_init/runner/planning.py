@@ -1,6 +1,6 @@
 """Gets a usable plan: the first, a refined one, or one for the specs that have changed."""
 
-from . import changed_specs, plan, settling
+from . import adopting, changed_specs, plan
 from .agenda import Agenda
 from .landing import Landing
 from .records.attempts import MOST
@@ -72,7 +72,7 @@ class Planning:
             page, verdict, digests = worker.plan(tip, number, request)
             limits.iterations += options.mode == "plan"
             if isinstance(verdict, plan.Planned):
-                settling.adopt_plan(self.landing, worker.workspace, tip, page, verdict)
+                adopting.adopt_plan(self.landing, worker.workspace, tip, page, verdict)
                 self._note_planned(
                     digests, [*request.changed] if request.changed or options.scope else None
                 )

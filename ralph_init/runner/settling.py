@@ -1,12 +1,8 @@
-"""What follows from a job's verdict: a landing, another attempt, or a task that is blocked."""
+"""What follows from an attempt's verdict: a landing, another attempt, or a task that is blocked."""
 
-from collections.abc import Sequence
 
-from . import answers, attempt, audit, parking, plan
-from .brief import NOT_ACCEPTED
-from .files import write_atomic
-from .formats import proofs
-from .formats.proofs import Standing
+from . import answers, attempt, parking
+from .background import NOT_ACCEPTED
 from .formats.tasks import TaskList, open_steps
 from .judge.verdicts import Accepted, Blocked, Rejected
 from .landing import Conflict, Landing
@@ -17,7 +13,7 @@ from .records.journal import Page
 from .repo import messages
 from .repo.versions import Candidate, Version
 from .repo.workspace import Workspace
-from .text import count, one_line
+from .text import one_line
 from .work import Work
 from .worker import Attempted
 
@@ -73,95 +69,6 @@ def take_answers(landing: Landing, workspace: Workspace) -> None:
     answers.mark_applied(inbox, answered)
     for answer in answered.answers:
         console.good(f"took your answer: {one_line(answer['title'])}")
-
-
-def adopt_plan(
-    landing: Landing,
-    workspace: Workspace,
-    tip: Version,
-    page: Page,
-    planned: plan.Planned,
-    standings: Sequence[Standing] = (),
-) -> None:
-    journal, before, after = landing.journal, tip.ledger.tasks, planned.task_list
-    for notice in planned.notices:
-        journal.notice(notice)
-    is_replaced = before.text.strip() and before.text != after.text
-    if is_replaced and before.name in landing.repository.unversioned:  # Git has no copy of it.
-        write_atomic(copy := journal.kept_folder / before.name, before.text)
-        journal.notice(f"The earlier {before.name} is kept as {copy}")
-    subject = f"Plan: {count(after.counts()['open'], 'open task')}"
-    if page.specs:
-        subject = f"Audit {page.specs[0]}: {count(_left(after) - _left(before), 'new task')}"
-    ledger, message = tip.ledger.with_tasks(after.text), messages.message(subject, "plan")
-    commit = landing.record(workspace, tip, ledger, message, _files(standings))
-    result = "audited" if page.specs else "planned"
-    journal.end(page, result, subject, landing.branch.tip.ledger.tasks, commit=commit)
-
-
-def adopt_audit(
-    landing: Landing,
-    workspace: Workspace,
-    tip: Version,
-    page: Page,
-    standing: Standing,
-    verdict: plan.Planned | plan.Refused,
-) -> None:
-    """Of a spec without criteria, which is settled by an audit that adds no task."""
-    if isinstance(verdict, plan.Refused):
-        landing.journal.end(page, "rejected", verdict.problem, landing.branch.tip.ledger.tasks)
-        return
-    is_met = _left(verdict.task_list) <= _left(tip.ledger.tasks)
-    settled = [standing._replace(audited=standing.digest)] if is_met else []
-    adopt_plan(landing, workspace, tip, page, verdict, settled)
-
-
-def adopt_findings(
-    landing: Landing,
-    workspace: Workspace,
-    tip: Version,
-    page: Page,
-    standing: Standing,
-    findings: audit.Findings,
-) -> Standing:
-    found = {standing.criteria[number - 1]: proof for number, proof in findings.proofs.items()}
-    for number, proof in findings.proofs.items() if not findings.problem else ():
-        audit.show(number, standing.criteria[number - 1], proof)
-    standing, task_list = (
-        standing.with_proofs(found),
-        audit.with_tasks(tip.ledger.tasks, standing, findings),
-    )
-    subject = f"Audit {standing.spec}: {proofs.tally([standing])}"
-    ledger, message = tip.ledger.with_tasks(task_list.text), messages.message(subject, "plan")
-    commit = landing.record(workspace, tip, ledger, message, _files([standing]))
-    landing.journal.end(
-        page,
-        "rejected" if findings.problem else "audited",
-        findings.problem or proofs.tally([standing]),
-        landing.branch.tip.ledger.tasks,
-        commit=commit,
-        review=findings.opinion and findings.opinion._asdict(),
-        said=findings.said,
-    )
-    return standing
-
-
-def withdraw_proofs(
-    landing: Landing, workspace: Workspace, tip: Version, standings: Sequence[Standing]
-) -> None:
-    for standing in standings:
-        for number, text in standing.numbered("unproven").items():
-            audit.show(number, f"{text} ({standing.spec})", standing.proof(text))
-    message = messages.message("Withdraw proofs that no longer hold", "record")
-    landing.record(workspace, tip, tip.ledger, message, _files(standings))
-
-
-def _files(standings: Sequence[Standing]) -> dict[str, bytes]:
-    return {standing.path: standing.render() for standing in standings}
-
-
-def _left(task_list: TaskList) -> int:
-    return sum(task.is_left for task in task_list.tasks)
 
 
 def _accept(
