@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.timing import Row, command, race
-from ralph_init.runner.brief import MEMORY
+from ralph_init.runner.background import MEMORY
 from ralph_init.runner.formats import progress
 from ralph_init.runner.memory import Memory, words
 from ralph_init.runner.project import Project

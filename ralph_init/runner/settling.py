@@ -1,6 +1,5 @@
 """What follows from an attempt's verdict: a landing, another attempt, or a task that is blocked."""
 
-
 from . import answers, attempt, parking
 from .background import NOT_ACCEPTED
 from .formats.tasks import TaskList, open_steps
