@@ -145,7 +145,8 @@ class _Grammar:
         is_noun = _ends_in_s(rest[-1]) or rest[-1].endswith(("ing", "ion", "ment"))
         if not is_noun and any(map(_ends_in_s, part[1:])):
             return None
-        return before._replace(rest=part)
+        shares_article = rest[0] in ("the", "their", "its") and part[0] not in self.determiners
+        return before._replace(rest=rest[:1] * shares_article + part)
 
     def _has_long_object(self, rest: list[str]) -> bool:
         return len(rest) > 1 and self.is_object(rest)

@@ -70,6 +70,10 @@ When the timer ends, then the alarm rings
 Notifications"""
 
 SEVERAL = {
+    "The form stores the name and address": [
+        "The form stores the name",
+        "The form stores the address",
+    ],
     "Authentication handles user login and session management": [
         "Authentication handles user login",
         "Authentication handles session management",
