@@ -185,7 +185,62 @@ def test_ralphex():
 
 def test_a_task_heading_without_boxes_is_not_finished():
     found = plan("### Task 1: Count\n- [x] count\n### Task 2: Ring\nSoon.\n", "docs/plans/a.md")
-    assert (found.is_finished, found.leftover_line) == (False, 3)
+    assert states(found) == ["done", "open"]
+    assert "### Task 2: Ring [x]\n" in finish(found, 1).text
+    assert not plan("### Task 1: Count\nSome day.\n", "docs/plans/a.md").tasks
+
+
+def test_numbered_headings_and_boxes_outside_them():
+    text = "## 1. Goals\nTea.\n## Success\n- [ ] Hot\n## 2. Work\n### 1. Boil\n- [ ] a\n- [ ] b\n"
+    found = plan(f"{text}## Post-Completion\n- [ ] Deploy\n", "docs/plans/a.md")
+    assert states(found) == ["open", "open", "skipped"]
+    assert [task.title for task in found.ready()] == ["1. Boil", "Hot"]
+
+
+@pytest.mark.parametrize(
+    ("section", "state"),
+    [
+        ("### T002: Pour [P]\n- Into cups", "open"),
+        ("### [ ] T002: Pour\n- [x] Cups", "open"),
+        ("### **T002** Pour\n#### Criteria\n- [x] Cups\n- [ ] Mugs", "open"),
+        ("### T002: Pour ✅\n- [ ] Cups", "open"),
+        ("### T002: Show a ✅ icon", "open"),
+        ("### T002: Pour ✅", "done"),
+        ("### [X] T002 Pour", "done"),
+        ("### T002: Pour [COMPLETED]", "done"),
+        ("### T002: Pour\n- [x] Cups\n- [x] Mugs", "done"),
+        ("### ~~T002~~ Pour", "skipped"),
+    ],
+)
+def test_spec_kit_tasks_as_headings(section, state):
+    text = f"## Setup\n### T001: Boil ✓\n{section}\n### T001-T002 together\n## Gate\n- [x] Ids\n"
+    found = plan(text, "specs/001-tea/tasks.md", FEATURE)
+    assert states(found) == ["done", state, "done"]
+    assert (found.tasks[1].id, found.is_finished) == ("T002", state != "open")
+    assert "### T003" in found.with_task("Mend", "Soon.", *FEATURE.specs)
+    if state != "skipped":
+        done = finish(found, 1)
+        assert (done.is_finished, done.tasks[1].title) == (True, found.tasks[1].title)
+        assert states(done.reread(done.with_reopened(done.tasks[1])))[1] == "open"
+
+
+def test_a_heading_that_details_a_box_is_no_second_task():
+    text = "- [x] T001 Boil\n## Details\n### T001: Boil\nUse the kettle.\n"
+    assert states(plan(text, "specs/001-tea/tasks.md")) == ["done"]
+
+
+@pytest.mark.parametrize(
+    ("title", "state"),
+    [
+        ("~~Fax~~", "skipped"),
+        ("~~T007~~ Removed, no line", "skipped"),
+        ("T007 [P] ~~Fax it~~ (no line)", "skipped"),
+        ("~~Fax~~ Mail it", "open"),
+        ("Send it by ~~fax~~", "open"),
+    ],
+)
+def test_a_struck_task(title, state):
+    assert states(plan(f"- [ ] {title}\n")) == [state]
 
 
 def test_parallel_tasks_stay_within_their_phase():
@@ -233,6 +288,21 @@ def test_phases():
     assert finish(finish(before, 0), 1).is_finished
 
 
+def test_phases_by_name_and_with_subtasks():
+    kitchen = {"subtasks": [{"description": "Boil", "status": "pending"}]}
+    for phases in ([kitchen], {"Kitchen": kitchen}):
+        found = stories({"phases": phases})
+        assert [task.title for task in found.ready()] == ["Boil"]
+        assert finish(found, 0).is_finished
+
+
+def test_a_dependency_stays_within_its_tag():
+    old, new = task_master("Boil", "Pour"), task_master("Steep", "Buy")
+    old["tasks"][0]["status"] = old["tasks"][1]["status"] = "done"
+    new["tasks"][0]["dependencies"] = [2]
+    assert [task.title for task in stories({"master": old, "tea": new}).ready()] == ["Buy"]
+
+
 def test_a_phase_without_tasks_is_refused():
     with pytest.raises(Refusal, match=r'tasks.json:3 has an item of "phases" with no list'):
         stories({"phases": [{"name": "Kitchen", "todo": ["Boil"]}]})
@@ -253,9 +323,10 @@ def test_refusals(name, text, message):
         tasks.parse(text, name)
 
 
-@pytest.mark.parametrize("name", ["tasks.md", "docs/plans/a.md"])
+@pytest.mark.parametrize("name", ["tasks.md", "docs/plans/a.md", "specs/a/tasks.md"])
 def test_every_task_of_a_random_plan_can_be_finished(name):
     lines = ["### Task 1: A", "## Task 2: B", "#### More", "## Optional", "", "Text", "Blocked: x"]
+    lines += ["### T001 C", "## [ ] T002 D", "#### T003 E ✅"]
     lines += [
         f"{box} {n} Go" for box in ("- [ ]", "  - [o]", "- [x]", "- [ ]*") for n in ("1.", "1.1")
     ]

@@ -59,7 +59,7 @@ def reading(project: Project) -> list[str]:
     toolkit, folder = toolkits.of(task_file), os.path.dirname(task_file)
     beside = dict.fromkeys(name for one in (toolkit, *TOOLKITS) for name in one.reading)
     names = [f"{folder}/{name}" for name in beside] if toolkit.specs else []
-    names += [task_file] * toolkit.has_task_headings  # Its opening is all the spec that there is.
+    names += [task_file] * toolkit.is_own_spec
     return [name for name in (*names, *toolkit.guides) if (project.root / name).exists()]
 
 

@@ -15,7 +15,8 @@ class Toolkit(NamedTuple):
     specs: tuple[str, ...] = ()  # In a feature's folder. All other files there support them.
     reading: tuple[str, ...] = ()  # In a feature's folder.
     own_folder: str = ""  # Nothing in there is a spec, unless `specs` says so.
-    has_task_headings: bool = False  # `### Task 1: Title` is a task, and its boxes are its steps.
+    task_heading: str = ""  # A pattern. A heading that starts so is a task, with boxes for steps.
+    is_own_spec: bool = False  # The task file's opening is all the spec that there is.
     state: tuple[str, str] | None = None  # The JSON file and key that name the feature in use.
 
 
@@ -26,6 +27,7 @@ TOOLKITS = (
         guides=(".specify/memory/constitution.md",),
         specs=("spec.md",),
         reading=("plan.md", "data-model.md", "contracts", "research.md", "quickstart.md"),
+        task_heading=r"T\d{2,}+[a-z]?+(?![^\W_]|\.\d| ?[-–,&+/] ?T\d|-\d)",  # But not T001-T005.
         state=(".specify/feature.json", "feature_directory"),
     ),
     Toolkit(
@@ -61,9 +63,14 @@ TOOLKITS = (
         homes=(".ralph/specs",),
         guides=(".ralph/PROMPT.md", ".ralph/AGENT.md"),
     ),
+    Toolkit("Ralph", ".ralph/prd.json"),
     Toolkit("frankbria's Ralph", "@fix_plan.md", guides=("PROMPT.md", "@AGENT.md")),
     Toolkit(
-        "ralphex", "docs/plans/*.md", put_away="docs/plans/completed/{}.md", has_task_headings=True
+        "ralphex",
+        "docs/plans/*.md",
+        put_away="docs/plans/completed/{}.md",
+        task_heading=r"(?i:task|iteration)\s[^:]{1,40}:|\d+\.(?=\s)",
+        is_own_spec=True,
     ),
     Toolkit("ralphy", "PRD.md"),
     Toolkit("ralphy", "PRD.yaml"),  # Found only to say that it cannot be read.

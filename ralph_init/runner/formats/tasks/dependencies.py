@@ -62,7 +62,8 @@ def _spelled_out(found: re.Match[str]) -> str:
 class Dependencies:
     """An id that no task has is taken as met, since finished tasks get pruned."""
 
-    def __init__(self, tasks: Sequence["Task"], name: str) -> None:
+    def __init__(self, tasks: Sequence["Task"], name: str, lists: Sequence[int] = ()) -> None:
+        """`lists` has each task's tag or phase, whose own ids come first."""
         self.waits: dict[int, list[int]] = {}  # For a task's place, those of its open needs.
         self.unknown: dict[Task, list[str]] = {}
         if not any(task.after and task.is_left for task in tasks):
@@ -70,6 +71,7 @@ class Dependencies:
         places = defaultdict[str, list[int]](list)
         for place, task in enumerate(tasks):
             places[_plain(task.id)].append(place)
+        in_list = {(one, _plain(tasks[place].id)): place for place, one in enumerate(lists)}
         for place, task in enumerate(tasks):
             for other in task.after if task.is_left else ():
                 if not (found := places.get(_plain(other))):
@@ -77,6 +79,8 @@ class Dependencies:
                     continue
                 # Sections may reuse an id. The nearest above is meant.
                 needed = found[max(bisect_left(found, place) - 1, 0)]
+                if lists and lists[needed] != lists[place]:
+                    needed = in_list.get((lists[place], _plain(other)), needed)
                 if tasks[needed].is_left:
                     self.waits.setdefault(place, []).append(needed)
         try:

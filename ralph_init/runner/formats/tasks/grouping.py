@@ -1,13 +1,13 @@
-"""Steps that are not indented: Kiro's `1.1` below `1.`, and the boxes under ralphex's headings."""
+"""Steps that are not indented: Kiro's `1.1` below `1.`, and the boxes under a task's heading."""
 
 import re
 from bisect import bisect_left
 
+from . import marks
 from .markdown import Box, Outline
 from .marks import DONE, OPEN, SKIPPED
 
 _NUMBER = re.compile(r"[\s*_]*+(\d++(?:\.\d++)*+)\.?[\s*_]")
-TASK_HEADING = re.compile(r"(?i) *+#++ ++([\W_]*+(?:task|iteration)\s[^:]+:.*)")
 
 
 def by_number(outline: Outline) -> None:
@@ -19,37 +19,49 @@ def by_number(outline: Outline) -> None:
             _absorb(tasks[-1], box, outline)
         else:
             tasks.append(box)
-            prefix = f"{number[1]}." if number else ""
+            prefix = f"{number[1]}." if number and not box.is_heading else ""
     outline.tasks = tasks
 
 
-def by_heading(outline: Outline, lines: list[str]) -> None:
-    """A heading has no mark of its own. It counts as ticked when all its boxes are."""
+def by_heading(outline: Outline, lines: list[str], label: str) -> None:
+    """A heading that starts with the `label` is a task, unless a box has the same label."""
+    starts = re.compile(rf"[\W_]*?({label})").match
+    boxes = {box.line: box for box in outline.tasks}
+    boxed = {found[1] for box in outline.tasks if (found := starts(box.text))}
     tasks: list[Box] = []
-    headed: list[Box] = []
-    headings = {
-        line: found for line in outline.headings if (found := TASK_HEADING.match(lines[line]))
-    }
-    for box in outline.tasks:
-        line = next((line for line in reversed(box.above) if line in headings), None)
-        if line is None:
+    task: Box | None = None  # The one whose section is being read.
+    has_boxes = False
+    for line in [*sorted([*boxes, *outline.headings]), len(lines)]:
+        box, above = boxes.get(line), outline.headings_above.get(line, ())
+        text = marks.heading_text(lines[line]) if line in outline.headings_above else ""
+        found = starts(text)
+        is_task = bool(found and found[1] not in boxed)
+        if task and box:
+            _absorb(task, box, outline)
+            has_boxes = True
+        elif task and (is_task or task.line not in above):
+            # Without boxes, "1. Overview" and a heading that only holds other tasks are no work.
+            if has_boxes or not (task.line in above or _NUMBER.match(task.text)):
+                tasks.append(_closed(task, line, outline, lines, has_boxes))
+            task = None
+        elif box:
             tasks.append(box)
-            continue
-        if not tasks or tasks[-1].line != line:
-            if tasks and tasks[-1].line > line:  # Tasks of their own lie between.
-                tasks.append(box)
-                continue
-            tasks.append(task := Box(line, OPEN, "", headings[line][1]))
-            task.above, task.is_heading = box.above[: box.above.index(line)], True
-            headed.append(task)
-        _absorb(tasks[-1], box, outline)
-    for task in headed:
-        following = bisect_left(outline.headings, task.end)
-        end = outline.headings[following] if following < len(outline.headings) else len(lines)
-        _extend(task, next(n for n in range(end, 0, -1) if lines[n - 1].strip()), outline)
-        is_done = all(step.ticked for step in task.steps)
-        task.state = SKIPPED if not task.steps else DONE if is_done else OPEN
+        if is_task:
+            task, has_boxes = Box(line, OPEN, "", text), False
+            task.above, task.is_heading = above, True
     outline.tasks = tasks
+
+
+def _closed(task: Box, end: int, outline: Outline, lines: list[str], has_boxes: bool) -> Box:
+    """A heading without a mark of its own counts as ticked when all its boxes are."""
+    _extend(task, next(n for n in range(end, 0, -1) if lines[n - 1].strip()), outline)
+    if marks.is_struck(task.text) or (has_boxes and not task.steps):
+        task.state = SKIPPED
+    elif state := marks.heading_state(lines[task.line]):
+        task.state = state
+    elif task.steps and all(step.ticked for step in task.steps):
+        task.state = DONE
+    return task
 
 
 def _absorb(task: Box, box: Box, outline: Outline) -> None:

@@ -3,7 +3,6 @@
 import re
 from bisect import bisect
 
-from .grouping import TASK_HEADING
 from .markdown import Outline
 from .marks import is_unwanted
 
@@ -24,8 +23,6 @@ def first_leftover(lines: list[str], outline: Outline) -> int | None:
     boxed = {line for box in outline.tasks for line in (box.line, *box.above)}
     neighbours = {line for box in outline.tasks for line in (box.line - 1, box.end)}
     found = [n for n in outline.headings if n not in boxed and re.search(_OPEN_HEADING, lines[n])]
-    if any(box.is_heading for box in outline.tasks):
-        found += [n for n in outline.headings if n not in boxed and TASK_HEADING.match(lines[n])]
     for number in outline.prose:
         line, section = lines[number], bisect(outline.headings, number)
         heading = outline.headings[section - 1] if section else None

@@ -90,6 +90,7 @@ class Outline:
         self.name = name
         self.tasks: list[Box] = []
         self.headings: list[int] = []
+        self.headings_above: dict[int, tuple[int, ...]] = {}  # For each heading.
         self.prose: list[int] = []  # Lines of text outside tasks.
         self.has_text = False  # Anything but headings, rules and comments.
         self._open: list[_Container] = []
@@ -212,6 +213,7 @@ class Outline:
             self._trail = [*(h for h in self._trail if h.level < level), Heading(level, number)]
             self._under = tuple([heading.line for heading in self._trail])
             self.headings.append(number)
+            self.headings_above[number] = self._under[:-1]
 
     def _enter(self, depth: int, width: int, number: int, box: Box | None = None) -> None:
         if depth >= DEEPEST:
@@ -232,6 +234,8 @@ class Outline:
         self._paragraph = None
 
     def _enter_box(self, depth: int, width: int, box: Box) -> None:
+        if box.state == OPEN and marks.is_struck(box.text):
+            box.state = SKIPPED
         self._enter(depth, width, box.line, box)
         self._paragraph, self.has_text = box.line, True
 

@@ -20,12 +20,20 @@ BOX = re.compile(
     r"(?P<optional>\\?\*(?=[\s\d]))?(?P<closed>(?P=emphasis))?"
     r"(?=\s++(?!= )\S|(?<=\[[ xX]\])[\w*`]|(?<=\]\*)\d|(?<=[☐☑☒])\w)"
 )
+_HEADING_MARK = re.compile(
+    r"(?<!\S)[*_]*+(?:\[[ ~]\]|(?P<done>(?i:\[(?:x|done|completed?)\])|[✓✔✅☑]\ufe0f?+(?! [a-z])))"
+    r"[*_]*+(?!\w)"
+)
+_STRUCK = re.compile(  # Its id, or all but its id and a remark.
+    r"[*_]*+~~[*_]*+[A-Z][A-Z-]*+\d++\b[^~]*+~~"
+    r"|(?:\S*\d\S*+ ++)?(?:\[\w++\] *+)*+[*_]*+~~[^~]++~~[*_]*+\s*+(?:$|[(—–]|- |\*\*)"
+)
 _UNWANTED = (
     r"out[ -]of[ -]scope|not in scope|non[ -]?goals?|(?:won['’]?t|do not|don['’]t) "
     r"(?:do|fix|build|implement)|not planned|cancell?ed|deferred|skipped"
 )
 _UNWANTED_SECTION = (
-    rf"(?i)[\W\d_]*+(?:{_UNWANTED}|optional|future|nice[ -]to[ -]haves?|stretch)"
+    rf"(?i)[\W\d_]*+(?:{_UNWANTED}|optional|future|nice[ -]to[ -]haves?|stretch|post-completion)"
     r"(?: (?:tasks|items|work|features|enhancements|improvements|ideas|extras|goals))?"
     rf"(?:\W*+$|[*_ ]*+[(:/—–]| - | for )|.*\((?:{_UNWANTED})\)\W*+$"
 )
@@ -47,6 +55,26 @@ def marked(line: str, *, done: bool) -> str:
     assert box
     mark = ("☑" if done else "☐") if box["glyph"] else "[x]" if done else "[ ]"
     return line[: box.start("box")] + mark + line[box.end("box") :]
+
+
+def heading_text(line: str) -> str:
+    return _HEADING_MARK.sub("", line).lstrip(" #")
+
+
+def heading_state(line: str) -> str | None:
+    """None if the heading has no mark."""
+    mark = _HEADING_MARK.search(line)
+    return None if not mark else DONE if mark["done"] else OPEN
+
+
+def marked_heading(line: str, *, done: bool) -> str:
+    """A new mark goes to the end, since ralphex looks for the label at the start."""
+    box = "[x]" if done else "[ ]"
+    return _HEADING_MARK.sub(box, line) if heading_state(line) else f"{line.rstrip()} {box}"
+
+
+def is_struck(title: str) -> bool:
+    return "~~" in title and bool(_STRUCK.match(title[:2000]))
 
 
 def is_unwanted(heading: str) -> bool:

@@ -16,7 +16,7 @@ from . import dependencies, grouping
 from .identity import LABEL, Trace, match
 from .leftovers import first_leftover
 from .markdown import Box, Outline
-from .marks import BLOCKED, DONE, SKIPPED, is_unwanted, marked
+from .marks import BLOCKED, DONE, SKIPPED, heading_state, is_unwanted, marked, marked_heading
 from .mentions import named_specs
 from .model import (
     NO_REASON,
@@ -56,8 +56,10 @@ class Plan(TaskList):
         if "\x1b" in body:  # Colours, pasted from a terminal.
             self._lines = list(map(printable, self._lines))
         self._outline = outline = Outline(self._lines, name)
-        if toolkits.of(name).has_task_headings:
-            grouping.by_heading(outline, self._lines)
+        toolkit = toolkits.of(name)
+        # Without a box, a file in docs/plans/ may be any document.
+        if toolkit.task_heading and (toolkit.specs or outline.tasks):
+            grouping.by_heading(outline, self._lines, toolkit.task_heading)
         grouping.by_number(outline)
         self._unwanted: dict[tuple[int, ...], bool] = {}
         self._boxes = {box.line + 1: box for box in outline.tasks}
@@ -73,7 +75,14 @@ class Plan(TaskList):
     def describe(self, task: Task) -> str:
         box = self._boxes[task.line]
         above = [self._lines[line] for line in box.above if line != box.line]
-        return "\n".join([*above, *self._lines[box.line : box.end]])
+        how = ["", "When it is done, append `[x]` to its heading, or tick the box there."]
+        how *= box.is_heading and self._has_own_mark(box)
+        return "\n".join([*above, *self._lines[box.line : box.end], *how])
+
+    def order(self) -> list[int]:
+        """Beside tasks that are headings, a lone box is a closing check, wherever it stands."""
+        boxes = self._outline.tasks
+        return sorted(super().order(), key=lambda place: not boxes[place].is_heading)
 
     def section(self, place: int) -> Hashable:
         return self._outline.tasks[place].above
@@ -122,8 +131,8 @@ class Plan(TaskList):
 
     def with_reopened(self, task: Task) -> str:
         box = self._boxes[task.line]
-        ticked = [one.line for one in (box, *box.steps) if one.ticked and not one.is_heading]
-        return self._edited({line: [marked(self._lines[line], done=False)] for line in ticked})
+        ticked = [one for one in (box, *box.steps) if one.ticked and self._has_own_mark(one)]
+        return self._edited({one.line: [self._marked(one, done=False)] for one in ticked})
 
     def source(self, task: Task, naming: Sequence[str] = ()) -> str:
         box = self._boxes[task.line]
@@ -139,9 +148,9 @@ class Plan(TaskList):
         pairs = zip(box.steps, match(own, theirs), strict=True)
         boxes = [step for step, place in pairs if place is not None and like.steps[place].done]
         lines = self._lines[box.line : self._end(box)]
-        boxes += [box] * (like.ticked and not box.is_heading)
-        for place in (one.line - box.line for one in boxes if not one.ticked):
-            lines[place] = marked(lines[place], done=True)
+        boxes += [box] * (like.ticked and self._has_own_mark(box))
+        for one in (one for one in boxes if not one.ticked):
+            lines[one.line - box.line] = self._marked(one, done=True)
         return "\n".join(lines)
 
     def with_sources(self, sources: Mapping[int, str]) -> str:
@@ -195,7 +204,8 @@ class Plan(TaskList):
         if not places:
             added = self.reread(f"## Found by the audit\n\n- [ ] {title}\n  {detail}")
             return self.with_tasks_of(added, [0], {})
-        task, box = self.tasks[places[-1]], boxes[places[-1]]
+        last = max(places, key=lambda place: (boxes[place].is_heading, place))
+        task, box = self.tasks[last], boxes[last]
         first = self._lines[box.line]
         if self.feature.specs or box.is_heading:
             title = _next_label(task.title) + title
@@ -204,7 +214,7 @@ class Plan(TaskList):
         else:
             margin = re.split(r"[^\s>]", first, maxsplit=1)[0]
             lines = [f"{margin}- [ ] {title}", f"{margin}  {detail}"]
-        return self.with_sources({places[-1]: "\n".join([self.source(task), *lines])})
+        return self.with_sources({last: "\n".join([self.source(task), *lines])})
 
     def spaced(self) -> str:
         pairs = pairwise(zip(self.tasks, self._outline.tasks, strict=True))
@@ -251,6 +261,13 @@ class Plan(TaskList):
             skipped,
             answers,
         )
+
+    def _has_own_mark(self, box: Box) -> bool:
+        """Whether it takes a tick itself. A heading with steps need not."""
+        return not (box.is_heading and box.steps) or bool(heading_state(self._lines[box.line]))
+
+    def _marked(self, box: Box, *, done: bool) -> str:
+        return (marked_heading if box.is_heading else marked)(self._lines[box.line], done=done)
 
     def _reason(self, box: Box) -> str | None:
         return next(iter(self._blocks(box).values()), NO_REASON if _marked_blocked(box) else None)

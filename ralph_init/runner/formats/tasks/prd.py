@@ -77,7 +77,7 @@ class Prd(TaskList):
         if text.removeprefix(BOM).strip():
             self._read()
         self._places = {id(task): place for place, task in enumerate(self.tasks)}
-        self.dependencies = Dependencies(self.tasks, name)
+        self.dependencies = Dependencies(self.tasks, name, self._lists)
 
     def order(self) -> list[int]:
         lists, stories = self._lists, self._stories
@@ -242,11 +242,12 @@ class Prd(TaskList):
         if not isinstance(value, dict) or depth > _DEEPEST_GROUP:
             return
         lists = {_plain(key): key for key in value if isinstance(value[key], list)}
-        present = [lists[key] for key in (*_LISTS, *_GROUPS) if key in lists]
+        kinds = (*_LISTS, *_GROUPS, *["subtasks"] * bool(depth))
+        present = [lists[key] for key in kinds if key in lists]
         places = jsontext.members(self.text, start)
         if key := max(present, key=lambda key: _promise(value[key]), default=None):
             start = places[key].value_start
-            if _plain(key) in _LISTS:
+            if _plain(key) not in _GROUPS:
                 yield value[key], start, _is_skipped(_fields(value))
                 return
             for group, (at, _) in zip(value[key], jsontext.elements(self.text, start), strict=True):
@@ -255,9 +256,9 @@ class Prd(TaskList):
                         at, f'has an item of "{key}" with no list of tasks. Add one.'
                     )
                 yield from found
-        elif not depth:
+        else:
             for tag, member in value.items():
-                yield from self._story_lists(member, places[tag].value_start, 1)
+                yield from self._story_lists(member, places[tag].value_start, depth + 1)
 
     def _decode(self) -> object:
         try:
