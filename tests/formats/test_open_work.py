@@ -205,6 +205,8 @@ def test_numbered_headings_and_boxes_outside_them():
         ("### **T002** Pour\n#### Criteria\n- [x] Cups\n- [ ] Mugs", "open"),
         ("### T002: Pour ✅\n- [ ] Cups", "open"),
         ("### T002: Show a ✅ icon", "open"),
+        ("### T002: Draw [ ] for cups\n- [x] Cups", "done"),
+        ("### [ ] T002: Pour [x]", "done"),
         ("### T002: Pour ✅", "done"),
         ("### [X] T002 Pour", "done"),
         ("### T002: Pour [COMPLETED]", "done"),

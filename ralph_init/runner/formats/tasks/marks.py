@@ -21,8 +21,8 @@ BOX = re.compile(
     r"(?=\s++(?!= )\S|(?<=\[[ xX]\])[\w*`]|(?<=\]\*)\d|(?<=[☐☑☒])\w)"
 )
 _HEADING_MARK = re.compile(
-    r"(?<!\S)[*_]*+(?:\[[ ~]\]|(?P<done>(?i:\[(?:x|done|completed?)\])|[✓✔✅☑]\ufe0f?+(?! [a-z])))"
-    r"[*_]*+(?!\w)"
+    r"(?<!\S)[*_]*+(?:\[[ ~]\]|(?P<done>(?i:\[(?:x|done|completed?)\])|[✓✔✅☑]\ufe0f?+))"
+    r"[*_]*+(?!\w| [a-z])"  # In mid-sentence it is only text.
 )
 _STRUCK = re.compile(  # Its id, or all but its id and a remark.
     r"[*_]*+~~[*_]*+[A-Z][A-Z-]*+\d++\b[^~]*+~~"
@@ -63,8 +63,8 @@ def heading_text(line: str) -> str:
 
 def heading_state(line: str) -> str | None:
     """None if the heading has no mark."""
-    mark = _HEADING_MARK.search(line)
-    return None if not mark else DONE if mark["done"] else OPEN
+    ticks = _HEADING_MARK.findall(line)
+    return None if not ticks else DONE if any(ticks) else OPEN
 
 
 def marked_heading(line: str, *, done: bool) -> str:
