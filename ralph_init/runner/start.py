@@ -139,7 +139,8 @@ def begin(
     landing.memory.at(project, ledger.in_checkout(repository, repository.ownership.ledger))
     agent = "a custom agent" if role.agent == "custom" else role.agent
     agent += f" ({role.model})" if role.model else ""
-    tasks_open = count(tasks.load(project).counts()["open"], "open task")
+    task_list = branch.tip.ledger.tasks if branch.undelivered else tasks.load(project)
+    tasks_open = count(task_list.counts()["open"], "open task")
     title = f"Ralph: {options.mode} on {branch.name} with {agent}"
     console.say(f"{title} · {tasks_open} · limits: {limits}", console.BOLD)
     console.say(f"  Agents work in {workspace.clone.folder}", console.DIM)

@@ -73,7 +73,7 @@ def test_delivery_waits_for_uncommitted_work_and_the_next_run_delivers(project, 
     assert (loop.subjects, loop.read(PLAN)) == ([], plan_of("alpha", "beta"))
     assert case == "deleted" or loop.read(path).endswith("mine\n")
     loop.sh(clear)
-    loop.run(expect=0)
+    assert "0 open tasks" in loop.run(expect=0)
     assert (loop.subjects, loop.modes, loop.refs("")) == ([ALPHA, BETA], ["build"] * 2, [])
 
 
