@@ -1,8 +1,8 @@
-"""`./loop.sh answer`: a person settles an item of the inbox, during a run or between runs."""
+"""A person settles an item of the inbox, during a run or between runs."""
 
 import os
 import re
-import sys
+import shlex
 from collections.abc import Sequence
 
 from . import answers, steering
@@ -10,132 +10,96 @@ from .errors import Refusal
 from .files import write_atomic
 from .formats import tasks
 from .formats.tasks import Task, TaskList
-from .newest import Newest
+from .newest import Newest, is_elsewhere
 from .parking import Parking
 from .project import Project
 from .records import console, history
 from .records.attempts import Attempts
 from .records.history import History
-from .records.inbox import FILE, ID, Block, Inbox, Item, Verdict, criterion_id, task_ids
+from .records.inbox import ID, Block, Inbox, Item, Verdict, criterion_id, task_ids
 from .records.journal import Journal
 from .repo import branch, proposals
+from .repo.git import open_operation
 from .repo.repository import Repository
 from .system import lock
 from .text import one_line, some
 
-HELP = """\
-usage: ./loop.sh answer [WHAT ["TEXT"]]
-
-WHAT is an item's id, a task's id, or a unique part of a task's title.
-With no argument, it goes through the inbox.
-
-a task       It is unblocked, and gets TEXT and its work so far.
-a concern    Later agents get TEXT.
-a proposal   It is applied. With `no`, it is not.
-a criterion  A manual one is signed off. With "no: what is wrong", it becomes a task.
-
-With the TEXT `dismiss`, an item leaves the inbox and nothing else changes."""
 _DISMISS = re.compile(r"(?i)(dismiss|ignore)\W*")
-_NO = re.compile(r"(?i)(no|n|reject|refuse|decline|dismiss|fail(s|ed)?)\s*($|[.,:;!–—-]+\s*)")
-_YES = re.compile(r"(?i)$|(yes|y|ok|okay|accept(ed)?|apply|approved?|lgtm|go ahead|looks good)\b")
-_PROMPTS = {
-    "blocked": "Your answer, or `go` to go on without one",
-    "proposal": "Apply it? yes or no",
-    "manual": 'Is it met? yes, or "no: what is wrong"',
-    "unproven": "A hint for the auditor",
-    "concern": "Your answer, or `dismiss`",
-}
+_NO = re.compile(r"(?i)(no|nope|n|not met|reject|refuse|fail(s|ed)?)\s*($|[.,:;!–—-]+\s*)")
+_MAY_BE_NO = re.compile(r"(?i)(no|nope|not|never|fail\w*|wrong|broken|bad)\b")
+_YES = re.compile(
+    r"(?i)((yes|y|ok|okay|accept(ed)?|apply( it)?|approved?"
+    r"|lgtm|go ahead|looks good|please|thanks)\b\W*)*"
+)
 
 
-def command(project: Project, argv: Sequence[str]) -> None:
-    if argv[:1] in (["-h"], ["--help"]):
-        console.say(HELP)
-        return
-    if argv:
-        _answer(project, argv[0].strip(), " ".join(argv[1:]))
-    else:
-        _walk_through(project)
-    newest = Newest(project)
-    if newest.task_list.ready() and not lock.holder(project):
-        console.say(f"Next: {_go_on(project)}", console.BOLD)
-
-
-def _go_on(project: Project) -> str:
+def go_on(project: Project) -> str:
     latest = {event["event"]: event for event in history.read(project, "run_started", "run_ended")}
     return history.go_on(latest.get("run_started", {}), latest.get("run_ended", {}))
 
 
-def _items(newest: Newest) -> list[Item]:
-    go_on = _go_on(newest.project)
+def items(newest: Newest) -> list[Item]:
     standings = newest.standings if newest.project.config.audit else []
-    return [
-        item for item in newest.inbox.items(newest.task_list, standings, go_on=go_on) if item.id
-    ]
+    waiting = 0 if lock.holder(newest.project) else newest.undelivered
+    return newest.inbox.items(
+        newest.task_list, standings, undelivered=waiting, go_on=go_on(newest.project)
+    )
 
 
-def _walk_through(project: Project) -> None:
-    if not (items := _items(Newest(project))):
-        console.say("Nothing waits for you.")
-    for number, item in enumerate(items, 1):
-        if not sys.stdin.isatty():
-            console.item(item)
-            continue
-        console.say(f"\n{number} of {len(items)}", console.DIM)
-        console.item(item._replace(advice="", command=""))
-        if item.kind == "proposal":
-            ref = Inbox(project).raised[item.id]["ref"]
-            console.say(Repository(project).git.ask("diff", f"{ref}^!") or "", console.DIM)
-        try:
-            _ask(project, item)
-        except EOFError:
-            return
-
-
-def _ask(project: Project, item: Item) -> None:
-    while text := input(f"{_PROMPTS[item.kind]} (Enter skips): ").strip():
-        try:
-            _answer(project, item.id, "" if (item.kind, text) == ("blocked", "go") else text)
-            return
-        except Refusal as error:
-            console.bad(str(error))
-
-
-def _answer(project: Project, what: str, text: str) -> None:
+def answer(project: Project, what: str, text: str) -> None:
     text = " ".join(steering.from_a_person(project, text, "an answer").split())
-    newest = Newest(project)
-    item = next((item for item in _items(newest) if item.id == what.lower()), None)
-    if item is None and ID.fullmatch(what.lower()):
-        _answer_late(newest, what.lower(), text)
-    elif item and item.kind != "proposal" and _DISMISS.fullmatch(text):
-        _record(newest.inbox, item.id, Verdict.DISMISSED, item.title)
+    if operation := open_operation(project.git_dir):  # Aborting it would drop the answer.
+        raise Refusal(f"a {operation} is open. Finish or abort it, then answer again.")
+    newest, item_id = Newest(project), what.lower()
+    item = next((item for item in items(newest) if item.id and item.id == item_id), None)
+    if text and not _DISMISS.fullmatch(text) and newest.inbox.has_heard(item_id, text):
+        console.say(f"You have given {item_id} this answer before. Nothing was changed.")
+    elif not ID.fullmatch(item_id):
+        _answer_task(newest, _find(newest.unanswered, what), text)
+    elif item is None:
+        _answer_late(newest, item_id, text)
+    elif _DISMISS.fullmatch(text):
+        _record(newest.inbox, item_id, Verdict.DISMISSED, item.title)
         console.good(f"Dismissed. {item.title}")
-    elif item is None or item.kind == "blocked":
-        task_list = newest.unanswered
-        _answer_task(newest, task_ids(task_list)[item.id] if item else _find(task_list, what), text)
+    elif item.kind == "blocked":
+        _answer_task(newest, task_ids(newest.unanswered)[item_id], text)
     elif item.kind == "proposal":
         _answer_proposal(newest.inbox, item, text)
     elif item.kind == "concern":
-        _answer_concern(newest.inbox, item.id, text)
+        _answer_concern(newest.inbox, item_id, text)
     else:
-        _answer_criterion(newest, item, text)
+        _answer_criterion(newest, item_id, text)
     _apply_unless_running(project)
 
 
 def _answer_late(newest: Newest, item_id: str, text: str) -> None:
-    """The item has left the inbox. Only new words would be lost."""
-    given = history.read(newest.project, "answered", name=FILE)
-    is_repeat = any((one["id"], one["given"]) == (item_id, text) for one in given)
-    if is_repeat or not text or _DISMISS.fullmatch(text):
-        console.say(f"{item_id} is not in the inbox any more. Nothing was changed.")
+    """The item has left the inbox. New words still count, as a correction."""
+    if not text or _DISMISS.fullmatch(text):
+        _require_branch(newest.project, _last_branch(newest))
+        console.say(f"{item_id} is settled already, or mistyped. Nothing was changed.")
     elif (place := task_ids(newest.unanswered).get(item_id)) is not None:
         _answer_task(newest, place, text)
     elif item_id.startswith("c") and item_id in newest.inbox.raised:
         _answer_concern(newest.inbox, item_id, text)
+    elif item_id.startswith("m") and item_id in newest.inbox.closed:
+        _answer_criterion(newest, item_id, text)
     else:
+        _require_branch(newest.project, _last_branch(newest))
         raise Refusal(
             f"{item_id} is not in the inbox, so your answer was not recorded. "
             "Name a task by its title, or see the inbox with `./loop.sh answer`."
         )
+
+
+def _last_branch(newest: Newest) -> str:
+    """That of the last run, unless the tasks were read from a running loop's."""
+    starts = [] if newest.branch else list(history.read(newest.project, "run_started"))
+    return starts[-1].get("branch") or "" if starts else ""
+
+
+def _require_branch(project: Project, name: str) -> None:
+    if is_elsewhere(project, name):
+        raise Refusal(f"the run was on another branch. Run `git switch {shlex.quote(name)}` first.")
 
 
 def _find(task_list: TaskList, what: str) -> int:
@@ -166,7 +130,9 @@ def _find(task_list: TaskList, what: str) -> int:
 
 def _answer_task(newest: Newest, place: int, text: str) -> None:
     task, inbox = newest.unanswered.tasks[place], newest.inbox
-    is_known = not text or any(one.endswith(text) for one in task.answers)
+    is_known = not text or text in [one.rpartition(" → ")[2] for one in task.answers[-1:]]
+    if task.blocked is None:  # It may be blocked on the run's own branch.
+        _require_branch(newest.project, _last_branch(newest))
     if task.blocked is None and is_known:
         console.say(f"This task waits for nothing, so nothing was changed: {task.title}")
         return
@@ -184,8 +150,12 @@ def _answer_task(newest: Newest, place: int, text: str) -> None:
     if not any((one["id"], one["text"]) == (item_id, text) for one in inbox.pending):
         question = "" if block.has_failed else block.why
         _record(inbox, item_id, Verdict.RESUME, task.title, question, text, task.specs)
-    done = "Answered" if task.blocked is None else "Unblocked"
-    console.good(f"{done}{', with its work so far' * bool(block.parked)}: {task.title}")
+    if task.blocked is None:
+        console.good(f"Recorded for the next agent on: {task.title}")
+        if lock.holder(newest.project):
+            console.warn("An agent that is at work on it already does not see this.")
+    else:
+        console.good(f"Unblocked{', with its work so far' * bool(block.parked)}: {task.title}")
 
 
 def _answer_concern(inbox: Inbox, item_id: str, text: str) -> None:
@@ -199,12 +169,13 @@ def _answer_concern(inbox: Inbox, item_id: str, text: str) -> None:
 
 def _answer_proposal(inbox: Inbox, item: Item, text: str) -> None:
     repository, ref = Repository(inbox.project), inbox.raised[item.id]["ref"]
-    if _NO.match(text) or _DISMISS.fullmatch(text):
+    if _NO.match(text):
         _record(inbox, item.id, Verdict.DISMISSED, item.title, given=text)
         console.good("Dismissed. No file was changed.")
         return
-    if not _YES.match(text):
+    if not _YES.fullmatch(text):
         raise Refusal("a proposal is answered with `yes` or `no`. Nothing was changed.")
+    _require_branch(inbox.project, inbox.raised[item.id].get("branch", ""))
     contents = proposals.merged(repository, ref)
     are_clean = contents and proposals.are_clean(repository, contents)
     proposals.apply(repository, ref, contents)
@@ -212,16 +183,19 @@ def _answer_proposal(inbox: Inbox, item: Item, text: str) -> None:
     if not contents:
         console.good("The files hold these edits already.")
     elif are_clean and proposals.commit(repository, contents, f"Accept edits to {some(contents)}"):
-        console.good(f"Applied and committed: {some(contents)}")
+        here = repository.git("branch", "--show-current")
+        console.good(f"Applied, and committed on {here}: {some(contents)}")
     else:
         console.good(f"Applied, and left for you to commit with your own work: {some(contents)}")
 
 
-def _answer_criterion(newest: Newest, item: Item, text: str) -> None:
+def _answer_criterion(newest: Newest, item_id: str, text: str) -> None:
     pairs = ((one, criterion) for one in newest.standings for criterion in one.criteria)
-    standing, criterion = next(pair for pair in pairs if criterion_id(*pair) == item.id)
+    if not (found := next((pair for pair in pairs if criterion_id(*pair) == item_id), None)):
+        raise Refusal(f"the criterion of {item_id} has changed, so your answer was not recorded.")
+    standing, criterion = found
     verdict, words, said = Verdict.SETTLED, text, "Signed off"
-    if item.kind == "unproven":
+    if standing.proof(criterion).state != "manual":
         if not text:
             raise Refusal("only a proof settles this criterion. Add a hint, or run `./loop.sh`.")
         verdict, said = Verdict.HINT, "The next audit gets your hint"
@@ -229,8 +203,12 @@ def _answer_criterion(newest: Newest, item: Item, text: str) -> None:
         if not (words := text[denial.end() :]):
             raise Refusal('say what is wrong, as in "no: the total is cut off on a phone".')
         verdict, said = Verdict.UNMET, "It becomes a task"
-    _record(newest.inbox, item.id, verdict, item.title, criterion, words, [standing.spec], text)
+    elif _MAY_BE_NO.match(text):
+        raise Refusal('is it met? Start with "yes:" or with "no:". Nothing was changed.')
+    _record(newest.inbox, item_id, verdict, criterion, criterion, words, [standing.spec], text)
     console.good(f"{said}: {criterion}")
+    if verdict is Verdict.SETTLED:
+        console.say('    To take that back, answer again with "no: what is wrong".')
 
 
 def _record(
@@ -269,7 +247,8 @@ def _apply_in_checkout(repository: Repository) -> None:
     if not (answered := answers.applied(before, inbox)).answers:
         return
     parking = Parking(repository, Attempts(project), Journal(project, History(project)))
-    answers.bring_work_back(parking, before, answered)
+    for place in answered.unblocked:
+        parking.resume(before, place)
     is_clean = proposals.are_clean(repository, names)
     write_atomic(project.task_file, answered.task_list.text)
     answers.mark_applied(inbox, answered)

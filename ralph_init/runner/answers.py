@@ -1,20 +1,17 @@
 """Puts a person's answers into the task file. Only the holder of the loop's lock does."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from .formats.tasks import TaskList
 from .records.history import Event
-from .records.inbox import Block, Inbox, Verdict, mending_title, task_ids
+from .records.inbox import Inbox, Verdict, mending_title, task_ids
 from .text import some
-
-if TYPE_CHECKING:
-    from .parking import Parking
 
 
 class Answered(NamedTuple):
     task_list: TaskList
     answers: list[Event]  # Those that it holds now.
-    unblocked: dict[int, Block]  # By the task's place in the list that was given.
+    unblocked: set[int]  # Their places in the list that was given.
 
     @property
     def subject(self) -> str:
@@ -23,12 +20,12 @@ class Answered(NamedTuple):
 
 def applied(task_list: TaskList, inbox: Inbox) -> Answered:
     """It changes no file. An answer whose task is not in this list goes on waiting."""
-    before, taken, unblocked = task_list, [], {}
+    before, taken, unblocked = task_list, [], set()
     places = task_ids(task_list) if inbox.pending else {}
     for answer in inbox.pending:
         if (place := places.get(answer["id"])) is not None:
             if before.tasks[place].blocked is not None:
-                unblocked[place] = Block.of(before.tasks[place])
+                unblocked.add(place)
             question = answer["question"] if answer["text"] else ""
             text = task_list.with_answer(task_list.tasks[place], question, answer["text"])
             task_list = task_list.reread(text)
@@ -43,11 +40,6 @@ def applied(task_list: TaskList, inbox: Inbox) -> Answered:
     return Answered(task_list, taken, unblocked)
 
 
-def bring_work_back(parking: "Parking", before: TaskList, answered: Answered) -> None:
-    for place, block in answered.unblocked.items():
-        parking.resume(parking.attempts.key(before, place), block)
-
-
 def mark_applied(inbox: Inbox, answered: Answered) -> None:
     for answer in answered.answers:
-        inbox.add("applied", answer["id"], answered=answer["time"])
+        inbox.add("applied", answer["id"], up_to=answer["time"])

@@ -6,11 +6,11 @@ import sys
 from pathlib import Path
 
 from . import (
-    answering,
     arguments,
     attempt,
     audit,
     changed_specs,
+    dialogue,
     ending,
     loop,
     plan,
@@ -67,7 +67,7 @@ def dispatch(here: Project, argv: list[str]) -> int:
     if argv[:1] == ["answer"]:
         if project is not here:  # Or an agent could accept its own proposal.
             raise Refusal(f"only a person answers, and from the checkout: {project.root}")
-        answering.command(project, argv[1:])
+        dialogue.command(project, argv[1:])
         return 0
     signals.install()
     if argv[:1] == ["note"]:

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from . import answers
+from .files import read_text
 from .formats import proofs, tasks
 from .project import Project
 from .records.inbox import Inbox
@@ -36,6 +37,18 @@ class Newest:
             for name in names
             if ahead.get(name) != "D"
         ]
+
+
+def is_elsewhere(project: Project, branch: str) -> bool:
+    """Whether that branch has commits which the checked-out one lacks."""
+    head = read_text(project.git_dir / "HEAD").strip()
+    if not branch or head == f"ref: refs/heads/{branch}":
+        return False
+    from .repo.repository import Repository  # Slow to import, and `status` seldom needs it.
+
+    repository = Repository(project)
+    commit = repository.resolve(f"refs/heads/{branch}")
+    return bool(commit) and not repository.is_ancestor(commit, "HEAD")
 
 
 def _branch_at_work(project: Project) -> "Branch | None":

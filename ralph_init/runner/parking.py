@@ -3,10 +3,11 @@
 import time
 
 from . import concerns
+from .formats.tasks import TaskList
+from .records import history
 from .records.attempts import Attempts, Tried
 from .records.inbox import Block
 from .records.journal import Journal
-from .repo import proposals
 from .repo.repository import Repository
 from .repo.workspace import Snapshot, Workspace
 from .text import some
@@ -40,11 +41,26 @@ class Parking:
             paths = self.repository.changes(self.repository.resolve(f"{ref}^"), ref)
             self.journal.tell_of_ref("Parked unaccepted work", ref, paths, self._untold.pop(ref))
 
-    def resume(self, key: str, block: Block) -> None:
+    def resume(self, task_list: TaskList, place: int) -> None:
         """A person has unblocked the task, so its work comes back for three more attempts."""
-        parked = block.parked if self.repository.resolve(block.parked) else ""
-        failure = self.attempts[key].before_block or block.why * block.has_failed
-        self.attempts[key] = Tried(failure=failure, parked=parked)
+        key, task = self.attempts.key(task_list, place), task_list.tasks[place]
+        block, resolve = Block.of(task), self.repository.resolve
+        ref = block.parked or self._last_parked(task_list, task.title)
+        tried = Tried(failure=self.attempts[key].before_block or block.why * block.has_failed)
+        self.attempts[key] = tried
+        if ref and (base := resolve(f"{ref}^")):
+            # Parked anew, since version 0.1 kept the agent's ticks with its work.
+            self.park(key, tried, base, resolve(f"{ref}^" + "{tree}"))
+
+    def _last_parked(self, task_list: TaskList, title: str) -> str:
+        """For a Blocked line that names no ref. Of tasks with one title, none can be told apart."""
+        if sum(task.title == title for task in task_list.tasks) > 1:
+            return ""
+        events = history.read(self.repository.project, "set_aside", "resumed")
+        own = [
+            one for one in events if one.get("task") == title and "/parked/" in one.get("ref", "")
+        ]
+        return own[-1]["ref"] if own and own[-1]["event"] == "set_aside" else ""
 
     def save(self, why: str, base: str, tree: str) -> None:
         if paths := self.repository.changes(base, tree):
@@ -59,8 +75,7 @@ class Parking:
             tree = repository.graft(base, found.with_guarded, guarded)
             ref = self._on_ref("guarded", "Proposed edits to guarded files", base, tree)
             journal.record_ref(ref, guarded, task)
-            lines = proposals.changed_lines(repository, base, tree, guarded)
-            concerns.propose(repository.project, ref, list(guarded), lines)
+            concerns.propose(repository, ref, workspace.branch)
         if paths := [*found.left_out, *found.altered, *found.in_submodules]:
             folders = " ".join({path.partition("/")[0]: None for path in paths})
             text = f"No commit can hold {some(paths)}.\nThey are kept in {journal.kept_folder}"

@@ -52,6 +52,7 @@ def block(
     )
     message = messages.message(f"Block: {task.title}", "record", f"Blocked: {reason}", task.title)
     commit = landing.record(workspace, tip, tip.ledger.with_tasks(text), message)
+    Inbox(landing.repository.project).show_again(landing.branch.tip.ledger.tasks, task.title)
     landing.journal.blocked(task, tried.attempts, why, landing.branch.tip.ledger.tasks, commit)
 
 
@@ -60,7 +61,8 @@ def take_answers(landing: Landing, workspace: Workspace) -> None:
     inbox, tip = Inbox(landing.repository.project), landing.branch.tip
     if not (answered := answers.applied(tip.ledger.tasks, inbox)).answers:
         return
-    answers.bring_work_back(landing.parking, tip.ledger.tasks, answered)
+    for place in answered.unblocked:
+        landing.parking.resume(tip.ledger.tasks, place)
     ledger = tip.ledger.with_tasks(answered.task_list.text)
     candidate = Candidate(tip, tip.tree, ledger, {}, messages.message(answered.subject, "record"))
     if isinstance(landing.land(workspace, candidate), Conflict):

@@ -1,9 +1,10 @@
 """The inbox, with what only a view can tell: a crash, a plan that cannot be read, changed specs."""
 
+import shlex
 from collections.abc import Iterator
-from shlex import quote
 
 from ralph_init.runner import features
+from ralph_init.runner.newest import is_elsewhere
 from ralph_init.runner.records.inbox import Item
 from ralph_init.runner.text import count, some
 
@@ -35,7 +36,10 @@ def next_command(view: Overview) -> str | None:
         return "./loop.sh plan" if view.project.can_plan else None
     if view.state == "finished" and not any(_unaudited(view)):
         return next(
-            (f"ralph-init update --task-file {quote(n)}" for n in features.waiting(view.project)),
+            (
+                f"ralph-init update --task-file {shlex.quote(n)}"
+                for n in features.waiting(view.project)
+            ),
             None,
         )
     return view.go_on if view.state in ("ready", "crashed") else None
@@ -50,6 +54,12 @@ def _ending(view: Overview) -> Iterator[Item]:
     elif view.halted and end["stop"] != "undelivered":
         title = "The agent cannot run" if end["exit_code"] == 5 else "The last run could not go on"
         yield Item("stopped", title, end.get("summary") or "", command=end.get("next") or "")
+    elif view.last and end.get("exit_code") == 4 and is_elsewhere(view.project, view.last.branch):
+        title, switch = (
+            "The last run needs you, on another branch",
+            ["git", "switch", view.last.branch],
+        )
+        yield Item("other_branch", title, end.get("summary") or "", command=shlex.join(switch))
 
 
 def _plan(view: Overview) -> Iterator[Item]:

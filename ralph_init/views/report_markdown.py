@@ -30,6 +30,12 @@ class _Writer:
         escaped = _MARKUP.sub(r"\\\g<0>", one_line(self.report.clean(text), limit))
         return _LINK.sub("&#8203;", escaped)
 
+    def inline_code(self, text: str) -> str:
+        """It can be copied as it is, and GitHub makes no link of it."""
+        text = one_line(self.report.clean(text), 300)
+        ticks = "`" * max([1, *(len(run) + 1 for run in re.findall("`+", text))])
+        return f"{ticks} {text} {ticks}"
+
     def code(self, text: str) -> str:
         text = self.report.clean(text).strip("\n")
         fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
@@ -70,8 +76,11 @@ class _Writer:
 
     def needs(self) -> Iterator[str]:
         for need in self.report.needs:
-            parts = [f"### {self.text(need.title)}", self.text(need.detail, 600)]
-            parts += [self.text(need.advice), need.command and self.code(need.command)]
+            detail = "<br>".join(self.text(line, 600) for line in need.detail.splitlines())
+            pieces = enumerate(need.advice.split("`"))
+            advice = " ".join(self.inline_code(x) if n % 2 else self.text(x) for n, x in pieces)
+            command = need.command and self.code(need.command)
+            parts = [f"### {self.text(need.title)}", detail, advice.strip(), command]
             yield "\n\n".join(filter(None, parts))
 
     def spec(self, part: SpecPart) -> Iterator[str]:
@@ -79,7 +88,8 @@ class _Writer:
         yield f"### {self.text(row.path) or 'Tasks that name no spec'}\n"
         yield f"{row.done:,} of {count(row.wanted, 'task')} done.\n"
         for one in part.criteria:
-            shown = self.text(one.sign_off or one.proof.run or one.proof.note, 200)
+            shown = self.text(one.sign_off or one.proof.note, 200)
+            shown = self.inline_code(one.proof.run) if one.proof.run else shown
             yield f"- **{one.state}:** {self.text(one.text, 200)}" + f"<br>{shown}" * bool(shown)
         yield "\nCommits:\n" * bool(part.commits)
         for commit, made_by in part.commits:

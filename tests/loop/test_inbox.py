@@ -8,6 +8,7 @@ import sys
 import pexpect
 import pytest
 
+from ralph_init.runner import concerns
 from tests.loop.harness import PLAN, Loop, plan_of
 from tests.loop.test_proofs import answering, spec
 from tests.support import ralph_init
@@ -136,7 +137,7 @@ def test_proposals_are_applied_as_patches(tmp_path):
     loop.set_up("sed -i 1s/Agents/Rules/ AGENTS.md")
     for item in (beta, alpha, beta, alpha):
         paste(loop, item["command"])
-    assert "`yes` or `no`" in paste(loop, gamma["command"] + " 'rather not'", expect=2)
+    assert "`yes` or `no`" in paste(loop, gamma["command"] + " 'yes, but not all'", expect=2)
     paste(loop, gamma["command"] + " no")
     paste(loop, gamma["command"])
     assert (
@@ -179,8 +180,9 @@ def manual(tmp_path):
 
 def test_a_manual_criterion_is_signed_off(manual):
     [item] = needs(manual)
+    assert "is it met?" in paste(manual, item["command"] + " 'no it is cut off'", expect=2)
     for _ in range(2):
-        paste(manual, item["command"] + " 'No line is cut off'")
+        paste(manual, item["command"] + " 'Fine on my phone'")
     assert "Needs you" not in manual.run(expect=0) and not needs(manual)
     report = ralph_init(manual.root, "report", "--format", "markdown").stdout
     assert "**Signed off:** It looks tidy" in report and "I could not look." in report
@@ -188,10 +190,14 @@ def test_a_manual_criterion_is_signed_off(manual):
 
 def test_a_manual_criterion_that_is_false_becomes_a_task(manual):
     [item] = needs(manual)
+    paste(manual, item["command"])  # By mistake.
     for _ in range(2):
         paste(manual, item["command"] + " 'No, the total is cut off'")
     assert manual.committed(PLAN).count("the total is cut off") == 1
-    assert "the total is cut off" in manual.run("--dry-run", expect=0)
+    assert "the total is cut off" in manual.run("--dry-run", expect=0) and not needs(manual)
+    manual.set_up(f"sed -i 's/\\[ \\]/[x]/' {PLAN}")
+    paste(manual, item["command"] + " 'No, the total is cut off'")
+    assert needs(manual) == [item] and "[ ]" not in manual.read(PLAN)
 
 
 @pytest.mark.parametrize(
@@ -254,3 +260,50 @@ def test_every_printed_command_can_be_run_late_and_twice(tmp_path):
     loop.run(expect=0)
     assert loop.read("gamma.py") == "VALUE = 2\n" and loop.read("AGENTS.md").count("Try alpha") == 1
     assert not needs(loop) and loop.check_each_commit()
+
+
+def test_an_appended_line_does_not_bring_back_the_one_above_it(tmp_path):
+    loop = Loop(tmp_path).agent("honest; echo 'Be brief' >>AGENTS.md")
+    loop.run(expect=0)
+    [item] = needs(loop)
+    loop.set_up("sed -i s/nowhere/everywhere/ AGENTS.md")
+    paste(loop, item["command"], expect=2)
+    assert "nowhere" not in loop.read("AGENTS.md")
+
+
+def test_a_dismissal_does_not_hide_the_next_block(tmp_path):
+    loop = Loop(tmp_path).agent(ASK)
+    loop.run(expect=4)
+    loop.run("answer", "alpha", "dismiss", expect=0)
+    assert not needs(loop)
+    loop.set_up(f"sed -i /Blocked/d {PLAN}")
+    assert "Needs you" in loop.run(expect=4)
+
+
+def test_no_answer_goes_to_another_branch_or_into_a_rebase(tmp_path):
+    loop = Loop(tmp_path).agent(f"echo 'Be brief' >>AGENTS.md; {ASK}")
+    loop.sh("git switch -qc night")
+    loop.run(expect=4)
+    commands = [item["command"] for item in needs(loop)] + ["./loop.sh answer alpha"]
+    loop.sh("git switch -q -")
+    assert needs(loop)[0]["command"] == "git switch night"
+    for command in commands:
+        assert "git switch night" in paste(loop, f"{command} yes", expect=2)
+    loop.sh("git switch -q night; GIT_SEQUENCE_EDITOR='sed -i 1s/pick/edit/' git rebase -qi HEAD~")
+    for command in commands:
+        assert "a rebase is open" in paste(loop, f"{command} yes", expect=2)
+    assert not loop.dirty
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("CONCERNS:\r\n- One\r\n- Two\r\n  lines\r\n\r\nBye", ["One", "Two lines"]),
+        ("- **Concern:** It says\nthat 1 < 0\nCOMMIT: Add it", ["It says that 1 < 0"]),
+        ("CONCERN: a\nCONCERN: b", ["a", "b"]),
+        ("CONCERN:\nCOMMIT: Add it", []),
+        ("Concerns: None. All is well.\n\nI have no concern: it works", []),
+    ],
+)
+def test_concerns_as_agents_write_them(reply, expected):
+    assert concerns.in_reply(reply) == expected

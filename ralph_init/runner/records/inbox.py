@@ -3,15 +3,15 @@
 Blocked tasks and criteria are read from the task file and the proofs. The rest is in
 `inbox.jsonl`, which the loop and `./loop.sh answer` both append to. Its events:
 
-raised    id, kind (concern, proposal), title, detail, specs, ref
-answered  id, verdict, question, text, specs
-applied   id (the answer is in the task file now)
+raised    id, kind (concern, proposal), title, detail, specs, ref, branch
+answered  id, verdict, title, question, text (for agents), given (as it was typed), specs
+applied   id, up_to (its answers up to that time have had their effect)
 """
 
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -101,6 +101,7 @@ class Inbox:
         self.project = project
         self.raised: dict[str, Event] = {}
         self.answers: list[Event] = []  # Not those that are in the task file.
+        self._heard: set[tuple[str, str]] = set()
         for event in history.read(project, "raised", "answered", "applied", name=FILE):
             self._take(event)
 
@@ -108,13 +109,21 @@ class Inbox:
         self.project.state_dir.mkdir(parents=True, exist_ok=True)
         self._take(History(self.project, FILE).add(event, id=item_id, **fields))
 
-    def bring_up(
-        self, item_id: str, kind: str, title: str, detail: str, specs: Sequence[str], ref: str = ""
-    ) -> bool:
+    def bring_up(self, item_id: str, kind: str, title: str, detail: str, **more: object) -> bool:
         """Returns whether it is new. What was settled once is not raised again."""
         if is_new := item_id not in self.raised:
-            self.add("raised", item_id, kind=kind, title=title, detail=detail, specs=specs, ref=ref)
+            fields = {"kind": kind, "title": title, "detail": detail, "specs": [], "ref": ""}
+            self.add("raised", item_id, **fields | more)
         return is_new
+
+    def show_again(self, task_list: TaskList, title: str) -> None:
+        """A task was blocked anew, perhaps in the words of a block that a person has dismissed."""
+        for item_id, place in task_ids(task_list, only_blocked=True).items():
+            if task_list.tasks[place].title == title and (old := self.closed.get(item_id)):
+                self.add("applied", item_id, up_to=old["time"])
+
+    def has_heard(self, item_id: str, text: str) -> bool:
+        return (item_id, text) in self._heard
 
     @property
     def closed(self) -> dict[str, Event]:
@@ -155,9 +164,13 @@ class Inbox:
             self.raised[event["id"]] = event
         elif event["event"] == "answered":
             self.answers.append(event)
+            self._heard.add((event["id"], event["given"]))
         else:
-            done = (event["id"], event["answered"])
-            self.answers = [one for one in self.answers if (one["id"], one["time"]) != done]
+            self.answers = [
+                one
+                for one in self.answers
+                if one["id"] != event["id"] or one["time"] > event["up_to"]
+            ]
 
 
 def _answerable(kind: str, title: str, detail: str, advice: str, item_id: str) -> Item:

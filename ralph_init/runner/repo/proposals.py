@@ -1,6 +1,7 @@
 """An agent's edits to guarded files wait on a ref. Accepting them applies their difference."""
 
 import os
+from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
@@ -14,8 +15,8 @@ from .git import GitError, open_operation
 from .repository import Repository
 
 
-def changed_lines(repository: Repository, old: str, new: str, paths: Collection[str]) -> list[str]:
-    lines = repository.patch(old, new, list(paths)[:100], context=0).split("\n")
+def changed_lines(repository: Repository, old: str, new: str, path: str) -> list[str]:
+    lines = repository.patch(old, new, [path], context=0).split("\n")
     edits = (line for line in lines if line[:1] in ("+", "-") and line[1:].strip())
     return [line for line in edits if not line.startswith(("+++ ", "--- "))]
 
@@ -77,12 +78,18 @@ def _on_disk(path: Path) -> bytes | None:
 
 
 def _merge(repository: Repository, now: bytes, old: bytes, new: bytes) -> bytes | None:
-    """Lines that are only added never conflict: two agents often append to one file."""
-    remaining = iter(new.splitlines())
-    only_adds = all(line in remaining for line in old.splitlines())
-    with TemporaryDirectory() as scratch, suppress(GitError):
+    """Two agents often append to one file. Then both texts stay, if no removed line comes back."""
+    with TemporaryDirectory() as scratch:
         files = {f"{scratch}/{n}": content for n, content in enumerate((now, old, new))}
         for name, content in files.items():
             Path(name).write_bytes(content)
-        return repository.git.raw("merge-file", "-p", *["--union"] * only_adds, *files)
+        with suppress(GitError):
+            return repository.git.raw("merge-file", "-p", *files)
+        with suppress(GitError):
+            both = repository.git.raw("merge-file", "-p", "--union", *files)
+            return both if _lines(both) + _lines(old) == _lines(now) + _lines(new) else None
     return None
+
+
+def _lines(content: bytes) -> Counter[bytes]:
+    return Counter(filter(bytes.strip, content.splitlines()))
