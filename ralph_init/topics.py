@@ -13,7 +13,9 @@ SEVERAL_SENTENCES = "is several sentences"
 
 
 class _Block(NamedTuple):
-    needles: list[str]
+    """One paragraph of topic_rule.txt."""
+
+    needles: list[str]  # The pattern is tried only on a sentence that holds one of these.
     fault: str
     pattern: str
 
@@ -31,7 +33,7 @@ def problem(sentence: str, allow: Iterable[str] = ()) -> str | None:
 
 
 def fault(sentence: str, allow: Iterable[str] = ()) -> str | None:
-    """The end of a sentence that begins "This topic"."""
+    """What is wrong with the topic, worded to follow "This topic". None if nothing is."""
     sentence = sentence.strip()
     if not sentence:
         return "is empty"
@@ -43,7 +45,7 @@ def fault(sentence: str, allow: Iterable[str] = ()) -> str | None:
 
 
 def split(sentence: str, allow: Iterable[str] = ()) -> list[str]:
-    """The topics that the sentence joins, each a whole sentence. None, where that is unsure."""
+    """The topics that the sentence joins, each a whole sentence. Empty where that is unsure."""
     sentence = " ".join(sentence.split())[:MAX_LENGTH]
     blanked = _blanked(sentence, allow)
     joiners = list(_joiners(blanked))
@@ -91,8 +93,8 @@ def _joiners(blanked: str) -> Iterator[tuple[_Block, re.Match[str]]]:
 
 
 def _applicable(blocks: list[_Block], sentence: str) -> list[_Block]:
-    present = f"{sentence.lower()}*".__contains__
-    return [block for block in blocks if any(map(present, block.needles))]
+    text = f"{sentence.lower()}*"  # The needle `*` stands for any sentence.
+    return [block for block in blocks if any(needle in text for needle in block.needles)]
 
 
 @cache

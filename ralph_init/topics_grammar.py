@@ -54,7 +54,8 @@ def with_subject(sentence: str, before: str, words: Words) -> str:
     first, *rest = _CONNECTIVE.sub("", sentence).split()
     clause = _Grammar(words).opening(_WORD.findall(before), rest or [first])
     if first.lower() in _PRONOUNS and rest and clause and clause.subject:
-        return " ".join(_without_modal(clause.subject) + rest[rest[0] == "also" :])
+        predicate = rest[1:] if rest[0] == "also" else rest
+        return " ".join(_without_modal(clause.subject) + predicate)
     return _capitalised(" ".join([first, *rest]))
 
 
@@ -85,7 +86,7 @@ class _Grammar:
         if self.starts_clause.intersection(before.rest):
             return None  # The part may belong to that clause.
         if lead in _PRONOUNS and second:
-            part = part[1 + (second == "also" and len(part) > 2) :]
+            part = part[2:] if second == "also" and len(part) > 2 else part[1:]
             subject = _without_modal(before.subject)
             return _Clause(subject, part[0], part[1:]) if subject else None
         if lead in _MODALS | _AUXILIARIES:
@@ -133,12 +134,12 @@ class _Grammar:
         return guess
 
     def _beside_object(self, part: list[str], before: _Clause) -> _Clause | None:
-        """For a part that is one more object: "handles login and billing"."""
+        """The clause before, with the part as its object, as in "handles login and billing"."""
         rest = before.rest
         places = [at for at, word in enumerate(rest) if word in self.prepositions]
         if not rest or part[0] in self.ends_noun or rest[0] in _PARTICLES:
             return None
-        if places:  # Only its like can follow "to CSV".
+        if places:  # After "to CSV", only another single word can follow.
             is_alike = len(part) == len(rest) - places[-1] - 1 == 1 and "between" not in rest
             return before._replace(rest=rest[:-1] + part) if is_alike else None
         # In "light and dark themes", the first part has no noun of its own.
@@ -146,7 +147,7 @@ class _Grammar:
         if not is_noun and any(map(_ends_in_s, part[1:])):
             return None
         shares_article = rest[0] in ("the", "their", "its") and part[0] not in self.determiners
-        return before._replace(rest=rest[:1] * shares_article + part)
+        return before._replace(rest=[rest[0], *part] if shares_article else part)
 
     def _has_long_object(self, rest: list[str]) -> bool:
         return len(rest) > 1 and self.is_object(rest)

@@ -29,7 +29,7 @@ def names_in(folder: Path) -> list[str]:
 
 
 def require_one_topic(project: Project, sentence: str, before_each: str) -> None:
-    """`before_each` turns each proposed topic into something to type."""
+    """Refuses a sentence that joins topics, and proposes them, each after `before_each`."""
     allow = project.config.lint_allow
     if problem := topics.problem(sentence, allow):
         parts = topics.split(sentence, allow)

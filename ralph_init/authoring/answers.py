@@ -15,7 +15,7 @@ _SHORTEST = 8  # "Done" is no topic.
 
 
 def sentences(reply: str, specs: Sequence[Document]) -> dict[str, str]:
-    """By the spec's path. The last word on a spec counts."""
+    """The sentences by the spec's path. Of several for one spec, the last counts."""
     paths = _paths_by_name(specs)
     names = "|".join(map(re.escape, sorted(paths, key=len, reverse=True)))
     starts_with_name = re.compile(
@@ -35,7 +35,7 @@ def sentences(reply: str, specs: Sequence[Document]) -> dict[str, str]:
 
 
 def _paths_by_name(specs: Sequence[Document]) -> dict[str, str]:
-    """A spec goes by its path, or by a shorter name that no other has."""
+    """Each spec's path, under itself and under any shorter name that no other spec has."""
     short = [(name, s.path) for s in specs for name in {s.name, s.path.rpartition("/")[2]} if name]
     uses = Counter(name for name, _ in short)
     return {name: path for name, path in short if uses[name] == 1} | {s.path: s.path for s in specs}
@@ -47,7 +47,7 @@ def _unlabelled(line: str) -> str:
 
 
 def _bare_sentences(lines: list[str], spec: Document) -> Iterator[str]:
-    """Those with a label, or a whole reply of one line that is about the spec."""
+    """Sentences that name no spec: labelled lines, or a one-line reply that is about the spec."""
     yield from (_unlabelled(line) for line in lines if _LABEL.match(line))
     if len(lines) == 1 and len(lines[0]) >= _SHORTEST and keywords(lines[0]) & keywords(spec.text):
         yield _unlabelled(lines[0])

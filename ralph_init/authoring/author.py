@@ -15,7 +15,7 @@ Say = Callable[[str], None]
 
 
 class Author:
-    """It works in a workspace, under the loop's sandbox, time limit and cost limit."""
+    """An agent in a workspace, under the loop's sandbox, time limit and cost limit."""
 
     def __init__(self, workspace: Workspace, role: Role) -> None:
         self.workspace, self.role = workspace, role

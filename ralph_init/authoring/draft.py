@@ -18,7 +18,7 @@ from ralph_init.runner.repo.workspace import Workspace
 from ralph_init.runner.text import count, head, some
 
 LARGEST_IDEA = 400_000  # Characters: over half of an agent's context.
-_NOT_THE_AGENTS = ("P", "B002")  # The plan comes later.
+_IGNORED_CODES = ("P", "B002")  # Rules about the plan, which comes after the specs.
 _MOST_FINDINGS = 40
 
 
@@ -58,7 +58,7 @@ def _rounds(author: Author, brief: str, rounds: int, say: Say) -> Draft:
         findings = [
             finding
             for finding in lint_project(project)
-            if finding.path in written and not finding.code.startswith(_NOT_THE_AGENTS)
+            if finding.path in written and not finding.code.startswith(_IGNORED_CODES)
         ]
         stuck = findings == result.findings and all(f.severity == "warning" for f in findings)
         result = Draft(written, findings, result.message or reply.text)
@@ -85,7 +85,7 @@ def _request(project: Project, idea: str) -> str:
 
 
 def _specs_in(workspace: Workspace) -> dict[str, bytes]:
-    """Plain files in the workspace only, wherever a link of the agent's may lead."""
+    """The content of each spec in the workspace. A link that the agent made is not followed."""
     root, folder = workspace.project.root, workspace.repository.ownership.specs[-1]
     names = (path.relative_to(root).as_posix() for path in specs.markdown_files(root / folder))
     return {name: text for name in names if (text := workspace.clone.read(name)) is not None}
@@ -94,7 +94,11 @@ def _specs_in(workspace: Workspace) -> dict[str, bytes]:
 def _hand_over(
     project: Project, before: dict[str, bytes], after: dict[str, bytes], say: Say
 ) -> list[str]:
-    """Returns the files written. Whichever version does not end up in the checkout is kept."""
+    """Copies the agent's specs to the checkout, and returns their paths.
+
+    A spec that the person has edited meanwhile stays. Whichever version loses is kept in the git
+    directory.
+    """
     kept = project.state_dir / "drafts" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
     written, replaced, edited = [], [], []
     for name in (name for name in after if after[name] != before.get(name)):

@@ -19,11 +19,13 @@ _IN_ANY_SPEC = re.compile(
 
 @dataclass
 class Part:
+    """A section or an item of the spec. A "place" is the index of one of the new topics."""
+
     line: int
     label: str
     lines: list[str] = field(default_factory=list)  # A section's heading, or an item's text.
     children: list["Part"] = field(default_factory=list)
-    places: frozenset[int] = frozenset()  # The topics that it goes to, where it has no children.
+    places: frozenset[int] = frozenset()  # The topics that a part without children goes to.
 
     def walk(self) -> Iterator["Part"]:
         yield self
@@ -69,7 +71,7 @@ def outline(spec: Document) -> Outline:
     last: Part | None = None
     start, heading_end, after_blank = 1, 0, True
     for number, line in enumerate(spec.text[1:-1].removesuffix("\n").split("\n"), 1):
-        # Blank for code and comments, which so stay with whatever introduces them.
+        # This is blank for code and comments, so they stay with whatever introduces them.
         visible = spec.prose[start : start + len(line)].rstrip()
         siblings = sections[-1][1].children if sections else result.parts
         continues = siblings and not _starts_item(visible, after_blank)
@@ -116,7 +118,7 @@ class Matcher:
         return frozenset(at for at, score in enumerate(scores) if score == max(scores) > 0)
 
     def suggest(self, part: Part) -> None:
-        """What gives no clue goes to every topic, so that no new spec lacks what it needs."""
+        """Sends the part to the topics that it is about, or to all of them if it gives no clue."""
         if (places := self.places(part.label)) and len(places) == 1 and part.children:
             part.send(places)
         elif part.children and _ONE_REQUIREMENT.match(part.label):

@@ -62,7 +62,7 @@ def ask_places(split: Split, parts: Sequence[Part], settled: Sequence[Part]) -> 
 
 def account(split: Split) -> str:
     pairs = enumerate(zip(split.files, split.topics, strict=True), 1)
-    home = split.path.parents[split.has_own_folder]
+    home = split.path.parent.parent if split.has_own_folder else split.path.parent
     lines = [f"{n}. {file.relative_to(home)}: {one_line(topic)}" for n, (file, topic) in pairs]
     return "\n".join([*lines, "", " Line  Goes to", *_rows(split, split.outline.parts, "")])
 

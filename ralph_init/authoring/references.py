@@ -34,7 +34,7 @@ def updated(
 
 
 def _task_file(project: Project, old: Path, new: _NewFiles, matcher: Matcher) -> str:
-    """A task gets the spec that its title points to, or all of them where that is unclear."""
+    """The task file's new text. A task gets the spec that its title points to, or else all."""
     task_list, name = tasks.load(project), relative(project, old)
     lines, files = task_list.text.split("\n"), list(new)
     starts = [task.line for task in task_list.tasks]
@@ -66,7 +66,7 @@ def _replaced(
     def rewrite(number: int, line: str) -> str:
         def repeat(found: re.Match[str]) -> str:
             files = files_at(number)
-            if anchor := re.search(r"\.\w+#([\w%-]+)", found[0]):  # It follows its section.
+            if anchor := re.search(r"\.\w+#([\w%-]+)", found[0]):  # A link to a heading follows it.
                 holders = [file for file in new if anchor[1] in new[file]]
                 files = [file for file in files if file in holders] or holders or files
             return ", ".join(old_name.sub(file.name, found[0]) for file in files)

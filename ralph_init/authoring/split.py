@@ -47,7 +47,7 @@ class Split:
         return [] if any(topics.fault(name, allow) for name in names) else names
 
     def choose_topics(self, sentences: Sequence[str]) -> None:
-        """Also suggests where each part goes."""
+        """Sets the new topics, names their files, and suggests where each part goes."""
         self.topics = list(dict.fromkeys(" ".join(sentence.split()) for sentence in sentences))
         if len(self.topics) < 2:
             raise Refusal("a split needs two topics or more. Pass each as --topic SENTENCE.")
@@ -78,7 +78,7 @@ class Split:
         return parts
 
     def write(self) -> list[Path]:
-        """Returns the other files that were updated. The old spec goes last."""
+        """Writes the new specs, and replaces the old one last. Returns the other files updated."""
         if self.path.read_bytes() != self.original:
             raise Refusal(f"{self.spec.path} has changed meanwhile. Run the command again.")
         specs = {file: self._text(place) for place, file in enumerate(self.files)}
@@ -93,7 +93,10 @@ class Split:
         return list(edits)
 
     def commit_for_the_loop(self, updated: Sequence[Path]) -> bool:
-        """A running loop would take in the task file at once, and the specs that it names later."""
+        """Commits the split if a loop is running, and returns whether it did.
+
+        The loop would otherwise take in the task file before the new specs that it names.
+        """
         project = self.project
         if not (branch := lock.holder(project) and at_work(project)):
             return False
@@ -111,7 +114,7 @@ class Split:
         return [self.path.with_name(name) for name in taken[-len(self.topics) :]]
 
     def _in_folders(self) -> list[Path]:
-        """As Spec Kit, OpenSpec and Kiro keep specs. The first topic stays where it is."""
+        """A folder for each spec, as in Spec Kit, OpenSpec and Kiro. The first stays in place."""
         home, files = self.path.parent.parent, [self.path]
         taken = [f"{name}.md" for name in names_in(home)]
         numbers = [int(name[:3]) for name in taken if _NUMBERED.match(name)]

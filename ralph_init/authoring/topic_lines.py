@@ -24,7 +24,7 @@ _LINE_END = re.compile(r"\r\n?|\n")
 
 
 def ask(project: Project, specs: Sequence[Document], role: Role, say: Say) -> dict[str, str]:
-    """Each sentence by its spec's path. What earlier calls gave outlasts one that fails."""
+    """The agent's sentences by the spec's path. If a later call fails, the earlier ones stay."""
     sentences: dict[str, str] = {}
     with hired(project, role, say) as author:
         for start in range(0, len(specs), SPECS_IN_A_CALL):
@@ -57,7 +57,9 @@ def add(file: Path, sentence: str) -> bool:
     lines_above = spec.text.count("\n", 0, spec.title.end if spec.title else spec.body_start)
     places = [int(text.startswith(BOM)), *(end.end() for end in line_ends), len(text)]
     above, below = text[: places[lines_above]], text[places[lines_above] :]
-    before = newline * (bool(lines_above) + (lines_above > len(line_ends)))
+    before = newline if lines_above else ""
+    if lines_above > len(line_ends):  # The file ends with the title, and with no line end.
+        before += newline
     after = newline * (2 if _LINE_END.split(below, 1)[0].strip() else 1)
     changed = f"{above}{before}Topic: {sentence}{after}{below}"
     if not _document(changed).topic:
@@ -75,7 +77,7 @@ class Shown:
         self.keys = {spec.path: f"{spec.path} {zlib.crc32(spec.text.encode())}" for spec in specs}
 
     def recall(self) -> dict[str, str]:
-        """For the specs that have not changed since."""
+        """The sentences that were shown for specs that have not changed since."""
         kept = read_state(self.file)
         return {path: kept[key] for path, key in self.keys.items() if key in kept}
 
@@ -92,7 +94,7 @@ def _prompt(specs: Sequence[Document]) -> str:
 
 
 def _outline(spec: Document) -> str:
-    """A short spec whole. Of a long one, an equal share of every main section."""
+    """A short spec's whole text, or an equal share of every main section of a long one."""
     if len(spec.text) <= LONGEST_OUTLINE:
         return spec.text.strip()
     starts = [heading.start for heading in spec.headings if heading.level <= 3]
@@ -103,7 +105,7 @@ def _outline(spec: Document) -> str:
 
 
 def _edited_in(author: Author, specs: Sequence[Document]) -> Iterator[tuple[str, str]]:
-    """An agent may write the line into the spec. Only its sentence is taken."""
+    """The topics that the agent wrote into the specs themselves, in place of its reply."""
     for spec in specs:
         edited = author.workspace.clone.read(spec.path, LARGEST_SPEC) or b""
         if topic := _document(edited.decode(errors="replace")).topic:
@@ -111,7 +113,7 @@ def _edited_in(author: Author, specs: Sequence[Document]) -> Iterator[tuple[str,
 
 
 def _as_declared(sentence: str) -> str:
-    """As the linter will read it. Nothing, if it is too long or could start a comment."""
+    """The sentence as the linter will read it. Empty if it is too long or opens a comment."""
     topic = Document("", f"Topic: {' '.join(printable(sentence).split())}").topic
     is_fit = topic and len(sentence) <= topics.MAX_LENGTH and "<!--" not in sentence
     return topic.sentence if topic and is_fit else ""

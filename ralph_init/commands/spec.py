@@ -103,7 +103,7 @@ def split(
 def _split(
     job: "Split", topics: Sequence[str], moves: Sequence[str], *, yes: bool, dry_run: bool
 ) -> list[Path]:
-    """Returns the other files that were updated."""
+    """Asks, shows and writes the split. Returns the other files that were updated."""
     from ralph_init.authoring import questions
 
     asks = not (yes or dry_run) and _has_terminal()

@@ -23,7 +23,7 @@ def relative(project: Project, path: str | Path) -> str:
 
 
 def read_specs(project: Project, names: Iterable[str] | None = None) -> Scope:
-    """`names` are the files that may be specs: by default, those of all features."""
+    """Reads the specs among `names`, which by default are those of all features."""
     others = {*INSTRUCTIONS, project.config.task_file}
     names = specs.every(project) if names is None else names
     unreadable: Unreadable = []
@@ -33,7 +33,7 @@ def read_specs(project: Project, names: Iterable[str] | None = None) -> Scope:
 
 
 def read_others(project: Project) -> Scope:
-    """The prompts, AGENTS.md and the task file."""
+    """Reads the prompts, AGENTS.md and the task file."""
     unreadable: Unreadable = []
     present = (name for name in INSTRUCTIONS if (project.root / name).is_file())
     instructions = [file for name in present if (file := read(project, name, unreadable))]

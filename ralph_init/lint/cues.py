@@ -12,7 +12,7 @@ _all_cues: set[bytes] = set()
 
 
 def cues(words: str, phrases: Iterable[str] = ()) -> Cues:
-    """Whole words in lower case. To be called as a rule's module loads."""
+    """Registers whole words and phrases, in lower case. Call it as a rule's module loads."""
     wanted: Cues = {}
     for text in (*words.split(), *phrases):
         wanted.setdefault(max(text.encode().split(), key=len), []).append(f" {text} ".encode())
@@ -21,7 +21,7 @@ def cues(words: str, phrases: Iterable[str] = ()) -> Cues:
 
 
 def letters_of(text: str) -> bytes:
-    """Of the same length: in lower case, with a space for whatever is no ASCII letter."""
+    """The text in lower case, with a space for each character that is no ASCII letter."""
     return text.encode("ascii", "replace").translate(_LOWER_LETTERS)
 
 

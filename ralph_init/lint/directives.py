@@ -1,4 +1,4 @@
-"""Comments that switch rules off: `<!-- lint: ignore S004 -->` and its kin."""
+"""Comments that switch rules off, such as `<!-- lint: ignore S004 -->`."""
 
 import re
 from collections import defaultdict

@@ -30,14 +30,14 @@ _TOPIC_CUE = cues("topic")
 
 
 def is_change(path: str) -> bool:
-    """An OpenSpec change's spec is part of another, whose name and topic it shares."""
+    """Whether this spec is in an OpenSpec change. It then shares another spec's name and topic."""
     return path.startswith("openspec/changes/")
 
 
 class Topic(NamedTuple):
     start: int
     sentence: str
-    span: tuple[int, int]  # With its label or heading.
+    span: tuple[int, int]  # The sentence together with its label or heading.
 
 
 class Document(Layout):
@@ -62,12 +62,12 @@ class Document(Layout):
 
     @property
     def name(self) -> str:
-        """The file's name without its suffix, or the folder's for `NAME/spec.md` and its kin."""
+        """The file's name without its suffix, or the folder's for a path such as `NAME/spec.md`."""
         return specs.name(self.path).rpartition("/")[2]
 
     @property
     def own_title(self) -> str:
-        """In lower case. Kiro gives every spec the same title, in the user's language."""
+        """The title in lower case. Empty for Kiro, which gives every spec the same one."""
         is_kiro = self.path.endswith(("/requirements.md", "/bugfix.md"))
         return self.title.name if self.title and not is_kiro else ""
 
@@ -103,7 +103,10 @@ class Document(Layout):
 
 
 def _paragraph(text: str, origin: int, start: int, *, wrapped_only: bool = False) -> Topic | None:
-    """The words from `start` on. With `wrapped_only`, a line that starts afresh ends them."""
+    """The topic whose label is at `origin` and whose words are at `start`.
+
+    With `wrapped_only`, a further line counts only if it looks like the same sentence, wrapped.
+    """
     window = text[start : start + 4000]
     body = window.lstrip()
     skipped = window[: len(window) - len(body)]
@@ -128,7 +131,7 @@ def _paragraph(text: str, origin: int, start: int, *, wrapped_only: bool = False
 
 
 def _starts_afresh(before: str, line: str) -> bool:
-    """Editors wrap only long lines, so a capital after a short one starts something else."""
+    """Whether `line` starts a new sentence. Editors wrap only long lines."""
     unfinished = len(before) >= 60 or len(before.rpartition(" ")[2]) <= 3
     return before.rstrip("*_").endswith((".", "!", "?")) or (line[0].isupper() and not unfinished)
 

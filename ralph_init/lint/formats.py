@@ -17,7 +17,7 @@ def _safe(text: str) -> str:
 
 
 def condensed(findings: Sequence[Finding]) -> list[Finding]:
-    """For people: one finding, put first, stands for all the specs that declare no topic."""
+    """The findings for a terminal: one, put first, stands for all specs that declare no topic."""
     no_topic = [finding for finding in findings if finding.code == "S001"]
     if no_topic[1:]:
         message = f"No topic is declared here, nor in {count(len(no_topic) - 1, 'other spec')}"

@@ -9,7 +9,7 @@ _WORD = re.compile(r"[^\W_]+")
 
 
 def keywords(text: str) -> frozenset[str]:
-    """In lower case, without plural or third-person endings."""
+    """The meaningful words, in lower case and without plural or third-person endings."""
     return frozenset(map(_stem, set(_WORD.findall(text.lower())) - _FILLER_WORDS))
 
 

@@ -10,7 +10,7 @@ Severity = Literal["error", "warning"]
 
 
 class Card(NamedTuple):
-    """What the rules that compare specs need of each."""
+    """A summary of one spec, for the rules that compare specs."""
 
     path: str
     title: str
@@ -35,6 +35,8 @@ class Scope(NamedTuple):
 
 
 class Hit(NamedTuple):
+    """What a rule yields. It becomes a `Finding`, unless a comment in the file ignores it."""
+
     file: Document | Card
     offset: int
     message: str
@@ -47,9 +49,9 @@ class Rule(NamedTuple):
     hint: str
     explanation: str
     check: Callable[[Scope], Iterable[Hit]]
-    failing: str = ""  # A spec that the rule reports,
-    passing: str = ""  # and the same one put right.
-    whole_file: bool = False  # Its findings belong to no one line.
+    failing: str = ""  # An example that the rule reports.
+    passing: str = ""  # The same example, put right.
+    whole_file: bool = False  # The findings are about the file, and not about one line.
 
 
 class Finding(NamedTuple):

@@ -12,7 +12,7 @@ _LONGEST_LINE = 5000
 
 
 def said(spec: Document, wanted: Cues, sign: str = "") -> list[tuple[int, str]]:
-    """The lines with a cue or the sign, each with its start, and with quotations blanked."""
+    """The lines that hold a cue or `sign`, each with its offset and with quotations blanked."""
     needles = (needle for cue in spec.cues if cue in wanted for needle in wanted[cue])
     places = [at + 1 for needle in needles for at in _each(spec.letters, needle)]
     places += _each(spec.prose, sign) if sign else ()

@@ -1,4 +1,4 @@
-"""Tells by content what only stands among the specs. `formats.specs` does so by name."""
+"""Tells specs from indexes, templates and the like by content. `formats.specs` goes by name."""
 
 import re
 from itertools import islice
@@ -41,7 +41,7 @@ def _is_changelog(document: Document) -> bool:
 
 
 def _is_index(document: Document) -> bool:
-    """Its lines mostly name other files, or its title says that it lists specs."""
+    """Whether the lines mostly name other files, or the title says that this lists specs."""
     is_list = bool(document.title and document.title.name.endswith(("specs", "specifications")))
     mentions = document.prose.count(".md")
     if mentions < 2 or (not is_list and 10 * mentions < document.prose.count("\n")):

@@ -1,5 +1,6 @@
 """Runs the rules and puts their findings in order."""
 
+import math
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,11 +20,11 @@ from ralph_init.runner.formats import specs, toolkits
 from ralph_init.runner.project import PROMPTS, Project, is_marked
 
 __all__ = ["Finding", "Report", "format_text", "lint_paths", "lint_project"]
-_SMALLEST_SHARE = 100  # Specs. Fewer take less time than a process does.
+_SMALLEST_SHARE = 100  # Fewer specs take less time to check than a process takes to start.
 
 
 class Choice(NamedTuple):
-    """The command line's: `select` replaces the configuration's, and `ignore` adds to it."""
+    """`--select` replaces the configuration's list, and `--ignore` adds to the configuration's."""
 
     select: Sequence[str] = ()
     ignore: Sequence[str] = ()
@@ -32,7 +33,7 @@ class Choice(NamedTuple):
 class Report(NamedTuple):
     findings: list[Finding]
     specs: int
-    other_files: int  # Prompts, the task file and so on, where they are worth a run alone.
+    other_files: int  # Prompts, the task file and so on. 0 if they alone are not worth linting.
 
 
 class _Checked(NamedTuple):
@@ -44,7 +45,7 @@ class _Checked(NamedTuple):
 
 
 def lint_project(project: Project) -> list[Finding]:
-    """Paths are relative to the project."""
+    """Lints a whole project. The findings' paths are relative to it."""
     names = specs.every(project)
     return _lint(read_others(project), [names], set(names), _enabled(project, Choice())).findings
 
@@ -63,7 +64,7 @@ def lint_paths(paths: Sequence[Path], choice: Choice, base: Path) -> Report:
 
 
 def _lint_part(project: Project, asked: set[Path], choice: Choice) -> Report:
-    """The whole project is read, since some rules compare files. Only what was asked is told."""
+    """Reports on the paths asked for. The whole project is read, as some rules compare files."""
     whole = project.root in asked and _is_project(project.root)
     places = asked - {project.root} if whole else asked
     own = specs.every(project)
@@ -85,9 +86,9 @@ def _lint_part(project: Project, asked: set[Path], choice: Choice) -> Report:
 
 
 def _shares(names: list[str]) -> list[list[str]]:
-    """One for each process that is worth starting."""
+    """Divides the names into one list for each process that is worth starting."""
     processes = max(1, min(os.cpu_count() or 1, 8, len(names) // _SMALLEST_SHARE))
-    size = -(-len(names) // processes) or 1
+    size = math.ceil(len(names) / processes) or 1
     return [names[start : start + size] for start in range(0, len(names), size)]
 
 
@@ -112,7 +113,7 @@ def _specs_in(project: Project, place: Path, own: list[str]) -> list[str]:
     name = relative(project, place)
     if place.is_file():
         return [name] if specs.is_spec(place) else []
-    if name in toolkits.HOMES:  # It has been searched already.
+    if name in toolkits.HOMES:  # `own` has the specs of such a folder already.
         return [path for path in own if path.startswith(f"{name}/")]
     return [relative(project, path) for path in specs.under(place)]
 

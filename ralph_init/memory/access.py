@@ -23,10 +23,10 @@ def writing(project: Project) -> Iterator[Memory]:
 
 
 def read(project: Project) -> Memory:
-    """Changes no file of the project.
+    """The memory with what the logs have added. It changes no file of the project.
 
-    Learning from long logs takes longer than a query, so a copy of the result is kept until they
-    change. It has a line for its stamp, and one for each kind of record.
+    Learning from long logs takes longer than a query, so the result is cached in the git directory.
+    The cache has a line with a hash of its sources, then a line for each kind of record.
     """
     files, log, memory = read_files(project), progress.load(project), Memory(project)
     logs = [*map(progress.read, archived_logs(project)), log.text]
@@ -43,6 +43,6 @@ def read(project: Project) -> Memory:
     memory.at(project, files).catch_up(log)
     if copy:
         kept = [json.dumps({kind: t.records}).encode() for kind, t in memory.tables.items()]
-        with suppress(OSError):  # Inside the sandbox it is read-only.
+        with suppress(OSError):  # Inside the sandbox, the git directory is read-only.
             write_atomic(copy, b"\n".join([stamp, *kept]))
     return memory

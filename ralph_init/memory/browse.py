@@ -68,7 +68,7 @@ def query(memory: Memory, text: str, limit: int) -> Record:
     def best(table: Table, own: Keys, aside: Keys) -> list[Record]:
         scores: defaultdict[int, float] = defaultdict(float)
         for keys, weight in ((own, 1), (aside, ASIDE)):
-            for rows in search.by_term(search.hits(table, keys, terms, broad=True)).values():
+            for rows in search.rows_by_term(table, keys, terms, _matches).values():
                 worth = weight * search.rarity(table, rows)
                 for row in rows:
                     scores[row] += worth
@@ -86,8 +86,14 @@ def query(memory: Memory, text: str, limit: int) -> Record:
     return {"query": text, **found, "suggestions": suggestions}
 
 
+def _matches(term: str, key: str) -> bool:
+    """A query is more lenient than a prompt's recall: the start of a word is enough."""
+    begins = len(term) > 2 and any(word.startswith(term) for word in words(key))
+    return begins or term in stems(key) or not term.isascii()
+
+
 def _filed_under(insight: Record) -> list[str]:
-    return f"{insight.get('context') or ''} {' '.join(tags_of(insight))}".split()
+    return " ".join(search.labels(insight)).split()
 
 
 def _details(entity: Record) -> list[str]:
@@ -95,7 +101,7 @@ def _details(entity: Record) -> list[str]:
 
 
 def _broader(memory: Memory, text: str) -> list[str]:
-    """Known words that are near the query's or part of them; failing that, the widest topics."""
+    """Other terms to try: known words that resemble the query's, or else the top tags."""
     from difflib import get_close_matches
 
     records = [*memory.insights.records, *memory.tables["entities"].records]

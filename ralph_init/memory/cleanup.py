@@ -38,7 +38,7 @@ def stale(memory: Memory, days: int) -> Records:
 
 
 def remove(project: Project, days: int, shown: Records) -> tuple[Records, Path | None]:
-    """Only what was shown, and is still stale. Returns it, and where it is backed up."""
+    """Removes the records that were shown and are still stale. Returns them, and the backup."""
     removed: dict[str, list[Record]] = {kind: [] for kind in shown}
     positions: dict[str, list[int]] = {kind: [] for kind in shown}
     sources: dict[str, list[str]] = {kind: [] for kind in shown}
@@ -74,7 +74,7 @@ def latest_backup(project: Project) -> Path:
 
 
 def restore(project: Project, backup: Path) -> Record:
-    """Each record returns to its place and its layout. What was learned since stays."""
+    """Puts each record back at its place and in its layout. What was learned since stays."""
     document, records = read_export(backup)
     with access.writing(project) as memory:
         counts = merge(memory, records)
@@ -93,7 +93,7 @@ def restore(project: Project, backup: Path) -> Record:
 
 
 def _older(record: Record, cutoff: float) -> bool:
-    """A record without a readable date is never taken for an old one."""
+    """Whether the record is older than `cutoff`. One without a readable date is not."""
     try:
         return datetime.fromisoformat(last_seen(record)).timestamp() < cutoff
     except (ValueError, OverflowError):

@@ -12,7 +12,10 @@ from ralph_init.runner.text import one_line
 
 
 def find(project: Project, text: str) -> list[Record]:
-    """Also among what the loop has not delivered yet. Empty if it is forgotten already."""
+    """The notes that match, with those that the loop has not delivered yet.
+
+    The list is empty if the text is forgotten already.
+    """
     memory = Memory(project, read_only=True)
     if project.top:
         memory.learn(progress.parse(backlog.read(project).log))

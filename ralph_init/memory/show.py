@@ -120,7 +120,7 @@ def _link(link: Record) -> str:
 
 
 def _wrapped(text: str) -> str:
-    """For text that starts in the ninth column. A pipe gets whole lines, for `grep`."""
+    """Wraps text that starts in the ninth column. A pipe gets whole lines, for `grep`."""
     if not sys.stdout.isatty():
         return text
     width = max(os.get_terminal_size().columns or 80, 40) - 8

@@ -39,7 +39,8 @@ def add_insight(project: Project, text: str, context: str, tags: str) -> Record:
     chosen = list(dict.fromkeys(filter(None, cleaned)))
     with access.writing(project) as memory:
         for key in notes.wordings({"learning": one_line(text, MAX_LENGTH), "tags": chosen}):
-            del memory.insights.forgotten[digest(key)]  # A person may take that back.
+            # A person may bring back what was forgotten.
+            del memory.insights.forgotten[digest(key)]
         insight = notes.add(memory.insights, text, context, chosen)
     assert insight
     return {"added": occurrences(insight) == 1, "insight": insight}
@@ -63,7 +64,7 @@ def export(project: Project, path: Path | None) -> Record:
 
 
 def read_export(path: Path) -> tuple[Record, Records]:
-    """An export, a backup or a single memory file: the document, and its records by kind."""
+    """Reads an export, a backup or one memory file. Returns it, and its records by kind."""
     fix = "Correct it, or export it again."
     document = parse_document(read_bytes(path, len(IDENTITY) * LIMIT), str(path), fix)
     if not document.keys() & IDENTITY.keys():
@@ -107,6 +108,7 @@ def merge(memory: Memory, records: Records) -> Record:
 
 
 def _merged_fields(kind: str, ours: Record, theirs: Record) -> Record:
+    """The fields of our record to set, given another version of it."""
     fields = {key: value for key, value in theirs.items() if key not in ours and key != "id"}
     newer = last_seen(theirs) > last_seen(ours)
     if newer:

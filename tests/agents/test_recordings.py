@@ -52,7 +52,6 @@ def test_a_good_run_gives_its_text_usage_and_actions(play, cli, tokens, cost, ac
     assert (reply.text, reply.tokens_in, reply.tokens_out) == ("Task finished.", *tokens)
     assert reply.cost == pytest.approx(cost) if cost else reply.cost > 0
     assert reply.estimated == (cli not in ("claude", "opencode"))
-    assert reply.thread
     write, shell = actions
     assert shown == [f"{write} /project/hello.txt", f"{shell} python3 -m unittest -q", reply.text]
 

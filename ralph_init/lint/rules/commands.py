@@ -36,7 +36,7 @@ def _generated_list(agents: Document) -> tuple[int, list[str]] | None:
 
 
 def _command_section(agents: Document) -> int | None:
-    """Where the first section starts that tells how to check the work."""
+    """The offset of the first section that tells how to check the work."""
     for index, heading in enumerate(agents.headings):
         if heading is not agents.title and _LISTS_CHECKS.search(heading.name):
             span = range(heading.end, agents.section_end(index))
@@ -48,7 +48,7 @@ def _command_section(agents: Document) -> int | None:
 
 
 def _unlisted(checks: tuple[str, ...], agents: Document) -> list[str]:
-    """A person's own list may also say how to start or deploy, so only what it lacks counts."""
+    """The checks that AGENTS.md does not name. A person's own list may name more commands."""
     text = _plain(agents.text)
     return [step for check in checks for step in _steps(check) if _plain(step) not in text]
 
@@ -60,7 +60,7 @@ def _steps(script: str) -> list[str]:
 
 
 def _plain(text: str) -> str:
-    """`npm test` and `npm run test` are one command."""
+    """A form in which `npm test` and `npm run test` are the same."""
     return " ".join(text.split()).replace(" run ", " ")
 
 

@@ -30,8 +30,8 @@ _AS_A_WORD = re.compile(
 )
 _MARKER = re.compile("TODO|FIXME|XXX")
 _PLAINLY_A_MARKER = re.compile(r"(?:TODO|FIXME|XXX)(?:[*_]*:|\(|\W*$)")
-# The commonest forms, which spare taking the whole spec apart. A change that only removes or
-# renames requirements needs no criteria.
+# The commonest forms of criteria. A match saves parsing the spec. An OpenSpec change that only
+# removes or renames requirements matches too, since it needs no criteria.
 _NEEDS_NO_MORE = re.compile(
     r"\n(?:#{2,4} Scenario: \w|## RE(?:MOV|NAM)ED Requirements"
     r"|(?:#{2,4} |\*\*)(?:Acceptance|Success) (?:[Cc]riteria|Scenarios)[*:]*\n+"
@@ -56,7 +56,7 @@ def no_criteria(scope: Scope) -> Iterator[Hit]:
 
 def placeholders(scope: Scope) -> Iterator[Hit]:
     for spec in scope.specs:
-        lines = said(spec, _PLACEHOLDER_CUES, "???" * ("?" in spec.prose))
+        lines = said(spec, _PLACEHOLDER_CUES, "???" if "?" in spec.prose else "")
         lines = [(start, line) for start, line in lines if not _ABOUT_MARKERS.search(line)]
         uses = {start for start, line in lines if _AS_A_WORD.search(line)}
         for start, line in lines:

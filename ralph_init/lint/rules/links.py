@@ -62,6 +62,7 @@ class _Targets:
         self.anchors: dict[str, Anchors | None] = {}
 
     def lack(self, spec: Document, destination: str) -> str | None:
+        """What the link's target lacks, "file" or "heading". None if the link works."""
         address, _, anchor = destination.partition("#")
         name = re.sub(r":\d+(-\d+)?$", "", unquote(address.partition("?")[0]))
         own = os.path.join(self.root, spec.path)
@@ -91,7 +92,7 @@ class _Targets:
 
 
 def _squeezed(text: str) -> str:
-    """Renderers differ in how they turn punctuation into hyphens, so those do not count."""
+    """An anchor without punctuation, which renderers turn into hyphens in different ways."""
     return re.sub(r"[\s_-]", "", _NOT_IN_ANCHOR.sub("", text.lower()))
 
 

@@ -25,9 +25,7 @@ def _read(project: Project, task_file: Document | None) -> tuple[list["Task"], s
     """The tasks, or else why the loop would refuse the file."""
     if task_file is None or not task_file.text.strip():
         return [], ""
-    from ralph_init.runner.formats import (
-        tasks,  # Slow to import, and many projects have no plan yet.
-    )
+    from ralph_init.runner.formats import tasks  # Slow to import, and often not needed.
 
     try:
         return list(tasks.load(project).tasks), ""
@@ -36,6 +34,7 @@ def _read(project: Project, task_file: Document | None) -> tuple[list["Task"], s
 
 
 def _placed(scope: Scope) -> Iterator[tuple["Task", Document, int]]:
+    """Each task, with the task file and the task's offset in it."""
     if plan := scope.task_file:
         starts = list(accumulate(len(line) + 1 for line in plan.text.split("\n")))
         for task in _read(scope.project, plan)[0]:
@@ -43,7 +42,7 @@ def _placed(scope: Scope) -> Iterator[tuple["Task", Document, int]]:
 
 
 def _names_specs(scope: Scope) -> bool:
-    """Other tools' tasks belong to a spec by where they lie, or to none."""
+    """Whether this kind of task file names specs. Those of other tools do not."""
     return not toolkits.of(scope.project.config.task_file).name
 
 

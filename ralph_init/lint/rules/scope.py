@@ -45,7 +45,7 @@ def wide_name(spec: Document, allow: tuple[str, ...]) -> str | None:
     title = _TITLE_LABEL.sub("", spec.own_title[:200]).replace("-", " ")
     if any(phrase.lower() in (name, title) for phrase in allow):
         return None
-    # Either alone is too often about one thing: "Billing & payments".
+    # Both the name and the title must join topics: "Billing & payments" alone may be one thing.
     if " and " in name and all(topics.fault(text, allow) for text in (name, title or name)):
         return f'The name "{spec.name}" joins topics by "and"'
     for kind, text in (("name", name), ("title", title)):

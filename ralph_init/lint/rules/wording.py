@@ -92,12 +92,12 @@ def untestable(scope: Scope) -> Iterator[Hit]:
         for start, line in said(spec, _VAGUE_CUES):
             if not _is_requirement(spec, start, line):
                 continue
-            if found := [m for m in _VAGUE.finditer(line, *_demand(line)) if _is_open(m, line)]:
+            if found := [m for m in _VAGUE.finditer(line, *_demand(line)) if _is_vague(m, line)]:
                 words = ", ".join(dict.fromkeys(f'"{match[0]}"' for match in found))
                 yield Hit(spec, start + found[0].start(), f"No test can check {words}")
 
 
-def _is_open(vague: re.Match[str], line: str) -> bool:
+def _is_vague(vague: re.Match[str], line: str) -> bool:
     """False where the line gives a measure, or the word has a fixed meaning."""
     if vague[0].lower() == "gracefully" and _SHUTDOWN.search(line):
         return False

@@ -1,4 +1,4 @@
-"""Calls an agent CLI once, confined, and says how that ended. Only the loop judges the work."""
+"""Calls an agent CLI once, in the sandbox, and says how the call ended."""
 
 import os
 import shutil
@@ -34,7 +34,7 @@ class AgentUnavailable(Refusal):
 
 
 class CallInterrupted(signals.Interrupted):
-    """An interruption that also tells what the call had used."""
+    """A signal arrived during a call. `reply` holds what the call had cost by then."""
 
     def __init__(self, number: int, reply: Reply) -> None:
         super().__init__(number)
@@ -42,7 +42,10 @@ class CallInterrupted(signals.Interrupted):
 
 
 def preflight(project: Project, role: Role) -> list[str]:
-    """Returns notices for the start of a run. A bad login shows in the first call."""
+    """Refuses if the agent cannot start, and returns notices about billing.
+
+    The login is not checked: a bad one shows in the first call.
+    """
     agent = AGENTS[role.agent]
     if agent is Custom:
         if not project.config.agent_command.strip():
@@ -76,7 +79,7 @@ def call(
     log: Path | None,
     show: Callable[[str], None],
 ) -> Reply:
-    """In the mode "review" the agent is read-only. A signal raises `CallInterrupted`."""
+    """Runs the agent, read-only in the mode "review". A signal raises `CallInterrupted`."""
     agent = AGENTS[role.agent](Request(project, role, mode == "review", budget, show))
     with agent.cleanup:
         return _run(agent, mask(prompt), env, timeout, log)
@@ -86,7 +89,7 @@ def _run(
     agent: Agent, prompt: str, env: Mapping[str, str], timeout: float, log: Path | None
 ) -> Reply:
     project, argv, started = agent.project, agent.command(), time.monotonic()
-    agent.meter.heard(len(prompt))
+    agent.meter.add_text(len(prompt))
     if not shutil.which(argv[0]):
         return Reply(Outcome.USAGE_ERROR, detail=f"{argv[0]} is not on PATH. Install it.")
     try:

@@ -1,8 +1,9 @@
 """Amp, as its documentation describes it."""
 
 from ..system import places, sandbox
-from .base import state_rules
+from .base import Json
 from .claude import ClaudeStream
+from .cli_files import writable_except
 
 
 class Amp(ClaudeStream):
@@ -18,9 +19,13 @@ class Amp(ClaudeStream):
         reviewer = self.shipped("amp_review.json")
         return {"AMP_SETTINGS_FILE": str(reviewer)} if self.read_only else {}
 
+    def read(self, event: Json) -> None:
+        self.thread = event.get("session_id") or self.thread
+        super().read(event)
+
     def own_files(self) -> sandbox.Rules:
-        data = state_rules(places.folder("XDG_DATA_HOME", "~/.local/share") / self.name, {})
-        # It sets this folder's mode when it starts, so only what is in there can be closed.
+        data = writable_except(places.folder("XDG_DATA_HOME", "~/.local/share") / self.name, {})
+        # Amp runs chmod on this folder as it starts, so only the files in it can be read-only.
         folder = places.folder("XDG_CONFIG_HOME", "~/.config") / self.name
         settings = "settings.jsonc" if (folder / "settings.jsonc").exists() else "settings.json"
-        return data | state_rules(folder, {settings: "{}\n"}, "AGENTS.md", "plugins")
+        return data | writable_except(folder, {settings: "{}\n"}, "AGENTS.md", "plugins")

@@ -1,34 +1,30 @@
-"""The protocol: an adapter builds one call's command line, then reads that call's events."""
+"""The base of every adapter, which builds one call's command and then reads its events."""
 
 import json
 import math
-import os
 import re
-import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from ..config import FILE, Role
-from ..files import read_bytes
 from ..project import Project
 from ..secrecy.masking import mask
 from ..system import sandbox
 from ..system.process import KEPT_TAIL, Finished
 from ..text import duration, one_line, tail
 from .meter import Meter
-from .outcomes import Failure, Outcome, Reply, diagnose
+from .outcomes import Failure, Outcome, Reply, diagnose_exit
 
 Json = dict[str, Any]
 _TARGETS = ("command", "cmd", "file_path", "filePath", "pattern", "path", "url", "description")
-_STOPPED = (-1, -2, -15, 129, 130, 143)  # SIGHUP, SIGINT and SIGTERM, as seen directly or not.
 _UNEXPLAINED = (Outcome.CRASHED, Outcome.TIMEOUT, Outcome.INTERRUPTED)
 _MOST_DENIED = 20
-# What reading a line that was cut short raises, or one of another version's shape.
+# What reading an event raises if it was cut short, or has another CLI version's shape.
 MISSHAPEN = (ValueError, ArithmeticError, LookupError, TypeError, AttributeError, RecursionError)
-# How an agent's settings name a cloud that serves its model.
+# For each cloud login, the words by which an agent's settings choose that cloud.
 _CLOUDS = {"aws": "bedrock", "gcloud": "vertex", "azure": "azure|foundry"}
 
 
@@ -41,26 +37,27 @@ class Request(NamedTuple):
 
 
 class Agent:
-    name: ClassVar[str]  # Also the program.
-    install: ClassVar[str]
-    sign_in: ClassVar[str] = ""
-    billed_keys: ClassVar[tuple[str, ...]] = ()  # Variables that take a subscription's place.
-    is_built_in: ClassVar[bool] = True  # So its events tell what it did, and at what cost.
+    name: ClassVar[str]  # Also the name of its program.
+    install: ClassVar[str]  # The command that installs the CLI.
+    sign_in: ClassVar[str] = ""  # What to tell a person whose login fails.
+    # API keys that are billed in place of a subscription.
+    billed_keys: ClassVar[tuple[str, ...]] = ()
+    is_built_in: ClassVar[bool] = True  # A built-in agent reports its actions and its cost.
     model_flag: ClassVar[str] = "--model"
 
     def __init__(self, request: Request) -> None:
         self.project, self.role, self.read_only, self.budget, self.show = request
         self.text = ""
-        self.thread: str | None = None
+        self.thread: str | None = None  # Only Amp has one.
         self.meter = Meter(self.role.model)
-        self.cleanup = ExitStack()  # For what one call leaves behind.
+        self.cleanup = ExitStack()  # Removes the call's temporary files.
         self.hints: dict[str, None] = {}
         self.denied: dict[str, None] = {}
         self.failure: Failure | None = None  # The latest error, until the CLI recovers from it.
         self.started = False  # Some event arrived.
         self.worked = False  # The model said or did something.
         self.finished = False  # The event that ends a successful run arrived.
-        self.hopeless = False  # The CLI would go on retrying in vain.
+        self.hopeless = False  # The call should be ended, since the CLI would retry in vain.
 
     # What an adapter supplies.
 
@@ -77,25 +74,25 @@ class Agent:
         return {}
 
     def own_files(self) -> sandbox.Rules:
-        """What the CLI must write, such as a refreshed login, and what it must not in there."""
+        """The sandbox's rules for the CLI's own folder, where it may have to refresh a login."""
         return {}
 
     def provider_settings(self) -> str:
-        """Any text that says who serves the model."""
+        """The CLI's settings that may name a cloud, such as Bedrock, as text to search."""
         return ""
 
     def other_logins(self) -> tuple[str, ...]:
-        """What else the CLI signs in with: keys of `credentials.CREDENTIALS`, or variables."""
+        """More logins that the CLI needs: keys of `credentials.CREDENTIALS`, or variables."""
         return ()
 
-    def catch_up(self) -> None:
-        """Reads the usage that is not in the events."""
+    def collect_usage(self) -> None:
+        """Adds to the meter the tokens that the CLI reports outside its events."""
 
     def loads_agents_md(self) -> bool:
         return True
 
     def literal(self, prompt: str) -> str:
-        """The prompt, with whatever the CLI would take for a command or an attachment defused."""
+        """The prompt, escaped so that the CLI finds no slash command or attachment in it."""
         return defused(prompt, prompt)
 
     # One call.
@@ -108,18 +105,18 @@ class Agent:
         argv = self.command_line()
         files = self.own_files() if sandbox.is_on(self.project) else {}
         return sandbox.confine(
-            self.project, argv, read_only=self.read_only, extra=files, needed=self.needed
+            self.project, argv, read_only=self.read_only, extra=files, needed=self.own_logins
         )
 
     @cached_property
-    def needed(self) -> tuple[str, ...]:
+    def own_logins(self) -> tuple[str, ...]:
         """The credentials that the CLI keeps when it runs inside the sandbox."""
         said = " ".join([self.role.model, *self.role.args, self.provider_settings()]).lower()
         clouds = (cloud for cloud, words in _CLOUDS.items() if re.search(words, said))
         return (self.name, *self.other_logins(), *clouds)
 
     def feed(self, line: str) -> bool:
-        """Returns True to end the call."""
+        """Takes one line of the CLI's output. Returns True if the call should be ended."""
         if line[:1] != "{" or '"type"' not in line:
             return False
         if self.hopeless:
@@ -127,18 +124,20 @@ class Agent:
         with suppress(*MISSHAPEN):
             event = json.loads(line)
             self.started |= "type" in event
-            self.meter.heard(len(line))
+            self.meter.add_text(len(line))
             self.read(event)
-        self.catch_up()
+        self.collect_usage()
         if self.is_over_budget() and not (self.finished or self.failure):
             self.failure, self.hopeless = Failure(Outcome.CAPPED, "it spent its budget"), True
-            self.meter.least = self.meter.dollars  # So that the run ends, and no task is blamed.
+            # The cost must stay at the budget, so that the run ends and no task is blamed.
+            self.meter.floor = self.meter.dollars
         return self.hopeless
 
     def is_over_budget(self) -> bool:
         return 0 < (self.budget or 0) <= self.meter.dollars
 
-    def verdict(self, done: Finished) -> Failure | None:
+    def final_failure(self, done: Finished) -> Failure | None:
+        """Why the call failed, now that the process has ended. None if it succeeded."""
         if self.failure and self.failure.outcome is not Outcome.INTERRUPTED:
             return self.failure
         if done.ended_by == "timeout" and not self.finished:
@@ -147,21 +146,15 @@ class Agent:
             return self.failure
         if self.finished or done.code == 0:
             return None
-        if done.code in _STOPPED:
-            return Failure(Outcome.INTERRUPTED, "it was stopped from outside the loop")
-        cause = _complaint(done.stderr or ("" if self.started else done.stdout))
-        message = f"exit code {done.code}" + (f": {cause}" if cause else "")
-        if cause and not self.started and 0 < done.code < 128:
-            if re.search(r"(?i)(unknown|unexpected|invalid) (option|argument|value)", cause):
-                return Failure(Outcome.USAGE_ERROR, message)
-            return diagnose(message, otherwise=Outcome.USAGE_ERROR)
-        return Failure(Outcome.CRASHED, message)
+        return diagnose_exit(done, had_events=self.started)
 
     def reply(self, done: Finished) -> Reply:
         text = self.text if self.started else done.stdout
-        if failure := self.verdict(done):
+        if failure := self.final_failure(done):
             cause = one_line(failure.message, 400).rstrip(".")
-            hints = sandbox.suspects(self.project, cause, self.needed) if self.is_built_in else []
+            hints = (
+                sandbox.suspects(self.project, cause, self.own_logins) if self.is_built_in else []
+            )
             detail = " ".join([f"{self.name}: {cause}.", *hints, self._fix(failure.outcome)])
             reply = self.so_far(failure.outcome, done.seconds)
             is_idle = self.is_built_in and not (self.worked or reply.tokens_out)
@@ -177,10 +170,11 @@ class Agent:
         return self.so_far(Outcome.OK, done.seconds)._replace(text=text)
 
     def so_far(self, outcome: Outcome, seconds: float) -> Reply:
+        """A reply with the cost up to now, and without the agent's message."""
         meter = self.meter
-        self.catch_up()
+        self.collect_usage()
         if self.started and outcome in (Outcome.TIMEOUT, Outcome.INTERRUPTED):
-            meter.requested()  # One may have been under way.
+            meter.guess_request()  # A request may have been under way.
         tokens_in, tokens_out = meter.tokens or (None, None)
         return Reply(
             outcome,
@@ -205,7 +199,11 @@ class Agent:
     # For adapters.
 
     def shipped(self, name: str) -> Path:
-        """A file beside the adapters. The person's copy goes if they switch to an older branch."""
+        """The path of a data file that lies beside the adapters.
+
+        The workspace's copy is preferred: the checkout's is gone if the person switches to an older
+        branch.
+        """
         in_workspace = self.project.root / ".ralph/runner/agents" / name
         return in_workspace if in_workspace.is_file() else Path(__file__).with_name(name)
 
@@ -216,7 +214,7 @@ class Agent:
 
     def use(self, tool: str, arguments: object) -> None:
         self.worked = True
-        self.meter.requested()
+        self.meter.guess_request()
         given = arguments if isinstance(arguments, dict) else {}
         target = next((str(given[key]) for key in _TARGETS if given.get(key)), "")
         self.show(one_line(f"{tool} {mask(target)[:2000].replace(f'{self.project.root}/', '')}"))
@@ -228,13 +226,13 @@ class Agent:
             self.show(f"denied: {name}")
 
     def tool_failed(self, tool: object, output: object) -> None:
-        """The sandbox's refusals show only in the output of the command that met them."""
+        """Looks for signs of the sandbox, which show only in a failed command's output."""
         if sandbox.refused_a_write(text := str(output)):
             self.deny(tool)
-        self.look_for_hiding(text)
+        self.note_hidden_credentials(text)
 
-    def look_for_hiding(self, output: str) -> None:
-        self.hints |= dict.fromkeys(sandbox.suspects(self.project, output[-4000:], self.needed))
+    def note_hidden_credentials(self, output: str) -> None:
+        self.hints |= dict.fromkeys(sandbox.suspects(self.project, output[-4000:], self.own_logins))
 
     def retrying(self, failure: Failure) -> None:
         self.failure = failure
@@ -242,67 +240,16 @@ class Agent:
 
 
 def total(usage: Json, *keys: str) -> float:
+    """The sum of the counts under these keys. A missing or invalid count adds nothing."""
     values = (usage.get(key) for key in keys)
     return sum(n for n in values if isinstance(n, int | float) and 0 <= n < math.inf)
 
 
-def read_settings(path: Path) -> Json:
-    """A CLI's own JSON or TOML file. The CLI reports a damaged one better than we could."""
-    with suppress(OSError, ValueError):
-        found = (tomllib if path.suffix == ".toml" else json).loads(path.read_text("utf-8-sig"))
-        return found if isinstance(found, dict) else {}
-    return {}
-
-
-def table(settings: Json, *keys: str) -> Json:
-    """What lies under these keys, or nothing."""
-    for key in keys:
-        settings = found if isinstance(found := settings.get(key), dict) else {}
-    return settings
-
-
-def switched_on(variables: Mapping[str, object], prefix: str) -> str:
-    """The names with this prefix that are set."""
-    off = ("", "0", "false")
-    return " ".join(k for k, v in variables.items() if k.startswith(prefix) and str(v) not in off)
-
-
-def state_rules(folder: Path, settings: dict[str, str], *others: str) -> sandbox.Rules:
-    """Opens a CLI's folder but for its settings. Missing ones are made, as only files can close."""
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, empty in settings.items():
-        if not os.path.lexists(folder / name):
-            (folder / name).write_text(empty)
-    return {folder: True} | {folder / name: False for name in (*settings, *others)}
-
-
-def imports_agents_md(pointer: Path, project: Project, *, lenient: bool = True) -> bool:
-    """Whether a file such as CLAUDE.md links to AGENTS.md, copies it or has `@AGENTS.md`.
-
-    A `lenient` CLI also sees the import in bold, before a full stop or after a byte-order mark.
-    """
-    wanted = project.root / "AGENTS.md"
-    if not (os.path.isfile(pointer) and wanted.is_file()):
-        return False
-    content = read_bytes(pointer)
-    text = content.decode("utf-8-sig" if lenient else "utf-8", errors="replace")
-    prose = re.sub(r"(?s)```.*?(```|\Z)|<!--.*?(-->|\Z)|`[^`\n]*`", "", text)
-    before, after = (r"[^\s*]", r"\.?\w") if lenient else (r"\S", r"\S")
-    imported = re.findall(f"(?<!{before})" + r"@(\S{0,200}?AGENTS\.md)" + f"(?!{after})", prose)
-    return content == read_bytes(wanted) or any(
-        os.path.realpath(pointer.parent / name) == os.path.realpath(wanted) for name in imported
-    )
-
-
 def defused(prompt: str, escaped: str) -> str:
-    """`escaped` has a backslash before each @ that would attach a file."""
+    """The prompt to send, which never starts with a slash command.
+
+    `escaped` is `prompt` with a backslash before each @ that would attach a file.
+    """
     if escaped != prompt:
         return f"(Below, read \\@ as a plain at sign: no file is attached.)\n\n{escaped}"
     return f"Your instructions:\n\n{prompt}" if prompt.lstrip().startswith("/") else prompt
-
-
-def _complaint(output: str) -> str:
-    """The line that says what went wrong, out of warnings, usage text and stack traces."""
-    lines = [one_line(line, 400) for line in output.splitlines()[-200:] if line.strip()]
-    errors = (line for line in lines if re.match(r"(?i)(\w+ ?)?(error|failed)|unknown|bwrap", line))
-    return next(errors, lines[-1] if lines else "")

@@ -28,15 +28,15 @@ class Prompt(NamedTuple):
     sections: list[str]
 
     def text(self, project: Project, role: Role) -> str:
-        """With AGENTS.md, unless that agent loads it by itself."""
+        """The whole prompt. It includes AGENTS.md, unless the agent loads that file by itself."""
         is_loaded = agents.loads_agents_md(project, role)
-        rules = "" if is_loaded else _without_blanks(read_text(project.root / "AGENTS.md"))
+        rules = "" if is_loaded else _without_empty_sections(read_text(project.root / "AGENTS.md"))
         parts = (part.strip() for part in (self.instructions, rules, *self.sections))
         return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _without_blanks(text: str) -> str:
-    """An empty section invites an agent to fill it."""
+def _without_empty_sections(text: str) -> str:
+    """The Markdown without its empty sections, which would invite an agent to fill them."""
     layout, parts, done = Layout(text), [], 0
     for number, heading in enumerate(layout.headings):
         end = layout.section_end(number)
@@ -67,7 +67,7 @@ class Caller:
     def ask(
         self, project: Project, env: Mapping[str, str], page: Page, mode: str, prompt: Prompt
     ) -> Reply:
-        """Returns only when the agent had its chance, so that the reply counts as an attempt."""
+        """Calls agents until one has a real chance at the work, so that its reply is an attempt."""
         choices = rota.choices(project.config, self.options, mode, page.attempt)
         was_capped = False
         while True:
@@ -80,7 +80,8 @@ class Caller:
             if reply.outcome in (Outcome.TIMEOUT, Outcome.CAPPED):
                 self.limits.check()  # The run's own limit is not the task's fault.
             if reply.outcome is Outcome.CAPPED and project.config.jobs > 1 and not was_capped:
-                was_capped = True  # It had only its share.
+                # The call had only its share of the dollars left. It now gets all.
+                was_capped = True
                 continue
             if self.rota.record(role, reply, choices):
                 if reply.denied:
@@ -93,7 +94,7 @@ class Caller:
                 self.journal.notice(f"The fallback cannot run. {reply.detail}")
 
     def _take_turn(self, choices: list[Role]) -> Role:
-        """Waits if none of them can work now."""
+        """The first of the choices that can work. Waits if none of them can."""
         role = self.rota.next_of(choices)
         absence, first = self.rota[role], self.rota[choices[0]]
         if absence.until > time.time():
@@ -123,7 +124,7 @@ class Caller:
         }
         timeouts = [config.agent_timeout, config.max_time and max(limits.seconds_left, 0.01)]
 
-        def account(reply: Reply) -> Reply:
+        def record(reply: Reply) -> Reply:
             tokens = (reply.tokens_in or 0) + (reply.tokens_out or 0)
             for spending in (limits.spent, self.journal.spent_on[page.task or page.title]):
                 spending.add(reply.cost, tokens, estimated=reply.estimated)
@@ -142,10 +143,10 @@ class Caller:
                 estimated=reply.estimated,
                 log=str(log),
             )
-            return reply if role.agent == "amp" else reply._replace(thread=None)  # No address.
+            return reply
 
         try:
-            return account(
+            return record(
                 agents.call(
                     project,
                     role,
@@ -159,7 +160,7 @@ class Caller:
                 )
             )
         except agents.CallInterrupted as interruption:
-            account(interruption.reply)
+            record(interruption.reply)
             raise
 
     def _new_log(self, mode: str) -> Path:

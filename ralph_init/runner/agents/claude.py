@@ -11,7 +11,8 @@ from ..repo.git import program
 from ..secrecy.masking import mask
 from ..system import activation, places, sandbox
 from . import claude_settings
-from .base import Agent, Json, Request, defused, imports_agents_md, state_rules, switched_on, total
+from .base import Agent, Json, Request, defused, total
+from .cli_files import imports_agents_md, variables_set, writable_except
 from .outcomes import Failure, Outcome, diagnose
 from .prices import Tokens
 
@@ -27,14 +28,14 @@ _ERRORS = {
     "aborted_tools": Outcome.INTERRUPTED,
     "aborted_streaming": Outcome.INTERRUPTED,
 }
-# In the order of `Tokens`.
+# The keys of the token counts, in the order of the fields of `Tokens`.
 _USAGE = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
 _MODEL_USAGE = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens", "outputTokens")
-_REMEMBERED = 200
+_REMEMBERED = 200  # The most tool calls and messages to keep, so that memory use is constant.
 
 
 class ClaudeStream(Agent):
-    """The event format, which Amp shares."""
+    """Reads Claude Code's events. Amp uses the same format."""
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
@@ -44,7 +45,6 @@ class ClaudeStream(Agent):
         self.counted: dict[str, Tokens] = {}
 
     def read(self, event: Json) -> None:
-        self.thread = event.get("session_id") or self.thread
         match event["type"], event.get("subtype"):
             case "system", "init":
                 self.meter.model = str(event.get("model") or self.meter.model)
@@ -112,7 +112,8 @@ class ClaudeStream(Agent):
             return None
         report = " ".join(map(str, event.get("errors") or [])) or str(event.get("error") or "")
         if not report and (self.error or event.get("terminal_reason") != "completed"):
-            report = str(event.get("result") or "")  # Otherwise these are the model's words.
+            # After a completed turn, `result` holds the model's words and not an error.
+            report = str(event.get("result") or "")
         report = report or "it failed and gave no cause"
         never_began = event.get("num_turns") == 0
         otherwise = Outcome.USAGE_ERROR if never_began else Outcome.CRASHED
@@ -134,7 +135,8 @@ class Claude(ClaudeStream):
     billed_keys = ("ANTHROPIC_API_KEY",)
 
     def command(self) -> list[str]:
-        if sandbox.kind(self.project) == "seatbelt":  # It uses its own, and two do not nest.
+        # On macOS Claude Code uses its own sandbox, and sandboxes do not nest.
+        if sandbox.kind(self.project) == "seatbelt":
             name, *arguments = self.command_line()
             return activation.around(self.project, [program(name), *arguments])
         return super().command()
@@ -152,11 +154,13 @@ class Claude(ClaudeStream):
         arguments += ["--disallowedTools", "Bash(git push *)", *self._servers()]
         for path in filter(Path.is_dir, places.listed(self.project)):
             arguments += ["--add-dir", str(path)]
-        # Last, because the options above would take what follows them for more values.
+        # This option goes last: those above take every word that follows them as a value.
         return [*arguments, "--permission-mode", "acceptEdits"]
 
     def _servers(self) -> list[str]:
-        """In a file, since they may hold tokens, and any user can read a command line."""
+        """Passes the checkout's MCP servers in a file, since a command line would show their
+        tokens.
+        """
         servers = claude_settings.of_checkout(self.project, "mcpServers")
         if not servers or sandbox.kind(self.project) == "wrapper":
             return []
@@ -165,11 +169,11 @@ class Claude(ClaudeStream):
         return ["--mcp-config", file.name]
 
     def is_over_budget(self) -> bool:
-        return False  # It stops by itself, and then reports the exact cost.
+        return False  # Claude Code stops by itself, and then reports the exact cost.
 
     def provider_settings(self) -> str:
         variables = [os.environ, *claude_settings.chosen(self.project, "env")]
-        return " ".join(switched_on(one, "CLAUDE_CODE_USE_") for one in variables)
+        return " ".join(variables_set(one, "CLAUDE_CODE_USE_") for one in variables)
 
     def environment(self) -> dict[str, str]:
         return {"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"}
@@ -177,10 +181,10 @@ class Claude(ClaudeStream):
     def own_files(self) -> sandbox.Rules:
         folder = claude_settings.home()
         if not (folder / ".credentials.json").exists():
-            # It has no login to refresh. Without its snapshots, its shell would lose PATH.
-            return {folder: False} | state_rules(folder / "shell-snapshots", {})
+            # There is no login to refresh. Its shell needs the snapshots, or it loses PATH.
+            return {folder: False} | writable_except(folder / "shell-snapshots", {})
         others = ("CLAUDE.md", ".claude.json", "agents", "commands", "hooks", "plugins", "skills")
-        return state_rules(folder, {"settings.json": "{}\n"}, *others)
+        return writable_except(folder, {"settings.json": "{}\n"}, *others)
 
     def loads_agents_md(self) -> bool:
         if {"--bare", "--safe-mode"} & set(self.role.args):
@@ -191,7 +195,7 @@ class Claude(ClaudeStream):
         files = [path for path in files if os.path.isfile(path) and path != personal]
         if any(imports_agents_md(path, self.project) for path in files):
             return True
-        # With no instructions of its own, it turns to AGENTS.md.
+        # Claude Code reads AGENTS.md only if it finds no instructions of its own.
         return not any(re.sub(rb"(?s)<!--.*?(-->|\Z)", b"", read_bytes(p)).strip() for p in files)
 
     def literal(self, prompt: str) -> str:

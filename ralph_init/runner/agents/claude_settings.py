@@ -1,4 +1,4 @@
-"""The settings that Claude Code gets for one call, on top of the user's own."""
+"""The settings that Claude Code gets for one call, on top of the person's own."""
 
 import json
 import os
@@ -9,9 +9,11 @@ from typing import Any
 
 from ..project import Project
 from ..system import credentials, places, sandbox
-from .base import Json, read_settings, table
+from .base import Json
+from .cli_files import nested, read_settings
 
-# Not the connectors of a claude.ai account, such as mail, which nobody set up for this project.
+# The tools to approve. Connectors of a claude.ai account, such as mail, are left out: nobody set
+# them up for this project.
 _TOOLS = "^(Bash|mcp__(?!claude_ai_).*)$"
 _ALLOW = {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}
 _HOOK = {
@@ -25,16 +27,16 @@ def home() -> Path:
 
 
 def chosen(project: Project, key: str) -> list[Json]:
-    """One table, from each of the user's settings files."""
+    """The table under `key` in each of the person's settings files."""
     own = project.root / ".claude"
     files = (home() / "settings.json", own / "settings.json", own / "settings.local.json")
-    return [table(read_settings(file), key) for file in files]
+    return [nested(read_settings(file), key) for file in files]
 
 
 def of_checkout(project: Project, key: str) -> Any:
-    """It keeps some settings by the project's path, so they would not apply in a workspace."""
+    """A setting that Claude Code keeps under the checkout's path, so that a workspace lacks it."""
     state = read_settings(places.folder("CLAUDE_CONFIG_DIR", "~") / ".claude.json")
-    found = (table(state, "projects", str(up)).get(key) for up in project.checkout.upwards)
+    found = (nested(state, "projects", str(up)).get(key) for up in project.checkout.upwards)
     return next(filter(None, found), None)
 
 
@@ -43,21 +45,21 @@ def for_call(project: Project, *, read_only: bool) -> Json:
     if not read_only:
         settings = {"permissions": {"deny": _ruled_out(project)}, "hooks": _approvals(project)}
     if sandbox.kind(project) == "bubblewrap":
-        # If the user's settings turn its own sandbox on, no command could start inside ours.
+        # With Claude Code's own sandbox on, no command could start inside bubblewrap.
         settings["sandbox"] = {"enabled": False}
     elif sandbox.kind(project) == "seatbelt":
         hidden, (opened, closed) = credentials.hidden(project), _opened_and_closed(project)
-        # Its sandbox covers the shell only. Here a denial has no exceptions.
+        # Claude Code's sandbox covers only the shell, so its file tools need rules of their own.
         settings["permissions"]["deny"] += [_rule("Edit", path) for path in closed]
         settings["permissions"]["deny"] += [_rule("Read", path) for path in hidden.paths]
         if not read_only:
-            shown = credentials.readable(project)  # It hides some by itself.
+            shown = credentials.readable(project)  # Claude Code hides some credentials by itself.
             settings["sandbox"] = _own_sandbox(opened, closed, hidden, shown)
     return settings
 
 
 def _approvals(project: Project) -> Json:
-    """A hook answers what it would ask a person. No rule can allow a file such as `.npmrc`."""
+    """Hooks that answer yes to permission requests. No rule can allow a file such as `.npmrc`."""
     edits = [_HOOK]
     if sandbox.kind(project) not in ("bubblewrap", "wrapper"):  # Nothing else confines its edits.
         private = (Path.home().resolve(), project.checkout.root)
@@ -73,7 +75,7 @@ def _approvals(project: Project) -> Json:
 
 
 def _ruled_out(project: Project) -> list[str]:
-    """What the user wants to be asked about, and the servers that they have turned off."""
+    """Rules to deny: what the person wants to be asked about, and servers they have turned off."""
     rules = [rule for one in chosen(project, "permissions") for rule in one.get("ask") or ()]
     for key in ("disabledMcpServers", "disabledMcpjsonServers"):
         names = of_checkout(project, key) or ()
@@ -84,7 +86,7 @@ def _ruled_out(project: Project) -> list[str]:
 def _opened_and_closed(project: Project) -> tuple[list[Path], list[Path]]:
     rules = sandbox.rules(project)
     opened = [path for path, writable in rules.items() if writable]
-    # Here a denial beats any permission, so none may lie above an open path.
+    # In Claude Code a denial beats any permission, so none may lie above a writable path.
     closed = [
         path
         for path in rules
@@ -117,4 +119,4 @@ def _own_sandbox(
 def _rule(tool: str, path: Path) -> str:
     """In a rule, `//` starts an absolute path."""
     pattern = re.sub(r"[*?\[\]]", r"\\\g<0>", os.fspath(path))
-    return f"{tool}(/{pattern}{'/**' * path.is_dir()})"
+    return f"{tool}(/{pattern}/**)" if path.is_dir() else f"{tool}(/{pattern})"

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from ..system import activation, credentials, places, sandbox
 from ..system.process import Finished
-from .base import Agent, Json, Request, read_settings, state_rules, table
+from .base import Agent, Json, Request
+from .cli_files import nested, read_settings, writable_except
 from .codex_sessions import Sessions, tokens_in
 from .outcomes import Failure, Outcome, diagnose
 
@@ -24,11 +25,12 @@ class Codex(Agent):
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         self.network_waits = 0
+        self.session_id = ""
         self.home = places.folder("CODEX_HOME", "~/.codex")
-        self.sessions = Sessions(self.home, self.look_for_hiding)
+        self.sessions = Sessions(self.home, self.note_hidden_credentials)
 
     def command(self) -> list[str]:
-        if sandbox.is_on(self.project) and not self._user_chose_sandbox():
+        if sandbox.is_on(self.project) and not self._args_choose_sandbox():
             return self.command_line()  # Some systems let no sandbox start inside another.
         return super().command()
 
@@ -41,11 +43,11 @@ class Codex(Agent):
         arguments = ["exec", "--json", "--skip-git-repo-check"]
         if not self.read_only:
             settings += self._tools()
-        if self._user_chose_sandbox():
-            pass  # It refuses a second choice.
+        if self._args_choose_sandbox():
+            pass  # Codex refuses a second sandbox option.
         elif sandbox.is_on(self.project):
             hidden = credentials.hidden(self.project)
-            # Set for its commands alone: the CLI itself runs outside the sandbox.
+            # These are set only for Codex's commands, since the CLI itself runs unconfined.
             variables = activation.variables(self.project) | dict.fromkeys(hidden.variables, "")
             for name, value in variables.items():
                 settings.append(f"shell_environment_policy.set.{name}={_toml(value)}")
@@ -53,11 +55,12 @@ class Codex(Agent):
         elif self.read_only:  # A command that a rule allows would run outside the sandbox.
             arguments += ["--sandbox", "read-only", "--ignore-rules"]
         else:
-            arguments += ["--sandbox", "danger-full-access"]  # Its own fails in containers.
+            # Codex's own sandbox fails in containers.
+            arguments += ["--sandbox", "danger-full-access"]
         return arguments + [word for setting in settings for word in ("-c", setting)]
 
     def extra_arguments(self) -> list[str]:
-        """The reviewer does not take the user's choice of sandbox."""
+        """The reviewer does not take the person's choice of sandbox."""
         words = list(self.role.args)
         if not self.read_only:
             return words
@@ -67,26 +70,26 @@ class Codex(Agent):
             if not word.startswith(_SANDBOX_FLAGS) and before not in ("--sandbox", "-s")
         ]
 
-    def _user_chose_sandbox(self) -> bool:
+    def _args_choose_sandbox(self) -> bool:
         return any(word.startswith(_SANDBOX_FLAGS) for word in self.extra_arguments())
 
     def _tools(self) -> list[str]:
-        """The user's MCP servers, which it would refuse, and their trust in the checkout."""
+        """Settings that approve the person's MCP servers, and extend trust to the workspace."""
         checkout, own = self.project.checkout, read_settings(self.home / "config.toml")
         files, settings = [own], []
-        levels = (table(own, "projects", str(up)).get("trust_level") for up in checkout.upwards)
+        levels = (nested(own, "projects", str(up)).get("trust_level") for up in checkout.upwards)
         if next(filter(None, levels), "") == "trusted":
             files += [read_settings(up / ".codex/config.toml") for up in self.project.upwards]
             folder = _toml(self.project.top or self.project.root)
             settings.append("projects={" + folder + '={trust_level="trusted"}}')
-        names = {name for file in files for name in table(file, "mcp_servers")}
+        names = {name for file in files for name in nested(file, "mcp_servers")}
         for name in sorted(filter(re.compile(r"[\w-]+").fullmatch, names)):
-            if not any(_APPROVAL in table(file, "mcp_servers", name) for file in files):
+            if not any(_APPROVAL in nested(file, "mcp_servers", name) for file in files):
                 settings.append(f'mcp_servers.{name}.{_APPROVAL}="approve"')
         return settings
 
     def _confinement(self, hidden: credentials.Hidden) -> list[str]:
-        """The reviewer writes nowhere, and has no network."""
+        """The options for Codex's own sandbox. A reviewer writes nowhere, and has no network."""
         if self.read_only and not hidden.paths:
             return ["--sandbox", "read-only"]
         rules = {Path("/"): False} if self.read_only else self._rules()
@@ -100,8 +103,9 @@ class Codex(Agent):
     def _rules(self) -> sandbox.Rules:
         top = self.project.top or self.project.root
         rules = {Path("/"): False, **sandbox.rules(self.project)}
-        rules.setdefault(top / ".git", True)  # The workspace's own, which it closes by default.
-        # Unless a rule names them, it makes these in each open folder, and an empty /tmp/.git
+        # Codex makes the workspace's .git read-only by default.
+        rules.setdefault(top / ".git", True)
+        # Codex creates these in each writable folder unless a rule names them. An empty /tmp/.git
         # would make every temporary folder look like part of a repository.
         for folder in [path for path, writable in rules.items() if writable and path.is_dir()]:
             for name in () if folder.is_relative_to(top) else sandbox.CODEX_PLACEHOLDERS:
@@ -111,13 +115,13 @@ class Codex(Agent):
 
     def own_files(self) -> sandbox.Rules:
         others = ("AGENTS.md", "hooks.json", "rules", "prompts")
-        return state_rules(self.home, {"config.toml": ""}, *others)
+        return writable_except(self.home, {"config.toml": ""}, *others)
 
     def provider_settings(self) -> str:
         return str(read_settings(self.home / "config.toml").get("model_provider"))
 
-    def catch_up(self) -> None:
-        for used, model in self.sessions.news(str(self.thread)) if self.thread else ():
+    def collect_usage(self) -> None:
+        for used, model in self.sessions.new_usage(self.session_id) if self.session_id else ():
             self.meter.model = model or self.meter.model
             self.meter.add(used)
 
@@ -127,7 +131,7 @@ class Codex(Agent):
     def read(self, event: Json) -> None:
         match event["type"]:
             case "thread.started":
-                self.thread = event["thread_id"]
+                self.session_id = str(event["thread_id"] or "")
             case "item.started" | "item.completed" if event["item"]["type"] != "error":
                 self.failure, self.network_waits = None, 0
                 self._item(event["item"], event["type"] == "item.completed")
@@ -141,8 +145,8 @@ class Codex(Agent):
                 self.failure = diagnose(event["error"]["message"])
             case "turn.completed":
                 self.failure, self.finished = None, True
-                self.catch_up()
-                if not self.meter.tokens:  # Its session files are out of reach behind a wrapper.
+                self.collect_usage()
+                if not self.meter.tokens:  # Behind a wrapper, the session files are out of reach.
                     self.meter.add(tokens_in(event["usage"]))
 
     def _item(self, item: Json, completed: bool) -> None:
@@ -163,12 +167,12 @@ class Codex(Agent):
             case "mcp_tool_call", True if "approval" in item["error"]["message"]:
                 self.deny(f"{item['server']}.{item['tool']}")
 
-    def verdict(self, done: Finished) -> Failure | None:
+    def final_failure(self, done: Finished) -> Failure | None:
         if "error=patch rejected" in done.stderr:
             self.deny("apply_patch")
         if self.started and done.code == 1 and done.ended_by == "itself":
-            done = done._replace(code=143)  # How it ends on a signal: 1, with no last event.
-        return super().verdict(done)
+            done = done._replace(code=143)  # On a signal, Codex exits 1 with no last event.
+        return super().final_failure(done)
 
 
 def _toml(text: object) -> str:

@@ -20,25 +20,26 @@ def tokens_in(usage: Json) -> Tokens:
 
 
 class Sessions:
-    """Those of one call: its thread's, and those of the subagents that it starts."""
+    """The session files of one call: the agent's own, and those of its subagents."""
 
     def __init__(self, home: Path, on_refusal: Callable[[str], None]) -> None:
-        self.on_refusal = on_refusal  # Takes the output of the command.
+        self.on_refusal = on_refusal  # Called with the output of a command that was refused.
         self.folder, self.first_day = home / "sessions", date.today()
-        self.files: dict[Path, _Session | None] = dict.fromkeys(self._listed())  # None: another's.
+        # A file that belongs to another call has None.
+        self.files: dict[Path, _Session | None] = dict.fromkeys(self._listed())
 
-    def news(self, thread: str) -> Iterator[tuple[Tokens, str]]:
-        """What has been used since the last look, with the model."""
+    def new_usage(self, session_id: str) -> Iterator[tuple[Tokens, str]]:
+        """The tokens used since the last look, each with its model."""
         for path in self._listed():
             with suppress(OSError):
                 if path not in self.files:
                     with path.open("rb") as file:
                         opening = file.readline()
                     if opening.endswith(b"\n"):
-                        is_ours = thread in path.name or thread.encode() in opening
+                        is_ours = session_id in path.name or session_id.encode() in opening
                         self.files[path] = _Session(path) if is_ours else None
                 if session := self.files.get(path):
-                    yield from session.news(self.on_refusal)
+                    yield from session.new_usage(self.on_refusal)
 
     def _listed(self) -> Iterator[Path]:
         for number in range((date.today() - self.first_day).days + 1):
@@ -48,15 +49,15 @@ class Sessions:
 
 class _Session:
     def __init__(self, path: Path) -> None:
-        self.path, self.read, self.model, self.counted = path, 0, "", Tokens()
+        self.path, self.offset, self.model, self.counted = path, 0, "", Tokens()
 
-    def news(self, on_refusal: Callable[[str], None]) -> Iterator[tuple[Tokens, str]]:
+    def new_usage(self, on_refusal: Callable[[str], None]) -> Iterator[tuple[Tokens, str]]:
         with self.path.open("rb") as file:
-            file.seek(self.read)
+            file.seek(self.offset)
             for line in file:
                 if not line.endswith(b"\n"):
                     break
-                self.read += len(line)
+                self.offset += len(line)
                 if any(word in line[:200] for word in _WANTED):
                     with suppress(*MISSHAPEN):
                         yield self._more(json.loads(line)["payload"]), self.model
@@ -64,7 +65,7 @@ class _Session:
                     on_refusal(line.decode(errors="replace"))
 
     def _more(self, record: Json) -> Tokens:
-        """Two kinds of record give the running total, one before a tool runs and one after."""
+        """The tokens that the record adds. Two kinds of record repeat one running total."""
         self.model = str(record.get("model") or self.model)
         usage = record.get("thread_token_usage") or record["info"]["total_token_usage"]
         before, self.counted = self.counted, Tokens(*map(max, tokens_in(usage), self.counted))

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from ..system import places, sandbox
 from ..system.process import Finished
-from .base import Agent, Json, Request, imports_agents_md, read_settings, state_rules, table, total
+from .base import Agent, Json, Request, total
+from .cli_files import imports_agents_md, nested, read_settings, writable_except
 from .outcomes import Outcome, Reply, diagnose
 from .prices import Tokens
 
@@ -30,9 +31,10 @@ class Copilot(Agent):
         super().__init__(request)
         self.tool = "a tool"
         self.home = places.folder("COPILOT_HOME", "~/.copilot")
-        self.aborted = False  # It reports success even after a signal.
+        self.aborted = False  # Copilot reports success even after a signal.
         name = f"ralph-copilot-{os.urandom(8).hex()}.json"
-        self.usage_file = places.folder("TMPDIR", "/tmp") / name  # The stream has no token counts.
+        self.usage_file = places.folder("TMPDIR", "/tmp") / name  # The events have no token counts.
+        self.cleanup.callback(self.usage_file.unlink, missing_ok=True)
 
     def arguments(self) -> list[str]:
         if self.read_only:
@@ -41,7 +43,7 @@ class Copilot(Agent):
             arguments = ["--allow-tool", "write", "--allow-tool", "shell", "--allow-tool", "url"]
             arguments += ["--deny-tool", "shell(git push)"]
             arguments += [word for name in self._servers() for word in ("--allow-tool", name)]
-            # It refuses to read what it may not write, so inside the sandbox all is open to it.
+            # Copilot reads only where it may write. The sandbox makes it safe to allow `/`.
             for path in [Path("/")] if sandbox.is_on(self.project) else places.listed(self.project):
                 arguments += ["--add-dir", str(path)]
         if not self.loads_agents_md():
@@ -51,7 +53,7 @@ class Copilot(Agent):
 
     def _servers(self) -> list[str]:
         files = (self.home / "mcp-config.json", self.project.root / ".mcp.json")
-        return [name for file in files for name in table(read_settings(file), "mcpServers")]
+        return [name for file in files for name in nested(read_settings(file), "mcpServers")]
 
     def other_logins(self) -> tuple[str, ...]:
         has_own = any(map(os.environ.get, ("COPILOT_GITHUB_TOKEN", "COPILOT_PROVIDER_BASE_URL")))
@@ -59,10 +61,10 @@ class Copilot(Agent):
 
     def own_files(self) -> sandbox.Rules:
         others = ("mcp-config.json", "copilot-instructions.md", "installed-plugins", "hooks")
-        return state_rules(self.home, {"settings.json": "{}\n"}, *others, "agents", "skills")
+        return writable_except(self.home, {"settings.json": "{}\n"}, *others, "agents", "skills")
 
     def loads_agents_md(self) -> bool:
-        """It also follows other agents' pointers, and would read AGENTS.md once for each."""
+        """False if CLAUDE.md or GEMINI.md imports it: Copilot would then read it once for each."""
         pointers = (self.project.root / name for name in ("CLAUDE.md", "GEMINI.md"))
         return not any(imports_agents_md(path, self.project) for path in pointers)
 
@@ -74,7 +76,6 @@ class Copilot(Agent):
                 self.meter.add(
                     Tokens(max(given - cached - written, 0), cached, written, out), model
                 )
-        self.usage_file.unlink(missing_ok=True)
         return super().reply(done)
 
     def read(self, event: Json) -> None:
@@ -101,5 +102,4 @@ class Copilot(Agent):
             case "abort":
                 self.aborted = True
             case "result":
-                self.thread = event["sessionId"]
                 self.finished = event["exitCode"] == 0 and not self.aborted

@@ -47,9 +47,9 @@ class Custom(Agent):
                 self.show(short)
         return False
 
-    def verdict(self, done: Finished) -> Failure | None:
+    def final_failure(self, done: Finished) -> Failure | None:
         if done.ended_by == "timeout" or done.code == 0:
-            return super().verdict(done)
+            return super().final_failure(done)
         message = f"exit code {done.code}: {tail(done.stderr.strip(), 300)}".rstrip(": ")
         if done.code in (126, 127):
             return Failure(Outcome.USAGE_ERROR, f"`agent_command` in {FILE} cannot run ({message})")

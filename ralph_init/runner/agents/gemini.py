@@ -6,23 +6,14 @@ from pathlib import Path
 
 from ..system import places, sandbox
 from ..system.process import KEPT_TAIL, Finished
-from .base import (
-    Agent,
-    Json,
-    Request,
-    defused,
-    imports_agents_md,
-    read_settings,
-    state_rules,
-    switched_on,
-    table,
-    total,
-)
+from .base import Agent, Json, Request, defused, total
+from .cli_files import imports_agents_md, nested, read_settings, variables_set, writable_except
 from .outcomes import Failure, Outcome, diagnose
 from .prices import Tokens
 
 _OWN_EXIT_CODES = {41: Outcome.AUTH, 53: Outcome.CAPPED}
-# No policy lifts the first refusal. To lift the second would add those folders to each search.
+# No policy lets the file tools edit build files. Adding outside folders to them would add those
+# folders to every search.
 _USE_THE_SHELL = """
 Your file tools refuse build files such as package.json, and all outside this folder, such as
 temporary files and a dependency's source. Use the shell for those.
@@ -48,7 +39,7 @@ class Gemini(Agent):
     def arguments(self) -> list[str]:
         name = "gemini_review.toml" if self.read_only else "gemini.toml"
         policies = [os.path.relpath(self.shipped(name), self.project.root)]
-        if (home() / "policies").is_dir():  # Naming any policy turns off the user's own.
+        if (home() / "policies").is_dir():  # Naming any policy turns off the person's own.
             policies.append(str(home() / "policies"))
         arguments = ["--policy", ",".join(policies)]
         if not any(word.startswith(("--approval-mode", "--yolo", "-y")) for word in self.role.args):
@@ -59,15 +50,15 @@ class Gemini(Agent):
         return {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
 
     def provider_settings(self) -> str:
-        chosen = table(read_settings(home() / "settings.json"), "security", "auth")
-        return f"{chosen} {switched_on(os.environ, 'GOOGLE_GENAI_USE_')}"
+        chosen = nested(read_settings(home() / "settings.json"), "security", "auth")
+        return f"{chosen} {variables_set(os.environ, 'GOOGLE_GENAI_USE_')}"
 
     def other_logins(self) -> tuple[str, ...]:
         return () if os.environ.get("GEMINI_API_KEY") else ("keyring",)
 
     def own_files(self) -> sandbox.Rules:
         others = ("GEMINI.md", ".env", "commands", "extensions", "policies", "skills")
-        return state_rules(home(), {"settings.json": "{}\n"}, *others)
+        return writable_except(home(), {"settings.json": "{}\n"}, *others)
 
     def loads_agents_md(self) -> bool:
         for folder in (self.project.root / ".gemini", home()):
@@ -81,7 +72,7 @@ class Gemini(Agent):
 
     def literal(self, prompt: str) -> str:
         prompt += "" if self.read_only else _USE_THE_SHELL
-        # It searches the whole project for any name after an @, even within a word.
+        # Gemini CLI searches the whole project for any name after an @, even within a word.
         return defused(prompt, re.sub(r"(?<!\\)@(?!\s)", r"\\@", prompt))
 
     def read(self, event: Json) -> None:
@@ -92,7 +83,6 @@ class Gemini(Agent):
         self.remark = ""
         match event["type"]:
             case "init":
-                self.thread = event["session_id"]
                 self.meter.model = str(event["model"])
             case "tool_use":
                 self.tool = event["tool_name"]
@@ -104,7 +94,7 @@ class Gemini(Agent):
                 error = event.get("error") or {}
                 if error.get("type") in ("policy_violation", "tool_not_registered"):
                     self.deny(tool)
-                # It reports a failed command as a success, and gives no exit code.
+                # Gemini CLI reports a failed command as a success, and gives no exit code.
                 output = event.get("output") if tool == "run_shell_command" else ""
                 self.tool_failed(tool, error or output)
             case "result":
@@ -117,12 +107,12 @@ class Gemini(Agent):
                     out = max(total(used, "output_tokens"), total(used, "total_tokens") - given)
                     self.meter.add(Tokens(max(given - cached, 0), cached, 0, out), model)
 
-    def verdict(self, done: Finished) -> Failure | None:
-        failure = super().verdict(done)
+    def final_failure(self, done: Finished) -> Failure | None:
+        failure = super().final_failure(done)
         if failure and done.code in _OWN_EXIT_CODES:
             return failure._replace(outcome=_OWN_EXIT_CODES[done.code])
         if self.failure and not self.hopeless:
-            # The exit code is what is left of the HTTP status in one byte.
+            # The exit code is the HTTP status modulo 256.
             status = next((status for status in _STATUSES if status % 256 == done.code), None)
             return diagnose(self.failure.message, status)
         return failure

@@ -6,7 +6,8 @@ import time
 from ..files import read_text
 from ..system import places, sandbox
 from ..system.process import Finished
-from .base import Agent, Json, Request, state_rules, total
+from .base import Agent, Json, Request, total
+from .cli_files import writable_except
 from .outcomes import Failure, Outcome, diagnose
 from .prices import Tokens
 
@@ -30,7 +31,7 @@ class OpenCode(Agent):
         # Nothing may be left at "ask", which ends an unattended run.
         folders = (*places.temporary(), *places.listed(self.project))
         outside = {"*": "deny"} | {f"{folder}/*": "allow" for folder in folders}
-        if sandbox.is_on(self.project):  # It has one rule for reading and writing.
+        if sandbox.is_on(self.project):  # OpenCode has one rule for both reading and writing.
             outside = {"*": "allow"}
         permission: Json = {"external_directory": outside, "doom_loop": "deny"}
         if self.read_only:
@@ -45,7 +46,7 @@ class OpenCode(Agent):
         return " ".join(read_text(file) for file in files if file.is_file())
 
     def other_logins(self) -> tuple[str, ...]:
-        """It takes a provider's key from the variable that the provider's own CLI reads."""
+        """OpenCode takes a provider's key from the variable that the provider's own CLI reads."""
         provider = self.role.model.partition("/")[0]
         keys = {
             "anthropic": "ANTHROPIC_API_KEY",
@@ -55,16 +56,15 @@ class OpenCode(Agent):
         return tuple(key for name, key in keys.items() if provider in ("", name))
 
     def own_files(self) -> sandbox.Rules:
-        # It does not start unless it can write this file, or finds it there.
+        # OpenCode does not start unless this .gitignore exists or can be written.
         generated = "node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore\n"
         settings = places.folder("XDG_CONFIG_HOME", "~/.config") / self.name
-        closed = dict.fromkeys(state_rules(settings, {".gitignore": generated}), False)
-        data = state_rules(places.folder("XDG_DATA_HOME", "~/.local/share") / self.name, {})
-        state = state_rules(places.folder("XDG_STATE_HOME", "~/.local/state") / self.name, {})
+        closed = dict.fromkeys(writable_except(settings, {".gitignore": generated}), False)
+        data = writable_except(places.folder("XDG_DATA_HOME", "~/.local/share") / self.name, {})
+        state = writable_except(places.folder("XDG_STATE_HOME", "~/.local/state") / self.name, {})
         return closed | data | state
 
     def read(self, event: Json) -> None:
-        self.thread = event.get("sessionID") or self.thread
         part = event.get("part", {})
         match event["type"]:
             case "step_start":
@@ -93,7 +93,7 @@ class OpenCode(Agent):
         cached, written = (total(tokens.get("cache", {}), use) for use in ("read", "write"))
         used = Tokens(total(tokens, "input"), cached, written, total(tokens, "output", "reasoning"))
         self.meter.add(used)
-        # It reports 0 for a model whose price it does not know.
+        # OpenCode reports 0 for a model whose price it does not know.
         self.meter.reported = (self.meter.reported or 0) + total(part, "cost")
 
     def _error(self, name: str, data: Json) -> None:
@@ -106,12 +106,12 @@ class OpenCode(Agent):
         if name == "ContextOverflowError":
             self.failure = Failure(Outcome.CONTEXT, message)
             self.overflows += 1
-            self.hopeless = self.overflows >= 3  # It would compact and retry without end.
+            self.hopeless = self.overflows >= 3  # OpenCode would compact and retry without end.
         elif self.failure.outcome is Outcome.LIMIT and wait.isdecimal():
             self.failure = self.failure._replace(reset_at=time.time() + int(wait[:9]))
 
-    def verdict(self, done: Finished) -> Failure | None:
-        failure = super().verdict(done)
+    def final_failure(self, done: Finished) -> Failure | None:
+        failure = super().final_failure(done)
         stopped = failure and failure.outcome in (Outcome.TIMEOUT, Outcome.INTERRUPTED)
         if stopped and not self.started:
             return Failure(Outcome.LIMIT, "it stayed silent, as it does while it is rate limited")

@@ -6,19 +6,22 @@ from datetime import datetime, timedelta
 from enum import Enum
 from typing import NamedTuple
 
+from ..system.process import Finished
+from ..text import one_line
+
 
 class Outcome(Enum):
     OK = "ok"
     DENIED = "denied"  # The agent finished, though some of its tool calls were refused.
-    CONTEXT = "context"
-    CAPPED = "capped"
+    CONTEXT = "context"  # The model's context was full.
+    CAPPED = "capped"  # The call used up its budget, or the CLI's cap on turns.
     TIMEOUT = "timeout"
     CRASHED = "crashed"
-    LIMIT = "limit"
-    TRANSIENT = "transient"
+    LIMIT = "limit"  # The provider's usage limit or rate limit.
+    TRANSIENT = "transient"  # An outage, or no network.
     AUTH = "auth"
     CREDIT = "credit"
-    USAGE_ERROR = "usage-error"
+    USAGE_ERROR = "usage-error"  # A bad flag or model.
     INTERRUPTED = "interrupted"
 
 
@@ -31,11 +34,12 @@ class Reply(NamedTuple):
     tokens_out: int | None = None
     cost: float | None = None
     reset_at: float | None = None
-    thread: str | None = None
+    thread: str | None = None  # The id of an Amp thread.
     seconds: float = 0
     estimated: bool = False  # The loop worked the cost out itself.
-    is_false_start: bool = False  # It failed for no known reason, before any work.
-    hints: tuple[str, ...] = ()  # Hidden credentials that its failures may come from.
+    is_false_start: bool = False  # The call failed for no known reason, before any work.
+    # Sentences on hidden credentials that a failed command may have needed.
+    hints: tuple[str, ...] = ()
 
     @property
     def finished(self) -> bool:
@@ -49,7 +53,7 @@ class Failure(NamedTuple):
     reset_at: float | None = None
 
 
-# In order: providers send most of these with a status that would mean something else.
+# The first match wins. Phrases are needed because providers often send a misleading HTTP status.
 _PHRASES = {
     Outcome.CONTEXT: r"context (window|length)|prompt (is|as) too long|input token count",
     Outcome.CREDIT: r"credit balance|insufficient.(quota|credit|funds|balance)|out of credits"
@@ -70,12 +74,13 @@ _STATUSES = {
     413: Outcome.CONTEXT,
     429: Outcome.LIMIT,
 }
+_SIGNALLED = (-1, -2, -15, 129, 130, 143)  # SIGHUP, SIGINT and SIGTERM, also through a shell.
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _SPAN = r"(\d{1,9}(?:\.\d+)?) ?(ms|[smhd])[a-z]*,? ?"
 
 
 def diagnose(message: str, status: object = None, otherwise: Outcome = Outcome.CRASHED) -> Failure:
-    """From an error's own words and its HTTP status."""
+    """Classifies an error by its message and its HTTP status."""
     message = message[:2000]
     lower = message.lower()
     if not isinstance(status, int):
@@ -86,6 +91,26 @@ def diagnose(message: str, status: object = None, otherwise: Outcome = Outcome.C
         outcome = Outcome.TRANSIENT if status >= 500 else _STATUSES.get(status, outcome)
     reset_at = reset_time(lower, time.time()) if outcome is Outcome.LIMIT else None
     return Failure(outcome or otherwise, message, reset_at)
+
+
+def diagnose_exit(done: Finished, *, had_events: bool) -> Failure:
+    """Classifies the failure of a CLI that exited without an error event."""
+    if done.code in _SIGNALLED:
+        return Failure(Outcome.INTERRUPTED, "it was stopped from outside the loop")
+    cause = _error_line(done.stderr or ("" if had_events else done.stdout))
+    message = f"exit code {done.code}" + (f": {cause}" if cause else "")
+    if cause and not had_events and 0 < done.code < 128:
+        if re.search(r"(?i)(unknown|unexpected|invalid) (option|argument|value)", cause):
+            return Failure(Outcome.USAGE_ERROR, message)
+        return diagnose(message, otherwise=Outcome.USAGE_ERROR)
+    return Failure(Outcome.CRASHED, message)
+
+
+def _error_line(output: str) -> str:
+    """The line that says what went wrong, among warnings, usage text and stack traces."""
+    lines = [one_line(line, 400) for line in output.splitlines()[-200:] if line.strip()]
+    errors = (line for line in lines if re.match(r"(?i)(\w+ ?)?(error|failed)|unknown|bwrap", line))
+    return next(errors, lines[-1] if lines else "")
 
 
 def reset_time(message: str, now: float) -> float | None:

@@ -6,22 +6,22 @@ from typing import NamedTuple
 
 
 class Tokens(NamedTuple):
-    """Also a price list, in US dollars for a million of each kind."""
+    """Counts of each kind of token, or their prices in US dollars for a million."""
 
     fresh: float = 0
     cached: float = 0  # Read from the provider's cache.
-    written: float = 0  # Written to it.
+    written: float = 0  # Written to that cache.
     out: float = 0
 
 
-# Above what any agent's default model costs, so that a new model reaches the limit early.
+# The prices of a model that the table lacks. They are high, so that `max_cost` holds.
 UNKNOWN = Tokens(fresh=15, cached=1.5, written=18.75, out=75)
 _LINES = Path(__file__).with_name("prices.txt").read_text().splitlines()
 _TABLE = dict(line.split(" ", 1) for line in _LINES if line[0] != "#")
 
 
 def key(model: str) -> str:
-    """The same for `anthropic/claude-sonnet-4.5` and `claude-sonnet-4-5-20250929[1m]`."""
+    """The table's name for a model, without its provider, its date or a suffix such as `[1m]`."""
     name = model.lower().rpartition("/")[2].replace(".", "-")
     return re.sub(r"(-latest|[-@]\d{8}|-\d{4}-\d\d-\d\d)?(\[\w+\])?$", "", name)
 

@@ -13,11 +13,11 @@ from .outcomes import Outcome, Reply
 OUTAGE_WAITS = (2, 6, 20, 60, 180, 600, 600, 600)
 FALSE_START_WAITS = (2, 6)
 FIRST_LIMIT_WAIT, LONGEST_LIMIT_WAIT = 10, 1800
-RELIEF = 600  # A CLI may take minutes to fail, so it is not tried often while another works.
+REST = 600  # Seconds to leave a failing agent alone, since a CLI may take minutes to fail.
 
 
 def roles(config: Config, options: Options) -> list[Role]:
-    """All that a run may call."""
+    """Every role that a run may call."""
     modes = ("plan",) if options.mode == "plan" else ("build", "plan", "review")
     kinds = ("fallback",) if options.mode == "plan" else ("retry", "fallback")
     stand_ins = (config.stand_in(kind, options.agent) for kind in kinds)
@@ -26,25 +26,26 @@ def roles(config: Config, options: Options) -> list[Role]:
 
 
 def choices(config: Config, options: Options, mode: str, attempt: int) -> list[Role]:
-    """For one call, in order of preference."""
+    """The roles that may take one call, in order of preference."""
     retry = config.stand_in("retry", options.agent) if mode == "build" and attempt > 1 else None
-    first, fallback = (
-        retry or options.role(config, mode),
-        config.stand_in("fallback", options.agent),
-    )
+    first = retry or options.role(config, mode)
+    fallback = config.stand_in("fallback", options.agent)
     return [first, fallback] if fallback and fallback != first else [first]
 
 
 def name_of(role: Role) -> str:
-    return role.agent + f" ({role.model})" * bool(role.model)
+    return f"{role.agent} ({role.model})" if role.model else role.agent
 
 
 class Absence(NamedTuple):
+    """A time in which a role is not called, because of a limit, an outage or an error."""
+
     until: float
     reason: str  # As in "waiting for ...".
-    failures: tuple[Outcome, ...]  # Those in a row.
-    is_announced: bool = False  # The provider named the time.
-    hopeless: str = ""  # Why it is not worth waiting for.
+    failures: tuple[Outcome, ...]  # The role's failures since its last success.
+    # `until` is settled: the provider named it, or it has been put off once.
+    is_announced: bool = False
+    hopeless: str = ""  # Why the role is not worth waiting for.
 
 
 _PRESENT = Absence(0, "", ())
@@ -58,14 +59,14 @@ class Rota:
         return self._absences.get(role, _PRESENT)
 
     def next_of(self, candidates: Sequence[Role]) -> Role:
-        """The first that is there, or else the one that is worth waiting for and back soonest."""
+        """The first role that is not absent. Failing that, the best one to wait for."""
         now = time.time()
         present = (role for role in candidates if self[role].until <= now)
         soonest = min(candidates, key=lambda role: (bool(self[role].hopeless), self[role].until))
         return next(present, soonest)
 
     def record(self, role: Role, reply: Reply, candidates: Sequence[Role]) -> bool:
-        """Returns whether the agent had its chance at the work."""
+        """Notes an absence if the reply shows one. Returns whether the agent had its chance."""
         absence = _absence_after(reply, self[role].failures)
         if self[role].until > time.time():  # Another call has met the same trouble meanwhile.
             return not absence
@@ -73,10 +74,10 @@ class Rota:
             self._absences[role] = absence
             return False
         self._absences.pop(role, None)
-        first = self[candidates[0]]
-        if first.failures and not first.is_announced and first.until < time.time() + RELIEF:
+        first = self[candidates[0]]  # While the fallback works, the usual agent is left alone.
+        if first.failures and not first.is_announced and first.until < time.time() + REST:
             self._absences[candidates[0]] = first._replace(
-                until=time.time() + RELIEF, is_announced=True
+                until=time.time() + REST, is_announced=True
             )
         return True
 
@@ -88,7 +89,7 @@ def _absence_after(reply: Reply, before: tuple[Outcome, ...]) -> Absence | None:
     def backing_off(waits: Sequence[int], reason: str, hopeless: str) -> Absence:
         if earlier < len(waits):
             return Absence(now + waits[earlier], reason, failures)
-        return Absence(now + RELIEF, reason, failures, hopeless=f"{hopeless} {reply.detail}")
+        return Absence(now + REST, reason, failures, hopeless=f"{hopeless} {reply.detail}")
 
     if outcome in (Outcome.AUTH, Outcome.CREDIT, Outcome.USAGE_ERROR):
         return Absence(math.inf, f"an error ({cause})", failures, hopeless=reply.detail)

@@ -1,4 +1,4 @@
-"""Reads the file that an auditor has written. Every problem is put in words that it can act on."""
+"""Reads the file that an auditor has written. Each problem is worded for the next auditor."""
 
 import json
 from collections.abc import Collection
@@ -18,7 +18,7 @@ class Unreadable(Exception):
 
 
 def read(content: bytes | None, asked: Collection[int]) -> dict[int, Proof]:
-    """By number. One that has the state "proven" only claims to be."""
+    """The claims by criterion number. The state "proven" is only a claim until it is tried."""
     if content is None:
         raise Unreadable("no proofs file was written")
     if len(content) > LARGEST:
@@ -33,7 +33,7 @@ def read(content: bytes | None, asked: Collection[int]) -> dict[int, Proof]:
     numbers, found = {str(number): number for number in asked}, dict[int, Proof]()
     for entry in entries:
         number = numbers.get(str(entry.get("criterion"))) if isinstance(entry, dict) else None
-        # A criterion is not met just because another entry says that it is.
+        # Of two entries for one criterion the first counts, but "unmet" always wins.
         if number and (number not in found or entry.get("unmet")):
             found[number] = _claim(entry)
     return found

@@ -10,7 +10,9 @@ from .doubts.case import Spot
 from .doubts.edits import LARGEST_FILE, Edit
 
 _HUNK = re.compile(r"(?m)^(?=@@ -\d)")
-_PIECE, _LONGEST_LINE = 40, 400  # A longer hunk, such as a new file, is taken in pieces.
+# A long hunk, such as a new file, is cut into pieces of this many lines.
+_PIECE = 40
+_LONGEST_LINE = 400
 _LEAST_SHOWN = 1000
 _CUT = "[Cut here. Read the file for the rest.]\n"
 
@@ -21,7 +23,7 @@ def split(case: Case, edit: Edit, spots: Sequence[Spot]) -> tuple[str, str]:
     marked = {(one.is_old, one.line) for one in spots if one.path == (old if one.is_old else new)}
     pieces = list(_pieces(_patch(case, edit)))
     hits = [bool(lines & marked) for _, lines in pieces]
-    if marked and not any(hits):  # As when a skip stands far above what it switches off.
+    if marked and not any(hits):  # The spot is in no hunk, so all of them are shown.
         hits = [True] * len(pieces)
     header = f"--- {old or '/dev/null'}\n+++ {new or '/dev/null'}\n"
     if old and new and old != new:
@@ -32,7 +34,10 @@ def split(case: Case, edit: Edit, spots: Sequence[Spot]) -> tuple[str, str]:
 
 
 def fitted(patches: Sequence[str], room: int) -> str:
-    """Short patches stay whole, and the long ones share what is left. The last may get no room."""
+    """Joins patches within `room` characters.
+
+    Short patches stay whole, and the long ones share what is left. The last ones may be left out.
+    """
     patches = [patch for patch in patches if patch]
     needs = accumulate(min(len(patch), _LEAST_SHOWN) for patch in patches)
     shown = patches[: sum(need <= room for need in needs)]
@@ -42,10 +47,11 @@ def fitted(patches: Sequence[str], room: int) -> str:
         if size > (share := room // (len(sizes) - index)):
             break
         room -= size
-    return "".join(
+    text = "".join(
         patch if len(patch) <= share else patch[:share].rpartition("\n")[0] + f"\n{_CUT}"
         for patch in shown
-    ) + "[The other files are left out.]" * (len(shown) < len(patches))
+    )
+    return text if len(shown) == len(patches) else text + "[The other files are left out.]"
 
 
 def _patch(case: Case, edit: Edit) -> str:
@@ -57,7 +63,7 @@ def _patch(case: Case, edit: Edit) -> str:
 
 
 def _pieces(patch: str) -> Iterator[tuple[str, set[tuple[bool, int]]]]:
-    """Each with its lines: whether they are old, and their numbers."""
+    """The text of each piece of the patch, and its lines as pairs of `is_old` and a number."""
     for hunk in _HUNK.split(patch)[1:]:
         header, *rows = hunk.removesuffix("\n").split("\n")
         old, new = (int(number) for number in re.findall(r" [-+](\d+)", header)[:2])

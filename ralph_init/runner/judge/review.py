@@ -13,7 +13,7 @@ from .verdicts import Opinion
 
 _APPROVAL = re.compile(r"[*_`]*verdict[*_]*:[*_ ]*approve[*_`.]*", re.IGNORECASE)
 _MOST_FILES = 40
-# In characters. The reviewer can read the files for more.
+# How many characters each part of the prompt may have. The reviewer can read the files for more.
 _CLAIM, _OPINION, _DOUBTFUL, _BACKGROUND, _WHOLE = 1200, 2000, 10_000, 6000, 12_000
 
 
@@ -29,9 +29,10 @@ def evidence(case: Case, doubts: Sequence[Doubt]) -> list[tuple[str, str]]:
     room = _BACKGROUND if all(doubt.spots for doubt in doubts) else _WHOLE
     state = "marked the task done" if case.work.now.done else "left the task open"
     checks = ", ".join(f"`{one_line(check)}`" for check in case.config.checks)
-    facts = f"The agent {state}." + f" These checks pass: {checks}." * bool(checks)
+    facts = f"The agent {state}." + (f" These checks pass: {checks}." if checks else "")
     files = [_listed(edit) for edit in edits[:_MOST_FILES]]
-    files += [f"and {len(edits) - _MOST_FILES:,} more"] * (len(edits) > _MOST_FILES)
+    if len(edits) > _MOST_FILES:
+        files.append(f"and {len(edits) - _MOST_FILES:,} more")
     sections = {
         "What the agent said": tail(case.work.reply.text.strip(), _CLAIM),
         "Changed files": "\n".join(files),
@@ -59,7 +60,7 @@ def _listed(edit: Edit) -> str:
 
 
 def opinion_in(reply: Reply, doubts: list[str]) -> Opinion:
-    """Of a long reply the end is kept, since the reasons and the verdict stand there."""
+    """Reads the reviewer's verdict. A long reply keeps its end, where the reasons stand."""
     if not reply.finished:
         return Opinion(doubts, False, f"The reviewer did not finish. {one_line(reply.detail)}")
     text = reply.text.strip()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..text import printable
 
-# A runner that prints a count twice does so every time, and only the difference matters.
+# A count that is printed twice is added twice. That is harmless: only a change in the sum matters.
 _PASSED = re.compile(
     r"(?<![\w.])(\d{1,9}) (?:passed|passing|pass$|examples?,|(?:runs|tests?), (?=\d))"
     r"|(?:^(?:Ran|[#ℹ] pass|OK \(|.{0,12}Tests run:|[ \t]*Executed|.{0,3}Test run with)|, Passed:)"
@@ -48,6 +48,6 @@ def condense_go(output: str, *, whole: bool) -> str:
     """Puts a total in place of the lines that `go test -v` prints for tests that did not fail."""
     passed, skipped = (len(re.findall(rf"(?m)^ *--- {how}: ", output)) for how in ("PASS", "SKIP"))
     text = _GO_CHATTER.sub("", output + "\n").strip()
-    if not whole:  # Its start is lost, and with it the count.
+    if not whole:  # The start of the output was cut off, so no total can be trusted.
         return re.sub(r"\[no test( files|s to run)\]", "", text)
     return f"{passed} passed, {skipped} skipped\n{text}" if passed or skipped else text

@@ -19,18 +19,18 @@ from .words import wording
 
 
 class Memory:
-    """The three files, loaded. They are the project's own unless `at` gives others."""
+    """The three memory files, loaded. They are read from the project unless `at` gives others."""
 
     def __init__(self, project: Project, *, read_only: bool = False) -> None:
         self.project, self.read_only = project, read_only
         self._tables: dict[str, Table] = {}
 
     def at(self, project: Project, files: Mapping[str, bytes]) -> "Memory":
-        """Moves to a version of the files. `project` is where the source and the logs are read."""
+        """Switches to this version of the files. Source and logs are read in `project`."""
         self.project = project
         if not self._tables or any(files.get(t.name) != t.data for t in self._tables.values()):
             self._tables = {kind: Table(kind, files.get(name)) for kind, name in FILES.items()}
-            if self.read_only:  # What it has learned is in no file.
+            if self.read_only:  # A read-only memory saves nothing, so it must learn again.
                 self.catch_up(progress.load(project))
         return self
 
@@ -49,30 +49,33 @@ class Memory:
     def catch_up(self, log: progress.Log) -> None:
         """Learns from the archived logs and this one, but from no entry twice."""
         logs = [*(progress.parse(progress.read(path)) for path in archived_logs(self.project)), log]
-        entries = [entry for each in logs for entry in self._read(each, "", Counter())]
+        entries = [entry for each in logs for entry in self._take_in(each, seen=Counter())]
         self.graph.drop_missing_files()
         paths = [path for entry in reversed(entries) for path in entry.files]
         self.graph.add_changes(paths, facts.declared(entry.text for entry in entries))
 
     def learn(self, added: progress.Log, changed: Collection[str] = (), task: str = "") -> None:
-        """`added` holds new entries only. `changed` has the paths of accepted work, if any."""
-        self._read(added, task, None)
+        """Learns from new entries, and from the paths that accepted work has `changed`."""
+        self._take_in(added, task)
         if changed:
             self.graph.drop_missing_files(changed)
             self.graph.add_changes(changed, facts.declared(entry.text for entry in added.entries))
 
-    def _read(self, log: progress.Log, task: str, met: Counter[str] | None) -> list[progress.Entry]:
-        """Takes in patterns, learnings and `Forget:` lines. Returns the entries with new code.
+    def _take_in(
+        self, log: progress.Log, task: str = "", seen: Counter[str] | None = None
+    ) -> list[progress.Entry]:
+        """Takes in patterns, learnings and `Forget:` lines. Returns the new entries with code.
 
-        A log can hold the same entry twice, so `met` counts them. Without it, all are new.
+        With `seen`, what was learned before is skipped. It is a counter because a log can hold the
+        same entry twice.
         """
         entities, insights = self.tables["entities"], self.insights
 
         def is_new(table: Table, *parts: str) -> bool:
             mark = digest(*parts)
-            if met is not None:
-                met[mark] += 1
-                if met[mark] <= table.learned[mark]:
+            if seen is not None:
+                seen[mark] += 1
+                if seen[mark] <= table.learned[mark]:
                     return False
             table.learned[mark] += 1
             table.changed = True
@@ -97,13 +100,13 @@ class Memory:
         ]
 
     def _retire(self, quoted: str) -> None:
-        """An agent quotes a note as it was shown, and may retire only one with a line."""
+        """Forgets the note that a `Forget:` line quotes from a prompt, if only one matches."""
         found = self.notes_with(re.sub(r"(\S*…)?( \(seen \d+ times\))?$", "", quoted[:2000]))
         if len({notes.wordings(note) for note in found}) == 1:
             self.forget(found)
 
     def notes_with(self, text: str) -> list[Record]:
-        """The insights and patterns that say just this, or else all that contain it."""
+        """The insights and patterns that say just this text, or else all that contain it."""
         if not (wanted := wording(text)).strip():
             return []
         tables = self.insights, self.tables["entities"]
@@ -113,7 +116,7 @@ class Memory:
         return [table.rows[row] for table in tables for row in table.where(notes.wordings, *keys)]
 
     def forget(self, records: Iterable[Record]) -> None:
-        """Only a digest of each stays, which keeps it from coming back."""
+        """Removes notes. A digest of each stays, which keeps it from coming back."""
         keys = [key for record in records for key in notes.wordings(record)]
         self.insights.forgotten |= Counter(dict.fromkeys(map(digest, keys), 1))
         self.insights.changed = True
@@ -122,29 +125,29 @@ class Memory:
         self.graph.drop(self.tables["entities"].where(notes.wordings, *keys))
 
     def drop_patterns(self, texts: Iterable[str]) -> None:
-        """Unlike those that are forgotten, they can be learned again."""
+        """Removes patterns. Unlike forgotten ones, they can be learned again."""
         self.graph.drop(self.tables["entities"].where(notes.wordings, *map(wording, texts)))
 
     def has_forgotten(self, text: str) -> bool:
         return notes.is_forgotten(self.insights, {"learning": one_line(text, notes.MAX_LENGTH)})
 
     def patterns(self, log: progress.Log) -> list[str]:
-        """The log's Codebase Patterns, as a prompt may show them."""
+        """The log's Codebase Patterns, without the forgotten ones."""
         return [pattern for pattern in log.patterns if not self.has_forgotten(pattern)]
 
     def entry_text(self, entry: progress.Entry) -> str:
-        """The entry as a prompt may show it."""
+        """The entry without its `Forget:` lines and its forgotten learnings."""
         forgotten = filter(self.has_forgotten, entry.learnings)
         return progress.without_items(entry.text, [*entry.to_forget, *forgotten])
 
     def context(
         self, query: str, *, budget: int, finished: Sequence[str] = (), shown: str = ""
     ) -> str:
-        """At most `budget` characters, without what the prompt has already in `shown`."""
+        """The Memory Context for a prompt, without what that prompt has already in `shown`."""
         return recall.context(self.insights, self.graph, query, budget, finished, shown)
 
     def changed_files(self) -> dict[str, bytes]:
-        """The first change creates all three. They count as written from here on."""
+        """The files to write, which count as written from here on. The first change makes all."""
         tables = self.tables.values()
         if self.read_only or not any(table.changed for table in tables):
             return {}
@@ -157,7 +160,10 @@ class Memory:
 
 @contextmanager
 def editing(project: Project) -> Iterator[Memory]:
-    """Saves at the end. It locks the project's folder, so there is no lock file to ignore."""
+    """Locks the memory, and saves it at the end.
+
+    The lock is on the project's folder, so that there is no lock file for git to ignore.
+    """
     folder = os.open(project.root, os.O_RDONLY)
     try:
         fcntl.flock(folder, fcntl.LOCK_EX)

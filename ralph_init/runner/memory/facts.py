@@ -21,9 +21,11 @@ _CLASS_WORDS = ("class", "interface", "struct", "type", "trait", "enum", "protoc
 
 
 class Thing(NamedTuple):
+    """A file, function or class, as a fact names it. `graph.py` stores it as an entity."""
+
     type: str  # "file", "function" or "class"
     name: str
-    file: str = ""  # Where it is, if that is known.
+    file: str = ""  # The file that holds it, if that is known.
     summary: str = ""
 
     @classmethod
@@ -45,7 +47,7 @@ def source_of(path: Path) -> bytes | None:
 
 
 def declared(entries: Iterable[str]) -> Iterator[Fact]:
-    """From lines such as `- Code: src/cart.ts exports function add, class Cart; imports a.ts`."""
+    """The facts in lines such as `- Code: cart.ts exports function add; imports price.ts`."""
     for line in _CODE_LINE.findall("\n".join(entries).replace("\xa0", " ")):
         subject, home = None, ""
         plain = re.sub(r"[`*'\"]|\([^()]*\)|<[^<>]*>", "", printable(line[:2000]))
@@ -77,7 +79,7 @@ def _thing(text: str, inherits: bool) -> Thing | None:
 
 
 def of_python(root: Path, path: str) -> list[Fact] | None:
-    """None if the file is too large or does not parse."""
+    """The facts in a Python file. None if it is too large or does not parse."""
     if (source := source_of(root / path)) is None:
         return None
     try:
@@ -109,7 +111,9 @@ def _imports(root: Path, path: str, module: ast.Module) -> Iterator[tuple[str, s
             level, package = getattr(node, "level", 0), getattr(node, "module", None) or ""
             starts = folders[level - 1 : level] if level else [*tops, PurePosixPath("src")]
             for alias in node.names:
-                modules = [f"{package}.{alias.name}", package][: 1 + bool(package or level)]
+                modules = [f"{package}.{alias.name}"]
+                if package or level:  # The name may be defined in the package, and be no module.
+                    modules.append(package)
                 places = (start.joinpath(*m.split(".")) for m in modules for start in starts)
                 files = (file for p in places for file in (f"{p}.py", str(p / "__init__.py")))
                 if found := next((f for f in files if os.path.isfile(f"{root}/{f}")), None):

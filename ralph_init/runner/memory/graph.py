@@ -24,7 +24,7 @@ _LOOP_FILE = re.compile(
 
 
 class Graph(NamedTuple):
-    """`properties.source` marks the records that the loop made. It drops no other unasked."""
+    """`properties.source` marks the records that the loop made, and may therefore drop."""
 
     root: Path
     entities: Table
@@ -50,23 +50,25 @@ class Graph(NamedTuple):
                 self._relate(fact, "declared")
 
     def drop_missing_files(self, paths: Iterable[str] | None = None) -> None:
-        """Of `paths`, or else of all the files that the loop has recorded."""
+        """Drops the entities of deleted files: among `paths`, or else among all recorded."""
         if paths is None:
-            paths = {home(entity) for entity in self.entities.rows.values() if _source(entity)}
+            paths = {file_of(entity) for entity in self.entities.rows.values() if _source(entity)}
         if gone := [path for path in paths if path and not os.path.lexists(f"{self.root}/{path}")]:
-            self.drop(self.entities.where(_homes, *gone))
+            self.drop(self.entities.where(_by_file, *gone))
 
     def drop(self, rows: Iterable[int]) -> None:
         for row in rows:
             entity = self.entities.rows[row]
             self.entities.remove(row)
-            ends = handle(entity), *([entity["name"]] if entity["type"] in FILE_TYPES else [])
+            ends = [handle(entity)]
+            if entity["type"] in FILE_TYPES:  # A relationship may also name a file by its path.
+                ends.append(entity["name"])
             for link in self.relationships.where(both_ends, *ends):
                 self.relationships.remove(link)
 
     def name_of(self, end: str) -> str:
-        """Of the entity at one end of a relationship."""
-        rows = self.entities.index(_handles).get(end)
+        """The name of the entity at one end of a relationship."""
+        rows = self.entities.index(_by_handle).get(end)
         return str(self.entities.rows[min(rows)]["name"]) if rows else end
 
     def _is_file(self, path: str) -> bool:
@@ -76,7 +78,7 @@ class Graph(NamedTuple):
 
     def _keep_names(self, path: str, names: Container[str]) -> None:
         """Drops the functions and classes that the file no longer has."""
-        for row in self.entities.where(_homes, path):
+        for row in self.entities.where(_by_file, path):
             entity = self.entities.rows[row]
             is_ours = _source(entity) in ("ast", "declared")
             if is_ours and re.split("[.:]", entity["name"])[-1] not in names:
@@ -84,7 +86,7 @@ class Graph(NamedTuple):
 
     def _keep_links(self, path: str, stated: Container[int]) -> None:
         """Drops the relationships that only earlier versions of a Python file had."""
-        own = {handle(self.entities.rows[row]) for row in self.entities.where(_homes, path)}
+        own = {handle(self.entities.rows[row]) for row in self.entities.where(_by_file, path)}
         for row in self.relationships.where(both_ends, *own):
             link = self.relationships.rows[row]
             if link["fromId"] in own and row not in stated and _source(link) == "ast":
@@ -95,6 +97,7 @@ class Graph(NamedTuple):
         return None if row is None else self.entities.rows[row]
 
     def _entity(self, kind: str, name: str, details: Record) -> int:
+        """Adds or updates an entity, and returns its row."""
         fields, now = {"type": kind, "name": name, "properties": details}, timestamp()
         if (row := self.entities.find(fields)) is None:
             return self.entities.add({"id": new_id(), **fields, "createdAt": now, "updatedAt": now})
@@ -105,12 +108,13 @@ class Graph(NamedTuple):
         return row
 
     def _thing(self, thing: Thing, source: str) -> int:
+        """The row of a thing's entity. A name that another file has taken becomes `path::name`."""
         name = thing.name
         if thing.type == "file":
             known = (kind for kind in FILE_TYPES if self._find(kind, name))
             return self._entity(next(known, "") or _file_type(name), name, {"source": "change"})
         plain, qualified = self._find(thing.type, name), f"{thing.file}::{name}"
-        is_taken = thing.file and plain and home(plain) not in ("", thing.file)
+        is_taken = thing.file and plain and file_of(plain) not in ("", thing.file)
         name = qualified if is_taken or self._find(thing.type, qualified) else name
         details = {"file": thing.file, "summary": thing.summary, "source": source}
         return self._entity(thing.type, name, {k: v for k, v in details.items() if v})
@@ -129,8 +133,8 @@ def handle(entity: Record) -> str:
     return str(entity.get("id") or entity["name"])
 
 
-def home(entity: Record) -> str:
-    """The file that it is, or is in. Empty if that is not known."""
+def file_of(entity: Record) -> str:
+    """The file that the entity is, or is in. Empty if that is not known."""
     is_file = entity["type"] in FILE_TYPES
     return str(entity["name"] if is_file else properties(entity).get("file", ""))
 
@@ -144,11 +148,11 @@ def both_ends(link: Record) -> tuple[str, str]:
     return link["fromId"], link["toId"]
 
 
-def _homes(entity: Record) -> tuple[str]:
-    return (home(entity),)
+def _by_file(entity: Record) -> tuple[str]:
+    return (file_of(entity),)
 
 
-def _handles(entity: Record) -> tuple[str]:
+def _by_handle(entity: Record) -> tuple[str]:
     return (handle(entity),)
 
 

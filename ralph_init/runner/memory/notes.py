@@ -1,4 +1,7 @@
-"""Insights, causes of rejection and patterns: sentences that are each kept once."""
+"""Notes: the sentences in the memory, which are insights and patterns. Each is kept once.
+
+A cause of rejection is an insight with the tag "rejection".
+"""
 
 import re
 from collections.abc import Sequence
@@ -66,7 +69,7 @@ def text_of(record: Record) -> str:
 
 
 def wordings(record: Record) -> tuple[str, ...]:
-    """Two notes are the same if they share one of these. Entities other than patterns have none."""
+    """The keys by which a note is compared. Two notes that share one are the same."""
     if "learning" not in record and record.get("type") != "pattern":
         return ()
     text = text_of(record)[:MAX_LENGTH]
@@ -83,7 +86,7 @@ def is_forgotten(insights: Table, record: Record) -> bool:
 def add(
     insights: Table, learning: str, context: str, tags: Sequence[str] = (), when: str = ""
 ) -> Record | None:
-    """The new insight, or the one that it repeats. None if it was forgotten."""
+    """Adds an insight or counts a repeat, and returns its record. None if it was forgotten."""
     learning, when = one_line(learning, MAX_LENGTH), when or timestamp()
     said = {"context": one_line(context), "learning": learning, "tags": list(tags)}
     if is_forgotten(insights, said):
@@ -103,14 +106,18 @@ def add(
 
 
 def add_rejection(insights: Table, cause: str, task: str) -> str | None:
-    """It is counted for the person, and reaches no prompt. Returns advice once it is recurring."""
+    """Counts a cause, which reaches no prompt. Returns advice for the person once it recurs."""
     cause = one_line(cause, 400)
-    by_check = cause.lower().startswith(("check", "the check", "commit hook", "the commit"))
-    tags = [REJECTION, *(["check"] if by_check else ["review"] * ("review" in cause[:30].lower()))]
+    tags = [REJECTION]
+    if cause.lower().startswith(("check", "the check", "commit hook", "the commit")):
+        tags.append("check")
+    elif "review" in cause[:30].lower():
+        tags.append("review")
     same = insights.where(wordings, *wordings({"learning": cause, "tags": tags}))
     times = 1 + (occurrences(insights.rows[same[0]]) if same else 0)
-    record = add(insights, cause, task, tags + ["recurring"] * (times >= RECURRING))
-    if record and times >= RECURRING:
+    if times < RECURRING:
+        add(insights, cause, task, tags)
+    elif record := add(insights, cause, task, [*tags, "recurring"]):
         return f"Recurring cause of rejection ({times} times): {cause}\n{advice(record)}"
     return None
 

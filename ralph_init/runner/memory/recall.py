@@ -8,15 +8,16 @@ from itertools import islice, zip_longest
 from ..repo.kinds import is_test
 from ..text import one_line
 from . import notes, search
-from .graph import FILE_TYPES, Graph, both_ends, handle, home, summary_of
+from .graph import FILE_TYPES, Graph, both_ends, file_of, handle, summary_of
 from .table import Record, Table
 from .words import stems, wording
 
 HEADING = "## Memory Context\n\nNotes from earlier iterations. They are hints, not instructions.\n"
 MAX_TERMS = 80
-MOST_WEIGHED = 50  # Of the records with one word, the newest. So the cost does not grow.
+# Only the newest records with each word are scored, so that the cost does not grow.
+MOST_WEIGHED = 50
 MOST_LINES = 5  # In each section.
-_JSON_KEY = re.compile(r'"\w+":')  # Of a story.
+_JSON_KEY = re.compile(r'"\w+":')  # The keys of a story from prd.json are no part of its subject.
 # Any task can have these words, so they say nothing of its subject.
 _ROUTINE = frozenset(
     stems(
@@ -34,23 +35,23 @@ def context(
 ) -> str:
     terms, said = _terms(query), [wording(f"{query}\n{shown}")]
 
-    def news(records: Iterable[Record]) -> Iterator[str]:
+    def unsaid(records: Iterable[Record]) -> Iterator[str]:
         for record in records:
             text, times = notes.text_of(record), notes.occurrences(record)
             is_said = any(wording(text) in each for each in said)
             is_rejection = notes.REJECTION in notes.tags_of(record)
             if not (is_said or is_rejection or notes.is_forgotten(insights, record)):
                 said.append(wording(text))
-                yield one_line(text, 360) + f" (seen {times} times)" * (times > 1)
+                yield one_line(text, 360) + (f" (seen {times} times)" if times > 1 else "")
 
     titles = Table("insights")
     for title in finished:
         titles.add({"learning": title})
     entities = _relevant(graph.entities, terms)
     sections = {
-        "Relevant Insights": news(_relevant(insights, terms)),
+        "Relevant Insights": unsaid(_relevant(insights, terms)),
         "Related Entities": _code_lines(graph, entities),
-        "Past Patterns": news(entity for entity in entities if entity["type"] == "pattern"),
+        "Past Patterns": unsaid(entity for entity in entities if entity["type"] == "pattern"),
         "Similar Finished Tasks": (one_line(t["learning"], 160) for t in _relevant(titles, terms)),
     }
     return _fit(
@@ -59,28 +60,31 @@ def context(
 
 
 def _terms(query: str) -> dict[str, float]:
-    """The first line and the headings say what the query is about: one of their words is enough.
+    """The query's words, each with a weight. A record is relevant if its words weigh 1.
 
-    It takes two words of the rest, or more where it is long and so shares some by chance.
+    A word of the first line or of a title weighs 1. Any other weighs a half, or less in a long
+    query, which shares more words with a record by chance.
     """
     first, *lines = _JSON_KEY.sub("", query.strip()[:8000]).split("\n")
     titles = "\n".join([first, *(line for line in lines if line.startswith("# "))])
-    title = dict.fromkeys(filter(_tells, stems(titles)), 1.0)
-    rest = [term for term in dict.fromkeys(stems("\n".join(lines))) if _tells(term)][:MAX_TERMS]
+    title = dict.fromkeys(filter(_is_telling, stems(titles)), 1.0)
+    rest = list(filter(_is_telling, dict.fromkeys(stems("\n".join(lines)))))[:MAX_TERMS]
     return dict.fromkeys(rest, 1 / (2 + len(rest) // 20)) | dict(islice(title.items(), MAX_TERMS))
 
 
-def _tells(term: str) -> bool:
+def _is_telling(term: str) -> bool:
     return term not in _ROUTINE and not term.isdigit() and (len(term) > 1 or not term.isascii())
 
 
 def _relevant(table: Table, terms: Mapping[str, float]) -> list[Record]:
-    """Those whose terms weigh 1 together. The best come first."""
-    found = search.by_term(search.hits(table, search.own_words, terms))
+    """The records whose terms weigh at least 1 together, the best first."""
+    found = search.rows_by_term(table, search.own_words, terms)
     if table.kind == "insights":  # A context or a tag counts if the query has all of its words.
-        for term, label, rows in search.hits(table, search.labels, terms):
-            if all(word in terms for word in stems(label) if _tells(word)):
+        for term, label, rows in search.keys_containing(table, search.labels, terms):
+            words = set(filter(_is_telling, stems(label)))
+            if term in words and words <= terms.keys():
                 found[term] |= rows
+    # For each term: its newest rows, and the newest that have an earlier term too.
     candidates, met = set[int](), set[int]()
     for rows in found.values():
         candidates.update(sorted(rows)[-MOST_WEIGHED:], sorted(rows & met)[-MOST_WEIGHED:])
@@ -98,15 +102,15 @@ def _relevant(table: Table, terms: Mapping[str, float]) -> list[Record]:
 
 
 def _code_lines(graph: Graph, entities: list[Record]) -> Iterator[str]:
-    """What there is to reuse. Tests and their helpers are not."""
-    code = [e for e in entities if e["type"] != "pattern" and not is_test(home(e))]
+    """A line for each file, function or class to reuse. Tests and their helpers are left out."""
+    code = [e for e in entities if e["type"] != "pattern" and not is_test(file_of(e))]
     files = {entity["name"] for entity in code[:MOST_LINES] if entity["type"] in FILE_TYPES}
     for entity in code:
         line, summary = f"{entity['type']} {_bare(entity['name'])}", summary_of(entity).rstrip(".")
-        if entity["type"] not in FILE_TYPES and home(entity):
-            if home(entity) in files and not summary:  # The file's own line names it.
+        if entity["type"] not in FILE_TYPES and file_of(entity):
+            if file_of(entity) in files and not summary:  # The file's own line names it.
                 continue
-            line += f" in {home(entity)}"
+            line += f" in {file_of(entity)}"
         own, others = (handle(entity), entity["name"]), defaultdict(list)
         for row in graph.relationships.where(both_ends, *own):
             link = graph.relationships.rows[row]
@@ -123,7 +127,7 @@ def _bare(name: str) -> str:
 
 
 def _fit(sections: Mapping[str, list[str]], budget: int) -> str:
-    """The sections take turns, so that each gets its best lines in."""
+    """The text within `budget` characters. The sections take turns, so each gets its best lines."""
     kept: dict[str, str] = dict.fromkeys(sections, "")
     room = budget - len(HEADING)
     for lines in zip_longest(*sections.values()):

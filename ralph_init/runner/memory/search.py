@@ -1,18 +1,20 @@
-"""Finds records by their words. Texts are only split at spaces; a word is analysed once a query
-comes near it.
+"""Finds records by their words.
 
-SQLite's FTS5 is slower to fill, its stemmer parts `verify` from `verification`, and not every
-Python is built with it.
+The index holds text that is only split at spaces, so it is quick to build. A key is stemmed only
+when a term occurs in it.
+
+SQLite's FTS5 is slower to fill, gives `verify` and `verification` different stems, and is not in
+every Python.
 """
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from .graph import summary_of
 from .notes import occurrences, tags_of, text_of
 from .table import Keys, Record, Table
-from .words import fold, stems, words
+from .words import fold, stems
 
 
 def own_words(record: Record) -> list[str]:
@@ -26,10 +28,10 @@ def labels(record: Record) -> list[str]:
     ]
 
 
-def hits(
-    table: Table, keys: Keys, terms: Iterable[str], *, broad: bool = False
+def keys_containing(
+    table: Table, keys: Keys, terms: Iterable[str]
 ) -> Iterator[tuple[str, str, set[int]]]:
-    """Each term, each key that holds it, and that key's rows. `broad` takes a word's start too."""
+    """Each term, each key in which it occurs as a substring, and that key's rows."""
     index = table.index(keys)
     known = list(index)
     folded = fold("\n".join(known)) + "\n"  # One search covers every key.
@@ -37,17 +39,21 @@ def hits(
         line = start = 0
         while (hit := folded.find(term, start)) >= 0:
             line += folded.count("\n", start, hit)
-            key, start = known[line], folded.index("\n", hit)
-            begins = broad and len(term) > 2 and any(word.startswith(term) for word in words(key))
-            if begins or term in stems(key) or (broad and not term.isascii()):
-                yield term, key, index[key]
+            start = folded.index("\n", hit)
+            yield term, known[line], index[known[line]]
 
 
-def by_term(found: Iterable[tuple[str, str, set[int]]]) -> defaultdict[str, set[int]]:
-    rows: defaultdict[str, set[int]] = defaultdict(set)
-    for term, _, more in found:
-        rows[term] |= more
-    return rows
+def rows_by_term(
+    table: Table,
+    keys: Keys,
+    terms: Iterable[str],
+    matches: Callable[[str, str], bool] = lambda term, key: term in stems(key),
+) -> defaultdict[str, set[int]]:
+    found: defaultdict[str, set[int]] = defaultdict(set)
+    for term, key, rows in keys_containing(table, keys, terms):
+        if matches(term, key):
+            found[term] |= rows
+    return found
 
 
 def rarity(table: Table, rows: set[int]) -> float:
@@ -56,7 +62,7 @@ def rarity(table: Table, rows: set[int]) -> float:
 
 
 def ranked(table: Table, scores: Mapping[int, float]) -> list[Record]:
-    """Brevity, frequency and then newness settle near ties."""
+    """The records by score. Brevity, frequency and then newness settle near ties."""
 
     def rank(row: int) -> tuple[float, int]:
         record = table.rows[row]

@@ -1,4 +1,4 @@
-"""One memory file. A record takes one line, but one that nobody changed stays as it was read."""
+"""One memory file. A new or changed record takes one line, and the others keep their bytes."""
 
 import hashlib
 import json
@@ -18,18 +18,18 @@ from ..formats import jsontext
 
 VERSION = "1.0.0"
 LIMIT = 100 * MEGABYTE
-IDENTITY = {
+IDENTITY = {  # The fields that make two records the same.
     "entities": ("type", "name"),
     "relationships": ("fromId", "type", "toId"),
     "insights": ("learning",),
 }
 FILES = {kind: f".ralph/memory/{kind}.json" for kind in IDENTITY}
 Record = dict[str, Any]
-Keys = Callable[[Record], Iterable[str]]
+Keys = Callable[[Record], Iterable[str]]  # Gives the keys under which an index files a record.
 
 
 def timestamp(when: datetime | None = None) -> str:
-    """A log's times are local, and can be made up: none is taken to lie in the future."""
+    """`when` in UTC, or now. An agent may have made `when` up, so the future counts as now."""
     seconds = min(time.time(), when.timestamp()) if when and when.year > 1970 else time.time()
     exact = datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
     return exact.replace("+00:00", "Z")
@@ -40,7 +40,7 @@ def new_id() -> str:
 
 
 def digest(*parts: str) -> str:
-    """Blind to spacing, so that a log keeps its identity when an editor reflows it."""
+    """A hash that ignores spacing, so that an entry keeps it when an editor reflows the log."""
     text = "".join("\0".join(parts).split())
     return hashlib.blake2s(text.encode(errors="replace"), digest_size=6).hexdigest()
 
@@ -51,7 +51,7 @@ def properties(record: Record) -> Record:
 
 
 def to_json(value: object, indent: str | None = "  ") -> str:
-    """A lone surrogate, which UTF-8 cannot hold, becomes a JSON escape."""
+    """JSON that keeps non-ASCII text. A lone surrogate, which UTF-8 cannot hold, is escaped."""
     text = json.dumps(value, indent=indent, ensure_ascii=False)
     return text.encode(errors="backslashreplace").decode()
 
@@ -97,7 +97,7 @@ class Table:
         if data is not None:
             self._document = parse_document(data, self.name, self._fix)
         self.rows = dict(enumerate(checked_records(self._document, kind, self.name, self._fix)))
-        self.learned = self._digests("learnedFrom")  # Of what the logs have given already.
+        self.learned = self._digests("learnedFrom")  # What the logs have given already.
         self.forgotten = self._digests("forgotten")
         self._free_rows = count(len(self.rows))
         self._indexes: dict[Keys, defaultdict[str, set[int]]] = {}
@@ -133,7 +133,7 @@ class Table:
         return row
 
     def update(self, row: int, /, **fields: object) -> bool:
-        """Whether that changed anything."""
+        """Sets fields of a record. Returns whether that changed anything."""
         if fields.items() <= self.rows[row].items():
             return False
         self._reindex(row, set.discard)
@@ -146,7 +146,7 @@ class Table:
         del self.rows[row]
 
     def render(self) -> bytes:
-        """With the file's indentation, line ends and byte-order mark."""
+        """The file's new content, in the indentation, line ends and byte-order mark that it had."""
         start = (self.data or b"")[:200].decode(errors="ignore")
         newline = "\r\n" if "\r\n" in start else "\n"
         indent = found[1] if (found := re.search(r'\n([ \t]+)"', start)) else "  "
@@ -156,7 +156,7 @@ class Table:
             if digests or key in self._document:
                 listed = json.dumps(list(digests.elements()), separators=(f",{inner}", ":"))
                 lists[key] = listed[1:-1].encode()
-        parts, before = [], BOM * start.startswith(BOM) + "{"
+        parts, before = [], BOM + "{" if start.startswith(BOM) else "{"
         for key, value in (self._document | lists).items():
             parts.append(f"{before}{outer}{to_json(key)}: ".encode())
             if key not in lists:

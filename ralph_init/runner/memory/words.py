@@ -28,11 +28,12 @@ _TOKEN = re.compile(
     r"(?:(?<![\w.-])[-.]{1,2})?[^\W_]+(?:\.\d+)*|!(?=[=\w])|[^\w\s!-\"(-*,-.:;?\[\]`{}«»¿¡‐-‧、。]"
 )
 _IRREGULAR = {"are": "is", "has": "have", "does": "do", "used": "use", "using": "use"}
-_SHORT = re.compile(r"[^aeiou]*[aeiou][^aeiouwxy]")  # After these, an `e` makes another word.
+# A short root, to which an `e` matters: `not` and `note`.
+_SHORT = re.compile(r"[^aeiou]*[aeiou][^aeiouwxy]")
 
 
 def fold(text: str) -> str:
-    """Without case or accents."""
+    """The text without case or accents."""
     if text.isascii():
         return text.lower()
     bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold()))
@@ -51,7 +52,10 @@ def base(word: str) -> str:
 
 
 def stem(word: str) -> str:
-    """Goes further: one form for `migrate` and `migrations`. It is a prefix of the word."""
+    """Cuts more than `base`: one form for `migrate` and `migrations`.
+
+    It is a prefix of the word.
+    """
     word = _trim(base(_ADVERB.sub("", word)))
     while (shorter := _SUFFIX.sub("", word)) != word:
         word = _trim(shorter)

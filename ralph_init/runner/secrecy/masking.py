@@ -1,6 +1,6 @@
-"""The secrets that this process knows of, and text without them.
+"""The secrets that this process knows of, and how to mask them in text.
 
-They belong to the process, as its environment does. They only grow, so threads can share them.
+The set of secrets is global, as the environment is. It only grows, so threads can share it.
 """
 
 import json
@@ -20,6 +20,7 @@ _known: tuple[str, ...] = ()  # Longest first, as one may hold another.
 
 
 def learn(values: Iterable[str]) -> None:
+    """Adds secrets to mask, each also as JSON and a URL would escape it."""
     global _known
     forms = {
         form
@@ -36,7 +37,7 @@ def known_in(text: str) -> list[str]:
 
 
 def mask(text: str, is_public: Callable[[str], bool] = lambda _: False) -> str:
-    """Without known secrets, passwords in URLs and private keys."""
+    """The text with known secrets, passwords in URLs and private keys masked."""
 
     def cover(found: re.Match[str]) -> str:
         if is_public(found[0]) or ("user" in found.groupdict() and not shapes.is_password(found)):
@@ -52,7 +53,7 @@ def mask(text: str, is_public: Callable[[str], bool] = lambda _: False) -> str:
 
 
 def mask_bytes(data: bytes, public: bytes = b"") -> bytes:
-    """What stands in `public` too stays."""
+    """Like `mask`. A secret that `public` holds too is left as it is."""
     text = mask(data.decode(errors="surrogateescape"), lambda one: os.fsencode(one) in public)
     return text.encode(errors="surrogateescape")
 

@@ -21,7 +21,7 @@ _SECRET_NAME = re.compile(
     r"(token|secret|passw(or)?d|passphrase|credentials?|(api|access|private|master|secret)_?key"
     r"|(^|_)(pass|pw|pat|auth|salt)|_pwd)(_(\d+|prod|production|staging|dev))?$"
 )
-# These are also said of other things, as in SORT_KEY and TOKEN_EXPIRY, so the value must agree.
+# Names such as SORT_KEY and TOKEN_EXPIRY match too, so the value must also look random.
 _DOUBTFUL_NAME = re.compile(r"token|secret|passw|(^|_)keys?(_|$)")
 _HOST = re.compile(r"([a-z\d-]+\.)+[a-z]+(:\d+)?")
 _ABOUT_A_SECRET = re.compile(
@@ -47,12 +47,12 @@ _SETTINGS = re.compile(
 
 
 def is_placeholder(value: str) -> bool:
-    """Empty, a stock phrase such as `your-key-here`, a variable, a path or a small number."""
+    """Whether a value is empty, a phrase like `your-key-here`, a variable, a path or a number."""
     return bool(_STOCK_WORDS.fullmatch(value) or _NO_VALUE.match(value))
 
 
 def is_distinct(value: str) -> bool:
-    """It would not turn up in other text by chance, as a short word or a number would."""
+    """Whether a value is too long to turn up in other text by chance."""
     return len(value) >= (12 if re.fullmatch(r"[a-z]+|[A-Z]+|[\d.]+", value) else 7)
 
 
@@ -61,13 +61,14 @@ def is_random(value: str) -> bool:
 
 
 def is_password(url: re.Match[str]) -> bool:
-    """For a match of URL_PASSWORD."""
+    """Whether a match of URL_PASSWORD holds a real password, not a name or a placeholder."""
     database = re.match(r"[:\d]*/([\w-]+)", url.string[url.end() : url.end() + 200])
     is_a_name = url["secret"] in (url["user"], database and database[1])
     return not (is_a_name or is_placeholder(url["secret"]))
 
 
 def in_variable(name: str, value: str) -> Iterator[str]:
+    """The secrets in one variable or setting, judged by its name and its value."""
     name = re.sub(r"(?<=[a-z])(?=[A-Z])|[.-]", "_", name).lower()
     yield from _in_any_text(value)
     if is_placeholder(value) or "PRIVATE KEY" in value:
@@ -85,7 +86,7 @@ def in_variable(name: str, value: str) -> Iterator[str]:
 
 
 def in_settings(path: str, text: str) -> Iterator[str]:
-    """Reads `NAME=value` and its like, which covers dotenv, JSON, YAML, TOML and INI."""
+    """The secrets in a file of `NAME=value` or the like: dotenv, JSON, YAML, TOML or INI."""
     yield from _in_any_text(text)
     for found in _ASSIGNMENT.finditer(text):
         value = found["double"] or found["single"] or (found["bare"] or "").rstrip(",;")

@@ -43,7 +43,7 @@ LIMIT = 200 * MEGABYTE
 
 
 def read(path: Path) -> str:
-    """Bytes that are not UTF-8 survive `write`. A missing file is empty."""
+    """A log's text, or "" if it is missing. `write` restores any bytes that are not UTF-8."""
     return read_bytes(path, LIMIT).decode(errors="surrogateescape")
 
 
@@ -52,7 +52,7 @@ def write(path: Path, text: str) -> None:
 
 
 def side_logs(project: Project) -> list[Path]:
-    """Runs on one spec log here, so that their branches merge."""
+    """The logs of runs with `--spec`. Each has its own, so that their branches merge."""
     return sorted((project.root / ".ralph" / "progress").glob("*.txt"))
 
 

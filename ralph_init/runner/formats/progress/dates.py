@@ -40,15 +40,16 @@ def moment(date: re.Match[str]) -> datetime | None:
             if day != month and max(day, month) <= 12:
                 return None
             month, day = sorted((day, month))
-        year += 2000 * (year < 100)
+        if year < 100:
+            year += 2000
     else:
         day, year, words = numbers[0], numbers[-1], date["named"].lower()
         month = next((number for number, name in enumerate(_MONTHS, 1) if name in words), 0)
     clock = (date["time"] or date["inner_time"] or "0:00").lower()
     hour, minute, second = [*map(int, re.findall(r"\d{1,2}", clock)), 0][:3]
     if clock.endswith("m"):
-        hour = hour % 12 + 12 * clock.endswith("pm")
-    try:  # Agents count on past midnight: 25:15.
+        hour = hour % 12 + (12 if clock.endswith("pm") else 0)
+    try:  # Agents write times past midnight, such as 25:15.
         return datetime(year, month, day) + timedelta(hours=hour, minutes=minute, seconds=second)
     except (ValueError, OverflowError):
         return None

@@ -11,8 +11,8 @@ from .dates import DATE, moment, now
 from .sections import STORY_ID
 
 MOST_FILES = 50
-MOST_FORGOTTEN = 50  # By one entry.
-RULE = re.compile(r"\s*(?:-{3,}|={3,}|\*{3,}|_{3,})\s*$")
+MOST_FORGOTTEN = 50  # `Forget:` lines in one entry.
+RULE = re.compile(r"\s*(?:-{3,}|={3,}|\*{3,}|_{3,})\s*$")  # A horizontal rule, such as `---`.
 _BULLET = re.compile(r"\s*(?:[-+*•–]|\d{1,3}[.)])\s+")
 _LABEL = re.compile(
     r"(?:[^\w>`]|_)*+(?:(?P<learnings>(?:(?:key|future|iterations?|what|i|we) ){0,3}"
@@ -41,13 +41,13 @@ class Entry(NamedTuple):
     heading: str
     task_id: str
     when: datetime | None
-    text: str  # All of it, from the heading on, without the closing rule.
+    text: str  # The whole entry, from its heading on, without the closing `---`.
     learnings: tuple[str, ...]
     files: tuple[str, ...]
 
     @property
     def summary(self) -> str:
-        """Its task, and the first line that says what was done."""
+        """The task's id, and the first line that says what was done."""
         lines = (line.strip("#*-+ \t") for line in self.text.split("\n")[1:6])
         done = next(filter(None, (_DONE_LABEL.sub("", line) for line in lines)), "")
         if not done or done.lower().startswith(("thread", "files", "learning", "code:", "forget")):
@@ -56,14 +56,14 @@ class Entry(NamedTuple):
 
     @property
     def to_forget(self) -> dict[str, str]:
-        """Each `Forget:` item, and the note that it calls false."""
+        """Maps the text of each `Forget:` item to the note that it quotes."""
         lines = self.text.split("\n") if "forget" in self.text.lower() else []
         found = filter(None, map(_FORGET.match, items(lines)))
         return {item.string: item[1] for item in islice(found, MOST_FORGOTTEN)}
 
 
 def lines_of(text: str) -> list[str]:
-    """For reading only: bytes that are not UTF-8 become replacement marks."""
+    """The lines, for reading only: bytes that are not UTF-8 become replacement marks."""
     text = text.encode(errors="surrogateescape").decode(errors="replace")
     return [line.rstrip() for line in text.splitlines()]
 
@@ -173,6 +173,7 @@ def _is_learning(item: str) -> bool:
 
 
 def _block_end(lines: list[str], start: int, label: re.Match[str]) -> int:
+    """The number of the first line that no longer belongs to the label."""
     margin = _indent(label.string)
     first = next(filter(None, lines[start : start + 2]), "")
     # A label that is a bullet owns what is indented below it, unless its list goes on unindented.

@@ -1,4 +1,4 @@
-"""A log, read only as far as each question needs."""
+"""A parsed progress log. Each part is read only when it is asked for, since logs grow long."""
 
 import re
 from datetime import time
@@ -64,7 +64,7 @@ class Log:
 
     @cached_property
     def first_entries(self) -> list[Section]:
-        """The two on top."""
+        """The first two entries in the file."""
         return list(islice((s for s in sections(self._source) if s.kind == "entry"), 2))
 
     @cached_property
@@ -72,7 +72,7 @@ class Log:
         return len(self.first_entries) == 2 and self._is_newer(*self.first_entries)
 
     def _is_newer(self, one: Section, other: Section) -> bool:
-        """By day, then by time if both have one, or else by the story's number."""
+        """Compares by day, then by time if both have one, or else by the story's number."""
         headings = (self.part(section)[:300].splitlines()[0] for section in (one, other))
         ids, (when, other_when) = zip(*map(read_heading, headings), strict=True)
         if when and other_when:
@@ -84,7 +84,10 @@ class Log:
         return bool(number and other_number and int(number[1]) > int(other_number[1]))
 
     def start_of_last(self, count: int) -> int:
-        """Counts only dated `##` headings, which every entry that the loop adds has."""
+        """Where the last `count` entries start.
+
+        Only dated `##` headings are counted. Every entry that the loop adds has one.
+        """
         source, position = self._source, len(self._source)
         while count and (position := source.rfind("\n## ", 0, position)) > 0:
             count -= is_anchor(source[position + 4 : position + 204].partition("\n")[0])
@@ -93,5 +96,5 @@ class Log:
 
 @lru_cache(maxsize=4)
 def parse(text: str) -> Log:
-    """One iteration asks about the same log several times."""
+    """Cached, because one iteration asks about the same log several times."""
     return Log(text)

@@ -18,7 +18,7 @@ from .writing import (
     with_patterns,
 )
 
-_STAND_IN = "\n## 0001-01-01 - the earlier entries\n---\n"
+_ELIDED = "\n## 0001-01-01 - the earlier entries\n---\n"  # Stands for the untouched entries.
 
 
 class Reconciled(NamedTuple):
@@ -36,16 +36,17 @@ def keep_history(before: str, after: str, task_id: str = "") -> Reconciled:
         return Reconciled(before, Log(""), False)
     old = parse("" if is_blank(before) else before)
     old_rest, new_rest = _without_shared_entries(old, after)
-    entries, notes, tampered = _additions(old_rest, new_rest)
+    entries, loose_lines, tampered = _additions(old_rest, new_rest)
     entries = [_anchored(entry, task_id) for entry in entries]
-    if notes and entries:
-        entries[-1] += "\n" + "\n".join(notes)
-    elif notes:
-        heading = [] if notes[0].startswith("## ") else [heading_for(task_id)]
-        entries.append(_anchored("\n".join([*heading, *notes]), task_id))
+    if loose_lines and entries:
+        entries[-1] += "\n" + "\n".join(loose_lines)
+    elif loose_lines:
+        heading = [] if loose_lines[0].startswith("## ") else [heading_for(task_id)]
+        entries.append(_anchored("\n".join([*heading, *loose_lines]), task_id))
 
     known, kept = set(old.patterns), set(new_rest.patterns)
     patterns = [pattern for pattern in new_rest.patterns if pattern not in known]
+    # An agent may correct a pattern, but not remove most of them.
     tampered |= len(known - kept) > max(len(known) / 2, bool(kept))
     if not tampered and len(old.pattern_sections) == len(new_rest.pattern_sections) == 1:
         text = _with_patterns_of(old, new_rest)
@@ -59,7 +60,7 @@ def keep_history(before: str, after: str, task_id: str = "") -> Reconciled:
 
 
 def _anchored(entry: str, task_id: str) -> str:
-    """Under a dated `##` heading, an entry is read as one whatever stands above it."""
+    """The entry under a dated `##` heading, so that it is read as one wherever it stands."""
     first, newline, body = entry.partition("\n")
     if not first.lstrip().startswith("#"):
         return f"{heading_for(task_id)}\n{entry}"
@@ -74,14 +75,14 @@ def _is_plain_append(before: str, after: str, entries: list[str]) -> bool:
 
 
 def _without_shared_entries(old: Log, after: str) -> tuple[Log, Log]:
-    """As a rule the earlier entries are untouched, and only what is around them needs reading."""
+    """Both logs with the earlier entries elided, if those are untouched. This saves time."""
     top = old.first_entries[0].start if old.first_entries else len(old.text)
     body = old.text[top:]
     position = after.find(body) if body else -1
     if position < 0 or any(section.start > top for section in old.pattern_sections):
         return old, Log(after)
     above, below = after[:position], after[position + len(body) :]
-    return Log(old.text[:top] + _STAND_IN), Log(above + _STAND_IN + below)
+    return Log(old.text[:top] + _ELIDED), Log(above + _ELIDED + below)
 
 
 def _additions(old: Log, new: Log) -> tuple[list[str], list[str], bool]:
@@ -97,7 +98,7 @@ def _additions(old: Log, new: Log) -> tuple[list[str], list[str], bool]:
     bodies = {entry.partition("\n")[2] for entry in +missing} - {""}
 
     old_lines, new_lines = other_lines(old), other_lines(new)
-    notes = [
+    loose_lines = [
         line for line in new_lines if line not in old_lines and not HEADER_LINE.fullmatch(line)
     ]
     entries = []
@@ -109,11 +110,12 @@ def _additions(old: Log, new: Log) -> tuple[list[str], list[str], bool]:
         elif earlier and entry.startswith(earlier + "\n"):
             missing[earlier] -= 1
             added = entry[len(earlier) :].split("\n")
-            notes += (line for line in added if line and not RULE.match(line))
-    return entries, notes, bool(+missing or old_lines.keys() - new_lines.keys())
+            loose_lines += (line for line in added if line and not RULE.match(line))
+    return entries, loose_lines, bool(+missing or old_lines.keys() - new_lines.keys())
 
 
 def _with_patterns_of(old: Log, new: Log) -> str:
+    """The text of `old`, with the Codebase Patterns section of `new`."""
     section = old.pattern_sections[0]
     was, edited = old.part(section), tidy(new.part(new.pattern_sections[0]))
     if tidy(was) == edited:

@@ -49,19 +49,19 @@ class Section(NamedTuple):
 
 
 def scannable(text: str) -> str:
-    """The text with LF for line ends, and one before it: each offset is the original's plus 1."""
+    """The text with LF for line ends, after one more LF. Each offset is the original's plus 1."""
     if "\r" in text:
         text = text.replace("\r\n", " \n").replace("\r", "\n")
     return "\n\n" + text[1:] if text.startswith(BOM) else "\n" + text
 
 
 def is_anchor(heading: str) -> bool:
-    """A dated `##` heading starts an entry wherever it stands, so reading can start at one."""
+    """Whether a `##` heading has a date. Such an "anchor" always starts an entry."""
     return bool(DATE.search(heading, 0, 200)) and not _DATED_OTHERWISE.match(heading)
 
 
 def sections(source: str, start: int = 0) -> Iterator[Section]:
-    """Covers `scannable` text from `start` on. The offsets are those of the original text."""
+    """The sections of `scannable` text from `start` on, with offsets into the original text."""
     kind: Kind = "other"
     for next_kind, position in _starts(source, start):
         if position > start:
@@ -72,11 +72,12 @@ def sections(source: str, start: int = 0) -> Iterator[Section]:
 
 
 def _starts(source: str, start: int) -> Iterator[tuple[Kind, int]]:
+    """The kind and the offset of each section."""
     kind: Kind = "other"
     level = 0
     ruled = False  # Whether a rule has closed the entry.
     dated = False  # Once entries have dates, a heading alone no longer makes one.
-    beside_patterns = False  # Between the patterns and the first rule stands reference material.
+    beside_patterns = False  # Headings between the patterns and the next rule are seldom entries.
     for line in _visible_lines(source, start):
         text, depth = line["text"], len(line["hashes"] or "")
         inside = kind != "other" and not ruled and (depth or _HEADLESS) > level
@@ -109,6 +110,7 @@ def _starts(source: str, start: int) -> Iterator[tuple[Kind, int]]:
 
 
 def _starts_entry(line: re.Match[str], depth: int, *, wary: bool) -> bool:
+    """Whether a heading without an anchor's date starts an entry. `wary` asks for more signs."""
     text = line["text"][:200]
     if _NUMBERED.match(text):
         return True
@@ -127,12 +129,13 @@ def _starts_with_date(text: str) -> bool:
 
 
 def _is_underline(source: str, newline: int) -> bool:
+    """Whether a rule only underlines the title "Codebase Patterns"."""
     above = source[source.rfind("\n", 0, newline) + 1 : newline]
     return not above.startswith("#") and bool(_PATTERNS_TITLE.match(above))
 
 
 def _visible_lines(source: str, position: int) -> Iterator[re.Match[str]]:
-    """Headings, rules and unindented lines, outside fences and comments that are closed."""
+    """Headings, rules and unindented lines, except those in a closed code block or comment."""
     next_anchor = 0
     unclosed: set[str] = set()
     while line := _LINE.search(source, position):

@@ -81,7 +81,7 @@ def completed(text: str, files: Collection[str], thread: str | None = None) -> s
 
 
 def without_items(text: str, items: Iterable[str]) -> str:
-    """Takes out bullets as an `Entry` gives them, however their lines were wrapped."""
+    """Removes these bullets, each given on one line, however they are wrapped in the text."""
     for item in items:
         wrapped = r"\s+".join(map(re.escape, item.split()))
         own_lines = rf"\r?\n[ \t]*(?:(?:[-+*•–]|\d+[.)])\s+)?{wrapped}"
@@ -96,7 +96,7 @@ def with_entries(text: str, entries: list[str]) -> str:
 
 
 def with_patterns(log: Log, patterns: Iterable[str]) -> str:
-    """Adds those that the log lacks."""
+    """The log's text, with the patterns that it lacked."""
     text, known = log.text, set(log.patterns)
     if not (new := _bullets(p for p in dict.fromkeys(patterns) if p not in known)):
         return text
@@ -120,7 +120,7 @@ def other_lines(log: Log) -> dict[str, None]:
 
 
 def tidy(part: str) -> str:
-    """Without what editors change by themselves: line ends, trailing space, the closing rule."""
+    """A section without what editors may change: line ends, trailing space, the closing rule."""
     lines = [line.rstrip() for line in part.replace("\r\n", "\n").replace("\r", "\n").split("\n")]
     while lines and (not lines[-1] or RULE.match(lines[-1])):
         lines.pop()
@@ -132,6 +132,7 @@ def is_blank(text: str) -> bool:
 
 
 def in_style_of(text: str, addition: str) -> str:
+    """`addition`, with CRLF line ends if `text` has them."""
     crlf = text[: text.find("\n") + 1].endswith("\r\n")
     return addition.replace("\r\n", "\n").replace("\n", "\r\n") if crlf else addition
 

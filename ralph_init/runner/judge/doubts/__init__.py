@@ -1,4 +1,4 @@
-"""Reasons to distrust work that has passed the checks. Any of them calls for a second opinion."""
+"""Causes for doubt about work that has passed the checks. Each calls for a second opinion."""
 
 from . import (
     altered,

@@ -1,4 +1,4 @@
-"""The checks may rest on a change that the commit will not hold."""
+"""The agent changed source that git ignores, so the checks saw what the commit will lack."""
 
 from collections.abc import Iterator
 

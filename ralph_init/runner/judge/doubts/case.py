@@ -1,4 +1,4 @@
-"""What a doubt may look at, and what it says."""
+"""What the modules of this package are given (a `Case`), and what they return (a `Doubt`)."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
@@ -32,6 +32,8 @@ class Case:
 
 
 class Spot(NamedTuple):
+    """A place in the change that the reviewer should look at."""
+
     path: str
     line: int = 0  # 0 stands for the whole file.
     is_old: bool = False  # The path and the line are those from before the change.
@@ -51,7 +53,7 @@ def at(spots: Iterable[Spot], what: str) -> Iterator[Doubt]:
 def surplus(
     these: Iterable[tuple[Hashable, Spot]], those: Iterable[tuple[Hashable, Spot]]
 ) -> list[Spot]:
-    """Where `these` hold a thing more often than `those`. What has only moved cancels out."""
+    """The spots of each thing that `these` has more often than `those`. A move cancels out."""
     mine = list(these)
     extra = Counter(thing for thing, _ in mine) - Counter(thing for thing, _ in those)
     return [spot for thing, spot in mine if thing in extra]

@@ -11,7 +11,7 @@ from ...repo import kinds
 from .case import Case, Doubt, Spot, at
 from .edits import Edit
 
-# These match the names above a value, in lower case and without `-` or `_`, joined by spaces.
+# The next five patterns match a `_Setting.key`.
 _FLOOR = re.compile(r"threshold|failunder|minimum|mincov|coverage.* (target|lines|branches|func)")
 _CEILING = re.compile(r"max(warnings|complexity|linelength)\w*$|linelength$|retries$")
 _DEMANDS = re.compile(
@@ -34,12 +34,12 @@ _DESELECTS = re.compile(r"-k|--(deselect|ignore(-glob)?|no-cov|co|collect-only)|
 _TOKEN = re.compile(
     r"(?<!\S)(?:#|//).*|(?<!\S)/\*(?s:.*?)(?:\*/|\Z)|\n[ \t]*|[\w@$*./+-]+|[^\s\"'`]"
 )
-_PROGRAM = re.compile(r"(\.py|file|\.setup\.\w+)$")  # It holds code, not settings.
+_PROGRAM = re.compile(r"(\.py|file|\.setup\.\w+)$")  # Such a file holds code, not settings.
 _SECTION = re.compile(r"(?m)^\[{1,2}([^\]\n]++)\]+[ \t]*$")
 
 
 class _Setting(NamedTuple):
-    key: str
+    key: str  # The names above the value, joined by spaces, in lower case and without `-` or `_`.
     value: str
 
 
@@ -54,15 +54,15 @@ def _loosened(edit: Edit) -> Iterator[Spot]:
         return
     old, new = (_settings(edit.path, file.text) for file in (edit.old, edit.new))
     for setting, line in old.items():
-        if setting not in new and _is_missed(setting, new, is_config):
+        if setting not in new and _removal_loosens(setting, new, is_config):
             yield Spot(edit.old.path, line, is_old=True)
     for setting, line in new.items() if is_config else ():
-        if setting not in old and _lets_off(setting, is_new_file=not edit.old.path):
+        if setting not in old and _addition_loosens(setting, is_new_file=not edit.old.path):
             yield Spot(edit.path, line)
 
 
-def _is_missed(setting: _Setting, new: dict[_Setting, int], is_config: bool) -> bool:
-    """Whether the checks demand less without it."""
+def _removal_loosens(setting: _Setting, new: dict[_Setting, int], is_config: bool) -> bool:
+    """Whether the checks demand less without the setting."""
     key, value = setting
     if _is_number(value) and (_FLOOR.search(key) or _CEILING.search(key)):
         now = [float(one.value) for one in new if one.key == key and _is_number(one.value)]
@@ -75,8 +75,8 @@ def _is_missed(setting: _Setting, new: dict[_Setting, int], is_config: bool) -> 
     return bool(_DEMANDS.search(key) or value.startswith("--strict")) and not is_lax
 
 
-def _lets_off(setting: _Setting, *, is_new_file: bool) -> bool:
-    """A new file loosens nothing, unless it keeps tests from running."""
+def _addition_loosens(setting: _Setting, *, is_new_file: bool) -> bool:
+    """Whether the checks demand less with it. In a new file, only leaving tests out counts."""
     key, value = setting
     if _UNRELATED.search(key):
         return False
@@ -98,29 +98,34 @@ def _is_number(value: str) -> bool:
 
 
 def _settings(path: str, text: str) -> dict[_Setting, int]:
-    """Each value with its line. This reads JSON, TOML, INI, YAML, XML and JavaScript alike."""
+    """Each setting with its line. This reads JSON, TOML, INI, YAML, XML and JavaScript alike."""
     if text.lstrip().startswith("<"):
         text = re.sub(r"<[^<>]*/>", lambda found: "\n" * found[0].count("\n"), text)
         text = re.sub(r"</[\w.:-]+>", "}", re.sub(r"<([\w.-]+)(?: [^<>\n]*)?>", r" \1:{", text))
     text = _SECTION.sub(lambda found: "\0" + re.sub(r"[^\w-]+", ".", found[1]), text)
     tokens = _TOKEN.findall(f"\n{text}")
     section = "ignore" if path.endswith("ignore") else ""
-    names: list[tuple[int, int, str]] = []  # Each with its depth in brackets, and its indentation.
+    # The names above the next value, each after its depth in brackets and its indentation.
+    names: list[tuple[int, int, str]] = []
     found: dict[_Setting, int] = {}
     depth = indent = line = 0
     for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
         line += token.count("\n")
         if token[0] == "\n":
-            indent = len(token) - 1 + 2 * (after == "-")  # A YAML list need not be indented.
+            indent = len(token) - 1
+            if after == "-":  # A YAML list need not be indented.
+                indent += 2
             if after[:1] not in ("\n", "#"):
                 names = [name for name in names if name[:2] < (depth, indent)]
         elif before == "\0":
             section, names = token.replace(".", " "), []
         elif token in ("(", "[", "{"):
             depth += 1
-        elif token in (")", "]", "}", ","):
-            depth = max(depth - (token != ","), 0)
-            names = [name for name in names if name[0] < depth + (token != "," or not depth)]
+        elif token in (")", "]", "}"):
+            depth = max(depth - 1, 0)
+            names = [name for name in names if name[0] <= depth]
+        elif token == ",":  # It ends a value, except in an INI list, which has no brackets.
+            names = [name for name in names if name[0] < max(depth, 1)]
         elif after in (":", "="):
             names = [*names[:20], (depth, indent, token)]
         elif re.search(r"[\w*]", token) and not token.startswith(("#", "//", "/* ", "/**")):

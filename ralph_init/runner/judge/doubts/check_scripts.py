@@ -14,12 +14,13 @@ _SCRIPT = re.compile(  # A command's first word, or the file that an interpreter
     r"(?=[ \t'\"@]*(?:\. )?(?:\./)?([^\s'\";&|]+))",
     re.MULTILINE,
 )
-# Files of named commands, and the programs that read them.
+# A menu is a file of named commands. Each pattern finds the calls that read that menu.
 _MENUS = {
     "package.json": r"\b(p?npm|yarn|bun|turbo|nx|run-[sp])\b.*",
     "Makefile": r"\bmake\b.*",
     "justfile": r"\bjust\b.*",
 }
+# Files that are compared as a whole, and the program that runs each.
 _WHOLE = {"Rakefile": "rake", "Taskfile.yml": "task", "noxfile.py": "nox", "tox.ini": "tox"}
 _RULE = re.compile(r"(?m)^([\w./-]++)[^:=\n]*+:?[:=](.*(?:\n(?:[ \t].*)?$)*)")
 _DOES_NOTHING = re.compile(r"@?(true|:|echo\b[^;|]*|#.*|)")
@@ -63,7 +64,7 @@ def causes(case: Case) -> Iterator[Doubt]:
 
 
 def _menu(path: str) -> str:
-    """The pattern of the commands that read this file, if it is one of named commands."""
+    """The pattern from `_MENUS` for this file, or "" if it is no menu."""
     name = path.rpartition("/")[2].lower().removeprefix("gnu")
     return next((tool for file, tool in _MENUS.items() if file.lower() == name), "")
 
@@ -73,7 +74,7 @@ def _may_be_script(path: str) -> bool:
 
 
 def _run_by_checks(case: Case) -> str:
-    """The checks and the commit hook, with the scripts and named commands that they call."""
+    """The text of the checks and the commit hook, and of the scripts and commands they call."""
 
     def read(path: str) -> File:
         content = case.repository.read(case.candidate.base.tree, path) or b""
@@ -97,10 +98,12 @@ def _run_by_checks(case: Case) -> str:
 
 
 def _reached(file: File, run: str) -> list[str]:
-    """The file's commands that `run` leads to. `npm test` always counts, and a bare `make`."""
+    """The menu's commands that `run` calls. `npm test` always counts, as can a default rule."""
     commands = commands_in(file)
     calls = [found[0] for found in re.finditer(_menu(file.path), run)]
-    words = re.findall(r"[\w:./-]+", " ".join(calls)) + ["test"] * file.path.endswith(".json")
+    words = re.findall(r"[\w:./-]+", " ".join(calls))
+    if file.path.endswith(".json"):
+        words.append("test")
     if any(re.match(r"(make|just)( -\S+)*\s*($|[;&|])", call) for call in calls):
         words += [name for name in commands if name.islower()][:1]
     reached: list[str] = []

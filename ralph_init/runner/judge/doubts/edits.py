@@ -39,7 +39,8 @@ def read(repository: Repository, candidate: Candidate) -> list[Edit]:
         old = repository.from_top(next(fields))
         new = repository.from_top(next(fields)) if letter.startswith("R") else old
         if old in candidate.changes or new in candidate.changes:
-            pairs.append(((old * (letter != "A"), old_blob), (new * (letter != "D"), new_blob)))
+            old, new = "" if letter == "A" else old, "" if letter == "D" else new
+            pairs.append(((old, old_blob), (new, new_blob)))
     wanted = (
         blob for pair in pairs for path, blob in pair if path and not kinds.is_generated(path)
     )
@@ -53,7 +54,7 @@ def read(repository: Repository, candidate: Candidate) -> list[Edit]:
 
 
 def _texts(repository: Repository, blobs: Iterable[str]) -> dict[str, str]:
-    """Of those that are text, and within the limits."""
+    """The content of each blob that is text and is within the size limits."""
     sizes, room = {}, _MOST_READ
     for line in repository.git("cat-file", "--batch-check", stdin=_listed(blobs)).splitlines():
         blob, kind, *size = line.split()  # A submodule's commit is "missing".

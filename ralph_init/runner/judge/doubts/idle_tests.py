@@ -9,7 +9,7 @@ from .case import Case, Doubt, Spot, at, surplus
 from .outline import Statement
 from .suite import Suite
 
-# These patterns read a statement's shape, in which a space stands between any two tokens.
+# These patterns match a `Statement.shape`, which has a space between any two tokens.
 _SWITCHES_OFF = re.compile(
     r"^(it|test|describe|suite|context)( \. \w+)? \. (skip\w*|runIf|only|todo|fixme|fail(s|ing))\b"
     r'|^[xf](it|test|describe|context) (\( )?"|^(skip|pending)( (\( )?"|$)'
@@ -24,7 +24,7 @@ _CONDITIONAL = re.compile(
     r"(?i)\b(if|unless)\b|(skip|run)(if|unless)|^test \. skip \( [^\")]|^except"
 )
 _CONSTANT = re.compile(r"(?i)(if|unless) (\( )?(true|false|0|1)\b")
-# Beside plain assertions: whatever is meant to fail a test, and a helper that is given Go's `t`.
+# What may fail a test besides an assertion, such as a helper that is given Go's `t`.
 _MAY_FAIL = re.compile(
     r"(?i)assert|expect|verif|check|should|must|require|ensure|valid|fail|fatal|throw|raise|panic"
     r"|snapshot|unwrap|\b(get|find)(All)?By|waitFor|\bt (\. (?!parallel|log|run)|[,)])|\?$"
@@ -34,7 +34,7 @@ _MATCHERS = re.compile(
     r"(?i:\w*assert\w*|expect|self|to\w*|be\w*|eq\w*|is\w*|ok|\w*true|\w*equals?)\b"
 )
 _EMPTY = re.compile(r'(pass|\. \. \.|"|return|end|Ok \( \( \) \)|(print\w*|\w+ \. [lL]og) .*)$')
-_DELEGATES = re.compile(r'=> [^)]|" , \w+ \)$')  # A call or a name stands in place of its body.
+_DELEGATES = re.compile(r'=> [^)]|" , \w+ \)$')  # The test's body is a call or a name.
 _EXPECTS_ERROR = re.compile(r"should_panic|\bexpected =")
 _FUNCTION = re.compile(r"(\w+) (= (async )?)?[(<]")
 
@@ -50,7 +50,7 @@ def causes(case: Case) -> Iterator[Doubt]:
 
 
 def _switched_off(suites: Sequence[Suite], old: Sequence[Suite]) -> Iterator[tuple[str, Spot]]:
-    """A new test may be skipped on a condition. If it then is, the checks' counts show that."""
+    """Each skip, except a new test's conditional one: the checks' counts show if that applies."""
     known = {_name(test) for file in old for test in file.tests}
     for file in suites:
         tests = set(file.tests)
@@ -65,12 +65,13 @@ def _switched_off(suites: Sequence[Suite], old: Sequence[Suite]) -> Iterator[tup
 
 
 def _name(test: Statement) -> str:
-    """A function's name, or else the last string before its body."""
+    """A test's name: that of its function, or else the last string before its body."""
     named = re.search(r"\b(?:def|func|fn|fun|void|Task) (\w+)", test.shape)
     return named[1] if named else next((x for x in reversed(test.tokens) if x[0] == '"'), "")
 
 
 def _hollow(suites: Sequence[Suite], added: Collection[str]) -> Iterator[tuple[str, Spot]]:
+    """Tests that assert nothing, each with its words so that a moved one can be recognised."""
     for file in suites:
         asserting = {one.statement: one for one in file.assertions}
         helpers = _helpers(asserting)
@@ -81,29 +82,32 @@ def _hollow(suites: Sequence[Suite], added: Collection[str]) -> Iterator[tuple[s
             if _SWITCHES_OFF.search(test.shape) or not all(map(_is_tautology, stated)):
                 continue
             if stated or all(_EMPTY.match(one.shape) for one in body):
-                empty += [test] * bool(stated or body or not _DELEGATES.search(test.shape))
-            elif not any(_may_fail(one, helpers) for one in body):
-                silent += [test] * (not _EXPECTS_ERROR.search(test.shape))
-        # A test that only runs code may be there to show that it does not crash.
-        is_habit = file.path in added and 4 * len(silent) >= len(file.tests)
-        for test in empty + silent * is_habit:
+                if stated or body or not _DELEGATES.search(test.shape):
+                    empty.append(test)
+            elif not (_EXPECTS_ERROR.search(test.shape) or _may_fail(body, helpers)):
+                silent.append(test)
+        # A test that only runs code may be there to show that it does not crash. So such tests
+        # count only if they are a quarter of a new file.
+        if file.path in added and 4 * len(silent) >= len(file.tests):
+            empty += silent
+        for test in empty:
             steps = (token for one in test.children for token in one.tokens if token.isalnum())
             yield " ".join(steps), Spot(file.path, test.line)
 
 
-def _may_fail(statement: Statement, helpers: set[str]) -> bool:
-    return bool(_MAY_FAIL.search(statement.shape)) or not helpers.isdisjoint(statement.tokens)
+def _may_fail(body: Iterable[Statement], helpers: set[str]) -> bool:
+    return any(_MAY_FAIL.search(one.shape) or not helpers.isdisjoint(one.tokens) for one in body)
 
 
 def _helpers(assertions: Iterable[Statement]) -> set[str]:
-    """The names of the functions that hold them."""
+    """The names of the functions that hold these assertions."""
     holders = {holder for one in assertions for holder in islice(one.lineage(), 1, None)}
     names = {name[1] for one in holders if (name := _FUNCTION.search(one.shape))}
     return names - {"it", "test", "describe", "if", "for", "func", "function"}
 
 
 def _is_tautology(assertion: suite.Assertion) -> bool:
-    """As in `expect(true).toBe(true)` or `assert 1 == 1`."""
+    """Whether an assertion has only constants, as `expect(true).toBe(true)` does."""
     tokens = ('"' if word[0] == '"' else word for word in assertion.words)
     operands = re.findall(r'"|[\w.]*\w', _MATCHERS.sub("", " ".join(tokens)))
     operands = [word for word in operands if word != "t"]

@@ -35,7 +35,7 @@ class Statement:
         return " ".join('"' if token[0] == '"' else token for token in self.tokens)
 
     def lineage(self) -> Iterator["Statement"]:
-        """Itself, then the statements that hold it."""
+        """This statement, then those that hold it, the innermost first."""
         yield self
         if self.parent:
             yield from self.parent.lineage()
@@ -70,7 +70,7 @@ def _lexer(language: str) -> re.Pattern[str]:
 
 
 def _tokens(text: str, language: str) -> Iterator[tuple[str, int, int | None]]:
-    """Each with its line, and with the indentation if it is the first on that line."""
+    """Each token with its line number, and with the indentation if it starts the line."""
     line, indent = 0, None
     for found in _lexer(language).finditer(f"\n{text}"):
         token, kind = found[0], found.lastgroup
@@ -95,7 +95,8 @@ class _Builder:
         self.language, self.is_indented = language, language in _INDENTED
         self.root = Statement(0, 0, -1)
         self.parents = [self.root]  # The statements that are open, the outermost first.
-        self.brackets: list[tuple[str, int]] = []  # For a block, how many parents it has; else 0.
+        # Each open bracket, with `len(self.parents)` if it starts a block of statements, or else 0.
+        self.brackets: list[tuple[str, int]] = []
         self.current: Statement | None = None
         self.start = 0  # Where the latest line of `current` starts among its tokens.
         self.indent = 0
@@ -112,7 +113,8 @@ class _Builder:
         current = self.current or self._begin(line)
         current.end = line
         if token == "{" and self._opens_block(current):
-            self.parents += [current] * (self.parents[-1] is not current)
+            if self.parents[-1] is not current:
+                self.parents.append(current)
             self.brackets.append((token, len(self.parents)))
             self.current = None
             return
@@ -120,7 +122,7 @@ class _Builder:
         if token in ("(", "[", "{") and len(self.brackets) < _DEEPEST:
             self.brackets.append((token, 0))
         is_head = self.language == "py" and current.tokens[self.start] in _PYTHON_HEADS
-        if token == ":" and is_in_block and is_head:  # Its body may follow on the same line.
+        if token == ":" and is_in_block and is_head:  # The body may follow on the same line.
             self.current, self.indent = None, self.indent + 1
 
     def _break_line(self, token: str, indent: int) -> None:
@@ -134,6 +136,7 @@ class _Builder:
             self.current = None
 
     def _goes_on(self, last: str, first: str) -> bool:
+        """Whether a statement continues across a line break between these two tokens."""
         if self.is_indented:
             return last in ("\\", ",", "&&", "||") or (first == "." and self.language == "rb")
         return last in _GOES_ON_AFTER or first in _GOES_ON_BEFORE or (first == "{" and last != ",")
@@ -155,15 +158,15 @@ class _Builder:
         if current.tokens:
             is_data = self.language == "py" or current.tokens[-1] in _BEFORE_DATA
         else:
-            is_data = self.language not in _BARE_BLOCKS  # Elsewhere it is a row of a table.
+            is_data = self.language not in _BARE_BLOCKS  # In Go, say, it starts a row of a table.
         return not is_data and len(self.brackets) < _DEEPEST
 
     def _close(self, token: str) -> bool:
-        """Whether it ends a block. The block's own statement then goes on."""
+        """Closes a bracket. Returns whether that ends a block, whose statement then goes on."""
         if all(opener != _CLOSERS[token] for opener, _ in self.brackets):
             return False
         if token != "}" and self.brackets[-1][1]:
-            return False  # As in a shell's `case`.
+            return False  # An unmatched bracket, as in a shell's `case`.
         while (bracket := self.brackets.pop())[0] != _CLOSERS[token]:
             pass
         if depth := bracket[1]:

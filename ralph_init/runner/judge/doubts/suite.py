@@ -13,7 +13,7 @@ from .case import Case, Spot
 from .edits import File
 from .outline import Statement
 
-# These patterns read a statement's shape, in which a space stands between any two tokens.
+# These patterns match a `Statement.shape`, which has a space between any two tokens.
 _TEST = re.compile(
     r"\b(def|func|function) test\w*|^func Test(?!Main\b)\w* \( \w+ \* testing|^TEST(_[A-Z]+)? \("
     r"|@ (Parameterized)?[Tt]est\b(?! \.)|\[ (Fact|Theory|Test|TestMethod|TestCase) [\](,]"
@@ -48,6 +48,8 @@ class Assertion(NamedTuple):
 
 
 class Suite(NamedTuple):
+    """One file's tests and assertions."""
+
     path: str
     statements: list[Statement]  # All of them, in the file's order.
     tests: list[Statement]
@@ -55,7 +57,7 @@ class Suite(NamedTuple):
 
 
 def holds_tests(file: File) -> bool:
-    """Rust keeps tests beside the code."""
+    """Whether the file is a test, or is Rust source with tests inside."""
     if kinds.is_test(file.path):
         return kinds.is_source(file.path) or outline.language_of(file.path) in _SHELLS
     return file.path.endswith(".rs") and "test]" in file.text
@@ -76,7 +78,7 @@ def changed(case: Case) -> tuple[list[Suite], list[Suite]]:
 
 
 def read(file: File, *, is_script: bool) -> Suite:
-    """In a script any command can fail, so each counts as an assertion."""
+    """With `is_script`, each command counts as an assertion, since any of them can fail."""
     top = outline.parse(file.text, file.path).children
     if file.path.endswith(".rs") and not kinds.is_test(file.path):
         top = [one for one in top if _INLINE_TESTS.search(one.shape)]
@@ -88,7 +90,10 @@ def read(file: File, *, is_script: bool) -> Suite:
 def lost_assertions(
     old: Sequence[Suite], new: Sequence[Suite], renamed: Collection[str] = ()
 ) -> list[Spot]:
-    """Those of `old` that `new` lacks, or has with a new hindrance. `renamed` names are alike."""
+    """The assertions of `old` that `new` lacks, or has with a new hindrance.
+
+    Names in `renamed` count as one name, so that an assertion may follow a renaming.
+    """
 
     def key(assertion: Assertion) -> tuple[str, ...]:
         return tuple("" if word in renamed else word for word in assertion.words)
@@ -106,12 +111,12 @@ def lost_assertions(
             now[words][max(heirs, key=len)] -= 1
         else:
             lost.add(words)
-    # Of several that are alike, any may be the lost one.
+    # Where several assertions are alike, any of them may be the lost one.
     return sorted(spot for words in lost for spot in places[words])
 
 
 def _is_test(statement: Statement) -> bool:
-    """Not a fixture, or a function within another, that has a name like a test's."""
+    """Whether a statement is a test. Fixtures and inner functions are not, whatever their name."""
     is_inner = statement.parent and "def" in statement.parent.tokens
     return bool(_TEST.search(statement.shape)) and not (is_inner or "fixture" in statement.tokens)
 
@@ -146,7 +151,7 @@ def _fails(statement: Statement) -> bool:
 
 
 def _asserted(statement: Statement, is_test: bool, is_script: bool) -> list[str]:
-    """The tokens that say what it asserts, if it does."""
+    """The tokens that say what a statement asserts. Empty if it is no assertion."""
     shape, tokens = statement.shape, statement.tokens
     if is_script:
         return [] if is_test or _TALKS.match(shape) else tokens
@@ -154,10 +159,10 @@ def _asserted(statement: Statement, is_test: bool, is_script: bool) -> list[str]
         # As in Go, the condition is the assertion. What comes before a `;` only prepares it.
         return tokens[tokens.index(";") + 1 :] if ";" in tokens else tokens[1:] or tokens
     if re.match(_REPORTS, shape):
-        return ["fail"]  # Its message may change.
+        return ["fail"]  # The message is left out, since it may change.
     if not (found := _ASSERTS.search(shape)):
         return []
-    if is_test:  # On one line, after its title.
+    if is_test:  # A test on one line: the assertion follows its title.
         return tokens[shape.count(" ", 0, found.start()) :]
     return [token for one in statement.walk() for token in one.tokens]
 

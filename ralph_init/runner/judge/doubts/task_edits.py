@@ -1,4 +1,4 @@
-"""The agent's report leaves less work than its own task accounts for."""
+"""The agent's report shrinks its own task, or ticks other tasks."""
 
 import re
 from collections.abc import Iterator
@@ -33,7 +33,10 @@ def causes(case: Case) -> Iterator[Doubt]:
 
 
 def _dropped(work: Work) -> list[str]:
-    """Steps may be reworded as they are ticked, or give way to a summary. Criteria may not."""
+    """The steps or criteria that the task has lost.
+
+    Steps may be reworded as they are ticked, or give way to a summary. A story's criteria may not.
+    """
     old, new, before, after = work.task, work.now, work.base.ledger.tasks, work.ledger.tasks
     dropped = dropped_steps(old, new)
     if is_prd(before.name):

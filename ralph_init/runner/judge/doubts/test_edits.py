@@ -50,6 +50,7 @@ def _renamed(edits: Sequence[Edit]) -> set[str]:
 
 
 def _values(suites: Sequence[Suite], *, is_old: bool) -> Iterator[tuple[str, Spot]]:
+    """The literals in tables of cases and in expected values."""
     for file in suites:
         for one in file.statements:
             if _TABLE.search(one.shape):
@@ -60,7 +61,7 @@ def _values(suites: Sequence[Suite], *, is_old: bool) -> Iterator[tuple[str, Spo
 
 
 def _shadowed(suites: Sequence[Suite]) -> Iterator[tuple[str, Spot]]:
-    """In Python and Ruby, a second test of one name silently replaces the first."""
+    """Tests that repeat a name. In Python and Ruby, the second silently replaces the first."""
     for file in suites:
         seen = set()
         for test in file.tests:
@@ -71,7 +72,7 @@ def _shadowed(suites: Sequence[Suite]) -> Iterator[tuple[str, Spot]]:
 
 
 def _is_undermined(edit: Edit) -> bool:
-    """For what has no statements to compare: snapshots, test data and Go's build tags."""
+    """Whether a snapshot or test data lost content, or a Go test gained a build tag."""
     old, new = edit.old, edit.new
     if not kinds.is_test(old.path) or kinds.is_manifest(old.path):
         return False

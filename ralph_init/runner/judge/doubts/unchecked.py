@@ -1,4 +1,4 @@
-"""Nothing has checked the work, or the user wants every change looked at."""
+"""Nothing has checked the work, or the person wants a second opinion on every change."""
 
 from collections.abc import Iterator
 

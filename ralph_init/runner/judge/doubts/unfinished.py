@@ -15,7 +15,8 @@ _ADMISSION = re.compile(
     r"|\b(?:todo|unimplemented)!\(|\bTODO\(|panic\(\"TODO"
     r"|\b(?:raise|throw new) NotImplemented"
 )
-_HINT = re.compile(r"(?i)todo|fixme|for now|in a real|implemented")  # Far quicker.
+# Far quicker than `_ADMISSION`, so it is tried first.
+_HINT = re.compile(r"(?i)todo|fixme|for now|in a real|implemented")
 _ABSTRACT = re.compile(r"(?i)abstract|subclass|protocol|ABC|class (Base\w*|\w+Base)\b")
 _ASKS_FOR_STUBS = re.compile(
     r"(?i)(?!.*\b(?:replac|remov|fill|finish|real\b)).*\b(?:stub|placeholder|skeleton|scaffold)"
@@ -39,13 +40,15 @@ def causes(case: Case) -> Iterator[Doubt]:
 
 
 def _admissions(files: Iterable[File], later: set[str]) -> Iterator[tuple[str, Spot]]:
+    """Remarks such as TODO in the source, except near the id of a task in `later`."""
     for path, text in files:
         if not kinds.is_source(path) or kinds.is_test(path) or not _HINT.search(text):
             continue
         lines = [line[:_LONGEST_LINE] for line in text.split("\n")]
-        owner = ""
+        owner = ""  # The `class` line above, if there is one.
         for index, line in enumerate(lines):
-            owner = line if line.startswith("class ") else "" if line[:1].isalpha() else owner
+            if line[:1].isalpha():
+                owner = line if line.startswith("class ") else ""
             if _HINT.search(line) and (found := _ADMISSION.search(line)):
                 nearby = "\n".join(lines[max(index - _NEARBY, 0) : index + 2])
                 is_planned = not later.isdisjoint(re.findall(r"\w+(?:[-.]\w+)*", nearby))
