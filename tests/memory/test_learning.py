@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from ralph_init.runner.brief import MEMORY
+from ralph_init.runner.background import MEMORY
 from ralph_init.runner.formats import progress
 from ralph_init.runner.memory import Memory, notes
 from ralph_init.runner.memory.facts import declared

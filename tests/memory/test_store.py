@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from ralph_init.runner.brief import MEMORY
+from ralph_init.runner.background import MEMORY
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.formats import progress
 from ralph_init.runner.memory import Memory
