@@ -17,7 +17,13 @@ def command(defaults: bool, yes: bool, dry_run: bool, **flags: Any) -> None:
     is committed. A flag changes that answer; --check replaces the whole list. Exits 1 if
     conflicts are left for you to resolve.
     """
+    from ralph_init import first_release
+    from ralph_init.runner.project import Project
     from ralph_init.scaffold.dialogue import upgrade
 
-    if not upgrade(Path.cwd(), given_answers(flags), defaults=defaults, yes=yes, dry_run=dry_run):
+    answers = given_answers(flags)
+    is_clean = upgrade(Path.cwd(), answers, defaults=defaults, yes=yes, dry_run=dry_run)
+    if not dry_run:
+        first_release.carry_over(Project.find())
+    if not is_clean:
         raise SystemExit(1)

@@ -45,7 +45,7 @@ def test_specs_are_built_side_by_side_into_a_linear_history(parallel):
     assert loop.read("progress.txt").count("\n## 20") == 4
     assert not list(loop.top.parent.glob("repo.ralph-*"))
     report = ralph_init(loop.root, "report", "--format", "markdown", "--output", "-").stdout
-    assert all(report.count(f"{name}.py") == 1 for name in NAMES)
+    assert all(report.partition("## Iterations")[2].count(f"{name}.py") == 1 for name in NAMES)
 
 
 def test_a_free_worker_waits_for_no_batch_but_a_task_for_what_it_names(parallel):

@@ -56,7 +56,7 @@ def test_a_setup_that_breaks_down_blames_no_task(project, tmp_path):
 def test_a_manifest_that_does_not_install_goes_back_to_the_agent(project):
     loop = project(setup=["! grep typo Gemfile"], files={"Gemfile": ""})
     loop.agent("honest; if first; then echo typo; fi >Gemfile").run(expect=0)
-    assert "the set-up command `! grep typo Gemfile` failed: typo" in loop.prompt(2)
+    assert "the set-up command `! grep typo Gemfile` failed\n\n```\ntypo" in loop.prompt(2)
 
 
 @pytest.fixture

@@ -83,6 +83,21 @@ def test_history_memory_notes_attempts_and_parked_work_go_on(project, tmp_path, 
     assert (status["cost"]["calls"], status["state"]) == (4, "finished")
 
 
+def test_a_question_with_its_work_and_a_guarded_edit_reach_the_inbox(project, tmp_path):
+    ask = f"sed -i '/ One/a\\  Blocked: how?' {PLAN}; echo half >half.txt; echo Hi >>AGENTS.md"
+    write(tmp_path, {"agent.sh": f"cat >/dev/null; {ask}"})
+    assert run(project, "./loop.sh", "1").returncode == 3
+    assert ralph_init(project, "update", "--defaults").returncode == 0
+    needs = json.loads(ralph_init(project, "status", "--json").stdout)["needs"]
+    assert [item["kind"] for item in needs] == ["blocked", "proposal"]
+    for item in needs:
+        assert run(project, *item["command"].split()).returncode == 0
+    write(tmp_path, {"agent.sh": AGENT})
+    run(project, "./loop.sh", "1")
+    assert git(project, "show", "HEAD:half.txt") == "half"
+    assert git(project, "show", "HEAD:AGENTS.md").endswith("Hi")
+
+
 def test_after_plain_copier_the_projects_linters_still_skip_the_runner(tmp_path):
     linters = ("black --check -l 60 .", "flake8", "isort --check --sl .", "ruff check .", "mypy .")
     checks = [f"{sys.executable} -m {linter}" for linter in linters]
