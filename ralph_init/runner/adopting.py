@@ -47,7 +47,7 @@ def adopt_audit(
     standing: Standing,
     verdict: plan.Planned | plan.Refused,
 ) -> None:
-    """Of a spec without criteria, which is settled by an audit that adds no task."""
+    """Takes the audit of a spec without criteria. One that adds no task settles the spec."""
     if isinstance(verdict, plan.Refused):
         landing.journal.end(page, "rejected", verdict.problem, landing.branch.tip.ledger.tasks)
         return

@@ -14,7 +14,7 @@ MOST_AUDITS = 3  # Of one spec, in one run.
 
 
 class Agenda:
-    """Its methods take the project where the tip is checked out."""
+    """Each `project` that is passed in must have the tip checked out."""
 
     def __init__(self, only_spec: str, planned: dict[str, int]) -> None:
         self.only_spec = only_spec
@@ -41,7 +41,7 @@ class Agenda:
         return sum(task.is_left and self._is_wanted(task) for task in task_list.tasks)
 
     def finished_specs(self, task_list: TaskList) -> list[str]:
-        """Those that this run has touched, and that have no task left. It reads no file."""
+        """The specs that this run has worked on and that have no task left. It reads no file."""
         waiting = task_list.specs_with_work() if self.touched else ()
         return [spec for spec in self.touched if spec not in waiting]
 

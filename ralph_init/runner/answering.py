@@ -92,7 +92,7 @@ def _answer_late(newest: Newest, item_id: str, text: str) -> None:
 
 
 def _last_branch(newest: Newest) -> str:
-    """That of the last run, unless the tasks were read from a running loop's."""
+    """The last run's branch. Empty if the tasks come from the loop's tip, and not the checkout."""
     starts = [] if newest.branch else list(history.read(newest.project, "run_started"))
     return starts[-1].get("branch") or "" if starts else ""
 
@@ -235,7 +235,7 @@ def _apply_unless_running(project: Project) -> None:
         console.say("    The running loop takes it up at its next task.")
         return
     try:
-        if not branch.at_work(project):  # Or the next run applies it, on its own tip.
+        if not branch.at_work(project):  # With undelivered work, the next run applies it.
             _apply_in_checkout(Repository(project))
     finally:
         os.close(descriptor)

@@ -10,7 +10,7 @@ from .text import some
 
 class Answered(NamedTuple):
     task_list: TaskList
-    answers: list[Event]  # Those that it holds now.
+    answers: list[Event]  # The answers that have gone into it.
     unblocked: set[int]  # Their places in the list that was given.
 
     @property
@@ -19,7 +19,7 @@ class Answered(NamedTuple):
 
 
 def applied(task_list: TaskList, inbox: Inbox) -> Answered:
-    """It changes no file. An answer whose task is not in this list goes on waiting."""
+    """The list with the pending answers. One whose task is not in it goes on waiting."""
     before, taken, unblocked = task_list, [], set()
     places = task_ids(task_list) if inbox.pending else {}
     for answer in inbox.pending:

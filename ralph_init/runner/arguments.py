@@ -48,7 +48,7 @@ class Options(NamedTuple):
         """The command that goes on with this run's flags. Another mode gets those that suit it."""
         if mode in ("", self.mode):
             return shlex.join(["./loop.sh", *self.argv])
-        words = ["./loop.sh", *[mode] * (mode != "build")]
+        words = ["./loop.sh", *([] if mode == "build" else [mode])]
         for place, word in enumerate(self.argv):
             if word.partition("=")[0] in _FOR_BOTH_MODES:
                 words += self.argv[place : place + (1 if "=" in word else 2)]

@@ -69,7 +69,7 @@ def judge(
 
 
 def feedback(workspace: Workspace, work: Work, rejection: Rejected) -> str:
-    """For the next agent. What is short comes before the output, which may be cut."""
+    """What the next agent is told. The output comes last, since the end may be cut off."""
     found, parts = work.snapshot, [(rejection.lead or rejection.reason) + work.advice]
     if learned := [line for entry in work.logged.entries for line in entry.learnings]:
         parts.append(f"That agent learned: {one_line('; '.join(learned), 300)}")
@@ -97,7 +97,7 @@ def log_of(work: Work, log: str, outcome: str, *, accepted: bool) -> str:
 def _candidate(workspace: Workspace, work: Work) -> Candidate:
     subject = messages.subject_from(work.reply.text) or work.task.title
     body = "" if work.now.done else "The checks pass, but the task is not finished."
-    outcome = one_line(subject, 100) + f"\n{UNFINISHED}" * (not work.now.done)
+    outcome = one_line(subject, 100) + ("" if work.now.done else f"\n{UNFINISHED}")
     ledger, name = work.ledger, work.ledger.log_name
     if ledger.names.side_log:
         ledger = work.base.ledger.with_tasks(ledger.tasks.text).with_entries(work.logged.text)

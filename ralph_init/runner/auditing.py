@@ -16,7 +16,7 @@ class Auditing:
         self.landing, self.agenda = landing, agenda
 
     def finished_spec(self, worker: Worker, tip: Version, busy: Collection[str]) -> Standing | None:
-        """One whose last task this run has landed."""
+        """A spec that is due for its audit, because this run has landed its last task."""
         agenda, task_list = self.agenda, tip.ledger.tasks
         finished = agenda.finished_specs(task_list) if tip.tallies is not None else []
         for spec in (spec for spec in finished if spec not in busy):
@@ -30,7 +30,7 @@ class Auditing:
         due = agenda.due(worker.project_at(tip), task_list)
         if task_list.tasks and (names := [one.spec for one in due if not agenda.audits[one.spec]]):
             text = f"{count(len(names), 'spec')} with no open task will be audited"
-            text += " last" * bool(agenda.tasks_left(task_list))
+            text += " last" if agenda.tasks_left(task_list) else ""
             self.landing.journal.notice(f"{text}: {some(names)}", about="untouched specs")
         return due
 
@@ -50,4 +50,4 @@ class Auditing:
             page, verdict, _ = worker.plan(tip, number, plan.Request(audit=spec))
             adopting.adopt_audit(landing, workspace, tip, page, standing, verdict)
         if self.agenda.tasks_left(landing.branch.tip.ledger.tasks) > left:
-            self.agenda.touched.pop(spec, None)  # Those tasks come first, whichever spec they name.
+            self.agenda.touched.pop(spec, None)  # The new tasks come before its next audit.

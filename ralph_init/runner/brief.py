@@ -149,8 +149,8 @@ class Brief(NamedTuple):
         for number, text in asked.items():
             proof = standing.proof(text)
             lines.append(f"{number}. {head(text, CRITERION)}")
-            if earlier := _EARLIER[proof.state] * bool(proof.note or proof.run):
-                lines.append(f"   {earlier} {one_line(proof.note or proof.run, 600)}")
+            if earlier := proof.note or proof.run:
+                lines.append(f"   {_EARLIER[proof.state]} {one_line(earlier, 600)}")
         is_stories = tasks.is_prd(standing.spec)
         job = f"- Spec: `{standing.spec}`" + " (search it for a criterion's story)" * is_stories
         job += f"\n{self._reading}{self._checks}- Write the proofs to: `{file}`"
@@ -197,7 +197,7 @@ class Brief(NamedTuple):
     @property
     def _reading(self) -> str:
         paths = specs.reading(self.project)
-        return f"- Supporting files, to read where they help: {some(paths, 12)}\n" * bool(paths)
+        return f"- Supporting files, to read where they help: {some(paths, 12)}\n" if paths else ""
 
     @property
     def _checks(self) -> str:

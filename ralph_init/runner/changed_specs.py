@@ -36,7 +36,7 @@ def first_seen(project: Project, task_list: TaskList) -> dict[str, int]:
 
 
 def find(project: Project, task_list: TaskList, planned: Mapping[str, int]) -> list[str]:
-    """Not those that came with their tasks, or with their audit, as from a colleague."""
+    """The specs to plan again. One that arrived with its tasks or its audit needs no plan."""
     named = {spec for task in task_list.tasks for spec in task.specs}
     with_work = task_list.specs_with_work()
     digests = specs.digests(project)

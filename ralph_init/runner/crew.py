@@ -18,8 +18,8 @@ _PATIENCE = 2.0  # Seconds after which a free worker looks again, for a person's
 
 class Job(NamedTuple):
     task_list: TaskList
-    place: int | None = None  # Of the task that it builds.
-    spec: str = ""  # Or the spec that it audits.
+    place: int | None = None  # The place of the task that it builds, if it builds one.
+    spec: str = ""  # The spec that it audits, if it audits one.
     is_alone: bool = False  # No other job may start beside it.
 
 
@@ -43,7 +43,7 @@ class Crew:
                 self.wait()
         if self._failures:
             with suppress(signals.Interrupted):
-                signals.check()  # It was kept for every thread to see.
+                signals.check()  # Clears the signal, now that every thread has seen it.
             raise max(self._failures, key=_gravity)
 
     def free_worker(self) -> Worker:
@@ -58,7 +58,7 @@ class Crew:
 
     def start(self, worker: Worker, job: Job, work: Callable[[], None]) -> None:
         def run() -> None:
-            console.speak_as(f"{worker.workspace.number}│" * (self.size > 1))
+            console.speak_as(f"{worker.workspace.number}│" if self.size > 1 else "")
             with turns.taking_part():
                 try:
                     work()
@@ -86,7 +86,7 @@ class Crew:
         return {job.spec for job in self.jobs.values() if job.spec}
 
     def wait(self) -> None:
-        """Until a job has ended, or for a while."""
+        """Returns when a job has ended, or after `_PATIENCE`."""
         with suppress(queue.Empty):
             with turns.waiting():
                 (thread := self._ended.get(timeout=_PATIENCE)).join()

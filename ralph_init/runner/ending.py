@@ -77,7 +77,7 @@ def _tidy_up(loop: Loop, *, in_a_hurry: bool) -> None:
         landing.commit(loop.workspace, Candidate(tip, tip.tree, tip.ledger, {}, message))
     landing.deliver()
     if not in_a_hurry:
-        for _ in range(3 * bool(landing.obstacle)):  # They may have committed a moment ago.
+        for _ in range(3 if landing.obstacle else 0):  # They may have committed a moment ago.
             landing.catch_up(loop.workspace)
         loop.push()
     landing.parking.tell()
@@ -94,7 +94,7 @@ def _standings(loop: Loop) -> list[Standing]:
     tip = loop.landing.branch.tip
     is_in_flight = any(one.worker for one in loop.landing.parking.attempts.tried.values())
     with suppress(Refusal, OSError):
-        if loop.options.mode == "build" and not is_in_flight:  # Its work is not saved yet.
+        if loop.options.mode == "build" and not is_in_flight:  # A checkout would wipe its work.
             return loop.agenda.standings(loop.worker.project_at(tip), tip.ledger.tasks)
     return []
 
@@ -111,9 +111,8 @@ def _conclude(loop: Loop, ending: Stopped, standings: list[Standing]) -> int:
     console.say(summary, console.GREEN if stop.exit_code == 0 else console.YELLOW)
     took = duration(time.time() - loop.limits.started)
     console.say(f"  {count(journal.iteration, 'iteration')} in {took}, {loop.limits.spent}")
-    tally = "{done} done, {open} open, {blocked} blocked" + ", {skipped} skipped" * bool(
-        counts["skipped"]
-    )
+    tally = "{done} done, {open} open, {blocked} blocked"
+    tally += ", {skipped} skipped" if counts["skipped"] else ""
     console.say(f"  Tasks: {tally.format(**counts)}")
     _list("Finished in this run", [_with_cost(journal, title) for title in journal.finished])
     blocks = "\n".join(task.blocked or "" for task in task_list.tasks)
@@ -133,7 +132,9 @@ def _conclude(loop: Loop, ending: Stopped, standings: list[Standing]) -> int:
         facts = {"stop": stop.name.lower(), "exit_code": stop.exit_code, "next": command}
         left = {"tip": loop.landing.branch.tip.commit, "obstacle": loop.landing.obstacle}
         journal.history.add("run_ended", summary=summary, tasks=counts, **left, **facts)
-        text = summary + f" Needs you: {some([item.title for item in items], 3)}" * bool(items)
+        text = (
+            f"{summary} Needs you: {some([item.title for item in items], 3)}" if items else summary
+        )
         needs = [item._asdict() for item in items]
         steering.notify(journal, "finished", text, tasks=counts, needs=needs, **facts)
     return stop.exit_code

@@ -33,7 +33,7 @@ def decode(data: bytes, name: object) -> str:
 
 
 def read_text(path: Path, limit: int = 20 * MEGABYTE) -> str:
-    """For text that is not written back: no byte-order mark, and LF line ends."""
+    """Drops a byte-order mark and makes line ends LF, so do not write the result back."""
     text = decode(read_bytes(path, limit), path).removeprefix(BOM)
     return text.replace("\r\n", "\n").replace("\r", "\n")
 

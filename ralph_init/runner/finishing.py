@@ -14,7 +14,7 @@ from .worker import Worker
 
 
 def require_green(landing: Landing, worker: Worker) -> Version:
-    """For a tip on which the checks have not passed yet. Returns it with their counts."""
+    """Runs the checks on a tip that has not passed them yet. Returns it with their counts."""
     tip = landing.branch.tip
     if failed := first_failure(results := checks.of_version(worker.workspace, tip)):
         detail = "No task is open. Repair the project, or add a task that does."
@@ -37,7 +37,7 @@ def require_nothing_left(agenda: Agenda, worker: Worker, tip: Version) -> None:
 
 
 def check_afresh(worker: Worker, tip: Version) -> None:
-    """So that nothing counts which was installed or changed by hand."""
+    """Runs the checks in a new workspace, where nothing was installed or changed by hand."""
     console.say("\nLast check, in a fresh workspace", console.BOLD)
     worker.workspace = worker.workspace.renewed()
     worker.workspace.furnish(tip, worker.journal.notice)
@@ -51,7 +51,7 @@ def check_afresh(worker: Worker, tip: Version) -> None:
 
 
 def proofs_hold(landing: Landing, agenda: Agenda, worker: Worker, tip: Version) -> bool:
-    """Those that do not are withdrawn."""
+    """Runs every proof again, and withdraws any that fails."""
     standings = agenda.standings(worker.project_at(tip), tip.ledger.tasks)
     if any(one.numbered("proven") for one in standings):
         console.say("  Running every proof again")

@@ -147,7 +147,7 @@ class Landing:
     def _moved_onto(
         self, workspace: Workspace, candidate: Candidate, tip: Version
     ) -> Candidate | Conflict:
-        """Rebuilt on `tip`, and checked there."""
+        """Rebuilds the candidate on `tip`, and checks it there."""
         repository, base, place = self.repository, candidate.base, None
         if base[:3] == tip[:3]:
             return candidate._replace(base=tip)
@@ -182,7 +182,7 @@ class Landing:
         return verdict.candidate
 
     def _send_back(self, candidate: Candidate, tip: Version, conflict: Conflict) -> None:
-        """Its task is open again, and the next agent starts from this work."""
+        """Parks the candidate, so that its task's next agent starts from this work."""
         if candidate.place is None:  # Proofs that a person has edited too. The audit comes again.
             return
         attempts, base, task_list = self.parking.attempts, candidate.base, tip.ledger.tasks
@@ -216,7 +216,7 @@ class Landing:
         return Version(commit, tree, candidate.ledger, tallies, candidate.place)
 
     def _with_lessons(self, workspace: Workspace, candidate: Candidate) -> Ledger:
-        """Its ledger, with the backlog in the log and with what the memory learns from both."""
+        """The candidate's ledger, with the backlog in the log and with what the memory learns from both."""
         base, ledger, name = candidate.base, candidate.ledger, candidate.ledger.log_name
         before, after = base.ledger.text(name), ledger.text(name)
         added = progress.keep_history(before, after).added
@@ -237,7 +237,7 @@ class Landing:
         return ledger._replace(files={**ledger.files, **memory.changed_files()})
 
     def why_undelivered(self) -> str:
-        """For the closing summary. Empty if the person's branch is at the tip."""
+        """A sentence for the closing summary. Empty if the person's branch is at the tip."""
         branch = self.branch
         if not (self.obstacle and branch.undelivered):
             return self.obstacle and f"{self.obstacle[0].upper()}{self.obstacle[1:]}."

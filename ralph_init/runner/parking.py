@@ -31,7 +31,7 @@ class Parking:
             self.drop(replaced)
 
     def drop(self, ref: str) -> None:
-        """Once later work has taken its place. A ref that was named to a person stays."""
+        """Deletes a ref whose work has been superseded, unless a person was told of it."""
         if self._untold.pop(ref, None) is not None:
             self.repository.git("update-ref", "-d", ref)
 
@@ -46,14 +46,16 @@ class Parking:
         key, task = self.attempts.key(task_list, place), task_list.tasks[place]
         block, resolve = Block.of(task), self.repository.resolve
         ref = block.parked or self._last_parked(task_list, task.title)
-        tried = Tried(failure=self.attempts[key].before_block or block.why * block.has_failed)
+        tried = Tried(
+            failure=self.attempts[key].before_block or (block.why if block.has_failed else "")
+        )
         self.attempts[key] = tried
         if ref and (base := resolve(f"{ref}^")):
             # Parked anew, since version 0.1 kept the agent's ticks with its work.
             self.park(key, tried, base, resolve(f"{ref}^" + "{tree}"))
 
     def _last_parked(self, task_list: TaskList, title: str) -> str:
-        """For a Blocked line that names no ref. Of tasks with one title, none can be told apart."""
+        """The task's parked work by the history, for a Blocked line that names no ref."""
         if sum(task.title == title for task in task_list.tasks) > 1:
             return ""
         events = history.read(self.repository.project, "set_aside", "resumed")
@@ -67,7 +69,7 @@ class Parking:
             self.journal.tell_of_ref(why, self._on_ref("saved", why, base, tree), paths)
 
     def snapshot(self, workspace: Workspace, base: str, task: str = "") -> Snapshot:
-        """Also keeps and names what will stay out of the commit."""
+        """Reads the agent's work. What will stay out of the commit is kept, and named."""
         repository, journal = self.repository, self.journal
         found = workspace.snapshot(journal.kept_folder)
         if found.with_guarded:
@@ -87,7 +89,7 @@ class Parking:
 
     def with_kept(self, tried: Tried, found: Snapshot) -> Tried:
         """Files come back with the task's work, in case the next agent can commit them."""
-        kept = str(self.journal.kept_folder) * bool(found.left_out)
+        kept = str(self.journal.kept_folder) if found.left_out else ""
         return tried._replace(kept=kept, kept_files=found.left_out)
 
     def rescue(self) -> bool:

@@ -16,7 +16,7 @@ from .work import Notes
 
 class Request(NamedTuple):
     changed: Mapping[str, str] = MappingProxyType({})  # Plan only these specs; each has its diff.
-    audit: str = ""  # Or audit this spec, which has no criteria.
+    audit: str = ""  # Instead, audit this spec, which has no criteria.
     problem: str = ""  # Why the last plan was refused.
 
 

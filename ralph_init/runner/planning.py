@@ -42,7 +42,7 @@ class Planning:
         return Stop.PLANNED
 
     def plan_changes(self, worker: Worker, tip: Version) -> None:
-        """If that fails, the other specs are still built."""
+        """Plans the changed specs. If that fails, the other specs are still built."""
         request, paths, self._changed = self._about_changes(worker, tip), self._changed, []
         try:
             self.make(worker, request)

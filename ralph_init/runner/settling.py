@@ -48,7 +48,7 @@ def block(
     text = with_new_tasks.with_blocked(with_new_tasks.follow(task_list)[place] or task, reason)
     landing.parking.tell(ref)
     attempts[key] = Tried(
-        failure=ref and parking.mention(ref), before_block=tried.failure * (not question)
+        failure=ref and parking.mention(ref), before_block="" if question else tried.failure
     )
     message = messages.message(f"Block: {task.title}", "record", f"Blocked: {reason}", task.title)
     commit = landing.record(workspace, tip, tip.ledger.with_tasks(text), message)
@@ -57,7 +57,7 @@ def block(
 
 
 def take_answers(landing: Landing, workspace: Workspace) -> None:
-    """Those that a person has given during the run."""
+    """Commits the answers that a person has given during the run."""
     inbox, tip = Inbox(landing.repository.project), landing.branch.tip
     if not (answered := answers.applied(tip.ledger.tasks, inbox)).answers:
         return
@@ -108,7 +108,7 @@ def _reject(
     outcome = f"{NOT_ACCEPTED}{title}\n{verdict.reason}"
     log = attempt.log_of(work, work.logged.text, outcome, accepted=False)
     is_lesson = bool(verdict.results or verdict.opinion)
-    backlog.add(landing.repository.project, log, [[verdict.reason, title]] * is_lesson)
+    backlog.add(landing.repository.project, log, [[verdict.reason, title]] if is_lesson else [])
     key = attempts.key(work.base.ledger.tasks, work.place)
     failure = attempt.feedback(workspace, work, verdict)
     number, reason = min(attempts[key].attempts + 1, MOST), verdict.reason + work.advice

@@ -62,7 +62,7 @@ def taking_over(repository: Repository, journal: Journal) -> Iterator[Parking]:
 
 
 def _rescue(project: Project, history: History) -> None:
-    """In the watchdog, so that the workspace can be deleted even after a crash."""
+    """The watchdog parks a crashed run's work, so that its workspace is safe to delete."""
     Parking(Repository(project), Attempts(project), Journal(project, history)).rescue()
 
 
@@ -108,7 +108,7 @@ def enter_named_branch(repository: Repository, options: Options) -> bool:
 
 
 def open_branch(repository: Repository, status: Status, journal: Journal) -> Branch:
-    """With the work that an earlier run could not deliver."""
+    """The run's branch, with any work that an earlier run could not deliver."""
     found = None
     for branch in Branch.stored(repository):
         if branch.name == status.branch:
@@ -217,7 +217,7 @@ def follow_named_branch(landing: Landing, workspace: Workspace, options: Options
         return
     if repository.git("branch", "--show-current") != old.name:
         return
-    with suppress(Refusal):  # It may be open in an editor, or they may be merging.
+    with suppress(Refusal):  # The person may be half-way through editing the task file.
         if tasks.load(repository.project).branch != named or open_operation(
             repository.project.git_dir
         ):
@@ -254,7 +254,7 @@ def _settle_in(landing: Landing, checked: Version, options: Options) -> None:
     """Does the housekeeping in the checkout, commits the inputs, and starts from there."""
     repository, project = landing.repository, landing.repository.project
     branch = landing.branch
-    if repository.git("branch", "--show-current") != branch.name:  # They have left it already.
+    if repository.git("branch", "--show-current") != branch.name:  # The person has switched away.
         branch.keep([branch.tip._replace(tallies=checked.tallies)])
         return
     if not options.spec:

@@ -12,7 +12,7 @@ _UNPRINTABLE = re.compile(f"{_ESCAPE_SEQUENCE}|{_CONTROL}")
 
 
 def printable(text: str) -> str:
-    """Without secrets, or whatever a terminal would obey. Line feeds and tabs stay."""
+    """Masks secrets, and drops whatever a terminal would obey. Line feeds and tabs stay."""
     return mask(_UNPRINTABLE.sub("", text))
 
 
@@ -47,6 +47,6 @@ def some(names: Collection[str], most: int = 5) -> str:
 
 
 def fenced(text: str) -> str:
-    """As a Markdown code block that nothing inside it can close."""
+    """Wraps the text in a Markdown code block that nothing inside it can close."""
     fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`{3,}", text))])
     return f"{fence}\n{text.rstrip()}\n{fence}"

@@ -19,12 +19,12 @@ _LARGEST_TASK_FILE = 20 * MEGABYTE
 
 class Work(NamedTuple):
     base: Version
-    place: int  # Of its task, in the task file of `base`.
+    place: int  # Where the agent's task stands in the task file of `base`.
     reply: Reply
     snapshot: Snapshot
     changes: Changes
-    ledger: Ledger  # That of `base`, with the report applied.
-    now: Task  # Its task in there.
+    ledger: Ledger  # The ledger of `base`, with the agent's report applied.
+    now: Task  # The agent's task as that ledger has it.
     blocked: str | None
     logged: progress.Log  # The new entries and patterns.
     unreadable: str  # What is wrong with the task file that it left.
@@ -35,7 +35,7 @@ class Work(NamedTuple):
 
     @property
     def advice(self) -> str:
-        """For the next agent, if this one did not reach its end."""
+        """What to tell the next agent if this one was cut short."""
         outcome = self.reply.outcome
         if self.reply.finished:
             return ""

@@ -54,7 +54,7 @@ class Worker:
         return self.workspace.project
 
     def check_limits(self) -> None:
-        """All but the one on iterations."""
+        """Raises at a signal, at `stop`, and at the limits on time and cost."""
         signals.check()
         steering.obey_stop(self.journal.project)
         self.caller.limits.check()
@@ -119,7 +119,7 @@ class Worker:
         return page, audit.judge(self.workspace, tip, standing, asked, reply, brief, ask)
 
     def _admit_reader(self, tip: Version) -> Brief:
-        """For an agent that starts from the tip alone."""
+        """Prepares the workspace for a planner or an auditor, who starts from the bare tip."""
         self.workspace.furnish(tip, self.journal.notice)
         provisioning.provide(self.workspace, tip)
         return self._admit_agent(tip)

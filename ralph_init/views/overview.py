@@ -182,7 +182,7 @@ class Overview:
 
     @cached_property
     def seconds_left(self) -> float | None:
-        """For the tasks of this run, at the pace of the last few, failed attempts included."""
+        """An estimate from the pace of the last few tasks, failed attempts included."""
         if not self.active or self.active.start.get("mode") == "plan":
             return None
         seconds, done = 0.0, 0

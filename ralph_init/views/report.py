@@ -99,7 +99,7 @@ class Report:
             self.finished -= sum(map(self._was_sent_back, self.iterations))
 
     def _was_sent_back(self, iteration: Iteration) -> bool:
-        """It was accepted, and then did not fit a person's commit."""
+        """Whether its commit was dropped because it did not fit a person's later one."""
         commit = iteration.end.get("commit")
         return bool(iteration.result == "done" and commit and commit not in self._commit_ids)
 

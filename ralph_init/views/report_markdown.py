@@ -31,7 +31,7 @@ class _Writer:
         return _LINK.sub("&#8203;", escaped)
 
     def inline_code(self, text: str) -> str:
-        """It can be copied as it is, and GitHub makes no link of it."""
+        """A code span can be copied as it is, and GitHub makes no link of it."""
         text = one_line(self.report.clean(text), 300)
         ticks = "`" * max([1, *(len(run) + 1 for run in re.findall("`+", text))])
         return f"{ticks} {text} {ticks}"

@@ -8,7 +8,7 @@ from ralph_init.runner.records.history import Event
 
 
 def short(title: str) -> str:
-    """Without the `(specs/NAME.md)` that ends most tasks."""
+    """Drops the `(specs/NAME.md)` that ends most tasks' titles."""
     return re.sub(r" \([^\s()]*specs/[^\s()]+\.md\)$", "", title)
 
 

@@ -76,7 +76,7 @@ def _job(iteration: Iteration) -> dict[str, Any]:
 
 
 def as_text(view: Overview, width: int) -> str:
-    """With colours, which the caller strips where they are not wanted."""
+    """The text has colours, which the caller strips where they are not wanted."""
     blocks = (summary(view, width), attention(view, width), by_spec(view, width), _next(view))
     return "\n\n".join(filter(None, ("\n".join(block) for block in blocks)))
 

@@ -15,12 +15,12 @@ MOST, MOST_SENT_BACK = 3, 2
 class Tried(NamedTuple):
     attempts: int = 0
     failure: str = ""  # What the next agent is told.
-    reason: str = ""  # The same in one line, for a person.
+    reason: str = ""  # The failure in one line, for a person.
     before_block: str = ""  # `failure` while the task is blocked, in case its work comes back.
     parked: str = ""  # A ref whose work comes back when the task resumes.
     was_accepted: bool = False  # That work passed once, so it is worth resolving a conflict for.
     sent_back: int = 0  # How often it had passed, and then did not fit the branch.
-    steps: Sequence[str] | None = None  # Those open before the first attempt, and open still.
+    steps: Sequence[str] | None = None  # The task's original steps that are still open.
     kept: str = ""  # The folder that holds `kept_files`.
     kept_files: Sequence[str] = ()  # What the last attempt made, and no commit can hold.
     worker: int = 0  # While an attempt is in flight: where it runs,
@@ -32,7 +32,7 @@ class Tried(NamedTuple):
 
 
 class Attempts:
-    """Its keys belong to one version of the task file, and move when a task is edited."""
+    """Each task's `Tried`, under a key that follows the task when it is edited."""
 
     def __init__(self, project: Project) -> None:
         self.path = project.state_dir / "attempts.json"
@@ -45,7 +45,7 @@ class Attempts:
         self._list = tasks.parse(text, name, project.feature(name)) if name else None
 
     def key(self, task_list: TaskList, place: int) -> str:
-        """It holds until this is called with another version of the task file."""
+        """The task's key, which is valid until this is called with another task file."""
         known = self._list
         if self.tried and known and known.name == task_list.name and known.text != task_list.text:
             self._follow(known, task_list)

@@ -64,7 +64,7 @@ def passing(text: str) -> None:
 
 @contextmanager
 def silenced() -> Iterator[None]:
-    """For a command that tells of the same steps in its own way."""
+    """Prints nothing meanwhile. `doctor` tells of the same steps in its own way."""
     _silence.append(True)
     try:
         yield

@@ -90,12 +90,12 @@ def criterion_id(standing: Standing, text: str) -> str:
 
 
 def mending_title(criterion: str) -> str:
-    """That of the task for a criterion which a person has found false. It has no markup."""
+    """The title of the task for a criterion that a person has found false, without markup."""
     return f"Meet the criterion: {one_line(re.sub(r'[][*_~<>]', ' ', criterion), 150)}"
 
 
 class Inbox:
-    """As it was when it was opened, with what has been added through it."""
+    """The file as it was when this was made, plus what has been added through this object."""
 
     def __init__(self, project: Project) -> None:
         self.project = project
@@ -154,7 +154,7 @@ class Inbox:
         found = [*_undelivered(undelivered, go_on), *_blocked(task_list)]
         # While a task is left, a criterion that is not proven waits for the loop.
         is_idle = not (found or task_list.order())
-        found += _criteria(standings, task_list, go_on * is_idle)
+        found += _criteria(standings, task_list, go_on if is_idle else "")
         found += map(_raised, self.still_open())
         closed = self.closed
         return [item for item in found if item.id not in closed]

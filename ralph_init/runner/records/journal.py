@@ -18,7 +18,7 @@ _RECORDED = ("command", "passed", "flaky", "seconds", "output", "log")
 
 
 class Page(NamedTuple):
-    """One attempt at a task or a plan."""
+    """What the journal knows of one iteration: an attempt at a task, a plan or an audit."""
 
     iteration: int
     mode: str
@@ -48,11 +48,11 @@ class Journal:
 
     @property
     def kept_folder(self) -> Path:
-        """For files that git must not or cannot hold."""
+        """Where this run keeps files that git must not or cannot hold."""
         return self.project.state_dir / "kept" / self.history.run
 
     def notice(self, text: str, about: str = "") -> None:
-        """Once a run for each text, or for each thing that it is `about`."""
+        """Warns once a run for each text, or for each thing that it is `about`."""
         if (about or text) not in self._noticed:
             self._noticed.add(about or text)
             console.warn(text)
@@ -72,7 +72,7 @@ class Journal:
         self.history.add("set_aside", **about, paths=list(paths)[:100])
 
     def tell_of_ref(self, why: str, ref: str, paths: Collection[str], task: str = "") -> None:
-        """With a command that only shows it: one that applied it could undo later work."""
+        """The command only shows the work: one that applied it could undo later work."""
         self.record_ref(ref, paths, task)
         self.set_aside[ref] = some(paths, 3)
         console.warn(f"{why}: {some(paths)}\nTo see it: git show {ref}")
@@ -133,7 +133,7 @@ class Journal:
         elif result != "interrupted":
             saved = f"committed {commit[:7]}" if commit else "nothing to commit"
             line = f"{reason or 'done'}; {saved} ({cost})"
-            if result == "audited":  # That is no success in itself.
+            if result == "audited":  # It gets no tick, since it may have found faults.
                 console.say(f"  {line}")
             else:
                 console.good(line)

@@ -11,7 +11,7 @@ MOST_BYTES = 100 * MEGABYTE
 
 
 def make_room(folder: Path, most_files: int) -> None:
-    """For one more file. Names start with the time."""
+    """Deletes the oldest files until one more fits. Their names start with the time."""
     room = MOST_BYTES
     for number, old in enumerate(sorted(glob.glob("*.log", root_dir=folder), reverse=True), 1):
         with suppress(FileNotFoundError):
