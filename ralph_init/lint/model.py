@@ -31,7 +31,7 @@ class Scope(NamedTuple):
     cards: Sequence[Card] = ()
     instructions: Sequence[Document] = ()  # Prompts and AGENTS.md.
     task_file: Document | None = None
-    unreadable: Sequence[tuple[Document, str]] = ()  # Each with the reason.
+    unreadable: Sequence[tuple[Document, str]] = ()  # Each file, and why it cannot be read.
 
 
 class Hit(NamedTuple):

@@ -95,7 +95,7 @@ class Agent:
         """The prompt, escaped so that the CLI finds no slash command or attachment in it."""
         return defused(prompt, prompt)
 
-    # One call.
+    # The course of one call.
 
     def command_line(self) -> list[str]:
         model = [self.model_flag, self.role.model] if self.role.model else []
@@ -196,7 +196,7 @@ class Agent:
             "or run `ralph-init doctor`.",
         }.get(outcome, "")
 
-    # For adapters.
+    # Helpers that adapters call.
 
     def shipped(self, name: str) -> Path:
         """The path of a data file that lies beside the adapters.

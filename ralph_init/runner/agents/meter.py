@@ -11,7 +11,7 @@ _LARGEST_CONTEXT = 200_000
 
 class Meter:
     def __init__(self, model: str) -> None:
-        self.model = model  # It is replaced when the CLI names the model in use.
+        self.model = model  # The configured model, until the CLI names the one in use.
         self.reported: float | None = None  # Dollars, by the CLI's own account.
         self.tokens: tuple[int, int] | None = None  # Input, with cached tokens, and output.
         self.floor = 0.0  # `dollars` is never less.

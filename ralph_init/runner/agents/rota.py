@@ -41,7 +41,7 @@ class Absence(NamedTuple):
     """A time in which a role is not called, because of a limit, an outage or an error."""
 
     until: float
-    reason: str  # As in "waiting for ...".
+    reason: str  # Worded to follow "waiting for".
     failures: tuple[Outcome, ...]  # The role's failures since its last success.
     # `until` is settled: the provider named it, or it has been put off once.
     is_announced: bool = False

@@ -21,7 +21,8 @@ _SKIPPED = re.compile(
 _NONE = re.compile(
     r"no tests ran|collected 0 items|No test(s| files) found|\[no test( files|s to run)\]"
 )
-_FILE_COUNTS = re.compile(r"(?m)^ *Test (Files|Suites:) .*")  # From Vitest and Jest.
+# Vitest and Jest also count files, which are not tests.
+_FILE_COUNTS = re.compile(r"(?m)^ *Test (Files|Suites:) .*")
 _GO_CHATTER = re.compile(r"(?m)^(=== (RUN|PAUSE|CONT|NAME) | *--- (PASS|SKIP): |PASS$).*\n")
 
 

@@ -124,7 +124,7 @@ def _settings(path: str, text: str) -> dict[_Setting, int]:
         elif token in (")", "]", "}"):
             depth = max(depth - 1, 0)
             names = [name for name in names if name[0] <= depth]
-        elif token == ",":  # It ends a value, except in an INI list, which has no brackets.
+        elif token == ",":  # A comma ends a value, except in an INI list, which has no brackets.
             names = [name for name in names if name[0] < max(depth, 1)]
         elif after in (":", "="):
             names = [*names[:20], (depth, indent, token)]

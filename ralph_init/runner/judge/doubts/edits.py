@@ -20,7 +20,7 @@ class File(NamedTuple):
 class Edit(NamedTuple):
     old: File
     new: File
-    is_opaque: bool  # Its content has changed, but is binary, generated or too large to read.
+    is_opaque: bool  # The file has changed, but is binary, generated or too large to read.
 
     @property
     def path(self) -> str:

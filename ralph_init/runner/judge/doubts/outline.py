@@ -26,7 +26,8 @@ class Statement:
     end: int
     indent: int
     parent: "Statement | None" = None
-    tokens: list[str] = field(default_factory=list)  # With its decorators. A string starts with ".
+    # The tokens include decorators. A string's token starts with a double quote.
+    tokens: list[str] = field(default_factory=list)
     children: list["Statement"] = field(default_factory=list)
 
     @cached_property
