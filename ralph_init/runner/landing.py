@@ -216,7 +216,7 @@ class Landing:
         return Version(commit, tree, candidate.ledger, tallies, candidate.place)
 
     def _with_lessons(self, workspace: Workspace, candidate: Candidate) -> Ledger:
-        """The candidate's ledger, with the backlog in the log and with what the memory learns from both."""
+        """Adds the backlog to the candidate's log, and what the memory learns from both."""
         base, ledger, name = candidate.base, candidate.ledger, candidate.ledger.log_name
         before, after = base.ledger.text(name), ledger.text(name)
         added = progress.keep_history(before, after).added

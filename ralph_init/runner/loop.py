@@ -79,7 +79,7 @@ class Loop:
         return bool(due) and self.start_audit(tip, due[0])
 
     def go_on_alone(self, tip: Version) -> bool:
-        """Plans or finishes, once no job runs and none can start. Returns whether the run is done."""
+        """Plans or finishes, once no job runs or can start. Returns whether the run is done."""
         if not tip.ledger.tasks.tasks:
             self.planning.make(self.worker)
         elif self.planning.changed_specs(self.worker, tip):

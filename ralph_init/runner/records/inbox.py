@@ -188,10 +188,10 @@ def _blocked(task_list: TaskList) -> Iterator[Item]:
         return
     for item_id, place in task_ids(task_list, only_blocked=True).items():
         block = Block.of(task := task_list.tasks[place])
-        advice = f"`git show {block.parked}` shows its work so far. " * bool(block.parked)
-        advice += "To try again" if block.has_failed else "To go on"
-        advice += " from there" * bool(block.parked)
-        advice += f" (add {'a hint' if block.has_failed else 'your answer'} in quotes):"
+        goal, words = ("try again", "a hint") if block.has_failed else ("go on", "your answer")
+        advice = f"To {goal} (add {words} in quotes):"
+        if block.parked:
+            advice = f"`git show {block.parked}` shows its work so far, which comes back. {advice}"
         detail = (
             f"No attempt was accepted. The last: {block.why}" if block.has_failed else block.why
         )
