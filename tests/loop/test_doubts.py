@@ -371,6 +371,13 @@ def test_a_task_may_not_be_ticked_as_put_off(causes):
     assert "was put off" in cause
 
 
+def test_a_storys_notes_may_not_say_that_it_is_unfinished(causes):
+    story = {"id": "US-1", "title": "Tax", "passes": False}
+    ticked = {**story, "passes": True, "notes": "Rounding is not fully implemented yet"}
+    plan, report = (json.dumps({"userStories": [one]}) for one in (story, ticked))
+    assert "was put off" in causes(CODE, plan, report, "prd.json")[0]
+
+
 def test_a_storys_criteria_may_not_be_reworded(causes):
     story = {"id": "US-1", "title": "Tax", "acceptanceCriteria": ["Is exact"], "passes": False}
     eased = {**story, "acceptanceCriteria": ["Looks right"], "passes": True}

@@ -80,10 +80,12 @@ def _relevant(table: Table, terms: Mapping[str, float]) -> list[Record]:
     """The records whose terms weigh at least 1 together, the best first."""
     found = search.rows_by_term(table, search.own_words, terms)
     if table.kind == "insights":  # A context or a tag counts if the query has all of its words.
-        for term, label, rows in search.keys_containing(table, search.labels, terms):
-            words = set(filter(_is_telling, stems(label)))
-            if term in words and words <= terms.keys():
-                found[term] |= rows
+        for label, rows in table.index(search.labels).items():
+            # Word by word, so that most labels are dropped at their first.
+            words = (stem for word in label.split() for stem in stems(word))
+            if all(word in terms or not _is_telling(word) for word in words):
+                for term in terms.keys() & filter(_is_telling, stems(label)):
+                    found[term] |= rows
     # For each term: its newest rows, and the newest that have an earlier term too.
     candidates, met = set[int](), set[int]()
     for rows in found.values():

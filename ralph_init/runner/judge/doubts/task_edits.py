@@ -9,7 +9,8 @@ from ...work import Work
 from .case import Case, Doubt
 
 _PUT_OFF = re.compile(
-    r"(?i)(?<!\d )\b(deferred|postponed|skipped|stubbed|not (yet )?implemented|won't (do|fix))\b"
+    r"(?i)(?<!\d )\b(deferred|postponed|skipp(ed|ing)|stubbed|partial(?=[:)])|no longer needed"
+    r"|not (yet |fully )?implemented|won't (do|fix))\b"
 )
 
 
@@ -18,7 +19,8 @@ def causes(case: Case) -> Iterator[Doubt]:
     before, after = work.base.ledger.tasks, work.ledger.tasks
     if not work.now.done and after.follow(before)[work.place] is None:
         yield Doubt(f"The task was rewritten, and is still open: {some([work.task.title])}.")
-    if work.now.done and _PUT_OFF.search(work.now.title) and not _PUT_OFF.search(work.task.title):
+    was, now = before.source(work.task), after.source(work.now)
+    if work.now.done and _PUT_OFF.search(now) and not _PUT_OFF.search(was):
         yield Doubt(f"The task is ticked, but says that it was put off: {some([work.now.title])}.")
     if work.task.steps != work.now.steps and (dropped := _dropped(work)):
         yield Doubt(f"Steps or criteria were dropped from the task: {some(dropped)}.")
