@@ -34,12 +34,21 @@ def read_folder(folder: Path) -> Files:
 
 
 def origin() -> dict[str, object]:
-    """What the answers file records: `_src_path` and `_commit` serve plain `copier update`."""
+    """What the answers file records of this installation.
+
+    `_src_path` and `_commit` serve plain `copier update`. The GitHub workflow installs from them
+    too, unless `bundled` is set: only an install from an https URL shows that the commit is there.
+    """
     if not (revision := read_revision(ROOT)):
         # Copier refuses politely to update from a plain folder, but crashes without any source.
         return {"_src_path": str(ROOT)}
-    repository = (_installed_from() or revision["repository"]) if ROOT == _PACKAGED else str(ROOT)
-    return {"_commit": revision["commit"], "_revision": revision["order"], "_src_path": repository}
+    installed_from = _installed_from() if ROOT == _PACKAGED else str(ROOT)
+    return {
+        "_commit": revision["commit"],
+        "_revision": revision["order"],
+        "_src_path": installed_from or revision["repository"],
+        "bundled": not installed_from.startswith("git+https://"),
+    }
 
 
 def _installed_from() -> str:

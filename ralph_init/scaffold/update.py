@@ -145,16 +145,18 @@ class Update:
         return answers
 
     def _next_origin(self) -> dict[str, object]:
-        """A source that the whole team can reach is not traded for a folder on one machine."""
-        recorded = self.stored.get("_src_path")
-        if not (
-            "_commit" in self.origin and "_commit" in self.stored and isinstance(recorded, str)
-        ):
-            return self.origin
-        is_same_commit = str(self.origin["_commit"]).startswith(str(self.stored["_commit"]))
-        offered = str(self.origin["_src_path"])
-        keeps = is_same_commit or (_is_remote(recorded) and not _is_remote(offered))
-        return self.origin | {"_src_path": recorded if keeps else offered}
+        """This installation's origin, unless the one that the project has recorded is better."""
+        origin, stored = self.origin, self.stored
+        recorded = stored.get("_src_path")
+        if not ("_commit" in origin and "_commit" in stored and isinstance(recorded, str)):
+            return origin
+        # Teammates who installed the same commit in different ways have nothing to update.
+        if str(origin["_commit"]).startswith(str(stored["_commit"])):
+            return origin | {"_src_path": recorded, "bundled": bool(stored.get("bundled"))}
+        # A source that the whole team can reach is not traded for a folder on one machine.
+        if _is_remote(recorded) and not _is_remote(str(origin["_src_path"])):
+            return origin | {"_src_path": recorded}
+        return origin
 
     def _replaced(self, files: Files, merged: Files) -> Iterator[Change]:
         listed = self.stored.get(record.INVENTORY_KEY)

@@ -150,6 +150,39 @@ def test_plain_copier_moves_the_workflow_to_the_new_commit(tmp_path, source):
     assert not (tmp_path / "app/.ralph/ralph-init.zip").exists()
 
 
+def assert_installs_the_bundle(project):
+    workflow = (project / ".github/workflows/ralph.yml").read_text()
+    assert "vars.RALPH_INIT_SOURCE || './.ralph/ralph-init.zip'" in workflow
+    assert "example.invalid" not in workflow
+    assert git(project, "ls-files", ".ralph/ralph-init.zip")
+
+
+def test_a_wheel_with_an_https_origin_gives_the_workflow_the_bundle(tmp_path, source):
+    url = "https://example.invalid/ralph-init.git"
+    git(tmp_path, "config", "--global", f"url.{source.as_uri()}.insteadOf", url)
+    git(source, "remote", "add", "origin", url)
+    tool = installed("wheel", source, tmp_path / "first")
+    succeeded(run(tmp_path, tool, "new", "app", "--defaults", "--minimal", "--github-workflow"))
+    assert_installs_the_bundle(project := tmp_path / "app")
+    assert "up to date" in succeeded(run(project, tool, "update", "--defaults"))
+
+    release(source)
+    succeeded(copier(project, "update", "--defaults"))
+    assert_installs_the_bundle(project)
+    assert "\nbundled: true\n" in (project / ".copier-answers.yml").read_text()
+
+
+def test_an_update_from_a_folder_stops_installing_from_the_url(tmp_path, source):
+    url = "https://example.invalid/ralph-init.git"
+    git(tmp_path, "config", "--global", f"url.{source.as_uri()}.insteadOf", url)
+    first = install(tmp_path / "venv", f"git+{url}") / "ralph-init"
+    succeeded(run(tmp_path, first, "new", "app", "--defaults", "--minimal", "--github-workflow"))
+    release(source)  # For all that ralph-init can know, this commit was never pushed.
+    second = installed("local checkout", source, tmp_path / "second")
+    succeeded(run(tmp_path / "app", second, "update", "--defaults"))
+    assert_installs_the_bundle(tmp_path / "app")
+
+
 def test_a_wheel_names_its_origin_without_credentials(tmp_path, source):
     url, clone = "https://example.invalid/tools/ralph-init", tmp_path / "clone"
     git(tmp_path, "clone", "-q", source, clone)
