@@ -14,9 +14,9 @@ _exclude:
   - "{% if skills_folder != '.claude' %}/.claude{% endif %}"
   - "{% if skills_folder != '.agents' %}/.agents{% endif %}"
   - "{% if not github_workflow %}/.github{% endif %}"
-  - "{% if not _uses_prettier and (stack != 'node' or _has_layout) %}/.prettierignore{% endif %}"
+  - "{% if not _uses_prettier and (stack != 'node' or _has_code) %}/.prettierignore{% endif %}"
   - "{% if not _biome %}/.ralph/biome-skip.json{% endif %}"
-  - "{% if _has_layout %}/src{% endif %}"
+  - "{% if _has_code %}/src{% endif %}"
   # The user's files. `_skip_if_exists` alone would bring back those that they deleted.
   - "{% if _copier_operation == 'update' %}/AGENTS.md{% endif %}"
   - "{% if _copier_operation == 'update' %}/CLAUDE.md{% endif %}"

@@ -16,7 +16,7 @@ from ralph_init.runner.repo.workspace import Workspace
 
 @contextmanager
 def visit(project: Project) -> Iterator[tuple[Workspace, Version]]:
-    """It holds what a run would start from, and goes again unless it was there before.
+    """Yields a workspace with what a run would start from. A new one is removed afterwards.
 
     The loop's lock is held for as long as this process lives.
     """

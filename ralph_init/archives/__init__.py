@@ -1,1 +1,1 @@
-"""What `ralph-init archive` does with earlier runs. The loop's own part is runner/archive.py."""
+"""What `ralph-init archive` does with earlier runs. The loop's part is runner/repo/archive.py."""

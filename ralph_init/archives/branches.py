@@ -6,21 +6,19 @@ from ralph_init.runner.files import write_atomic
 from ralph_init.runner.formats import progress
 from ralph_init.runner.project import Project
 from ralph_init.runner.repo.archive import last_branch_file
-from ralph_init.runner.repo.git import Git, GitError, open_operation, path_list
+from ralph_init.runner.repo.git import PATHS_ON_STDIN, Git, GitError, open_operation, path_list
 from ralph_init.runner.repo.ownership import Ownership
 from ralph_init.runner.text import some
 
 from .catalog import archives
-
-_FROM_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
 
 
 def current_branch(project: Project) -> str | None:
     return (project.top and Git(project.root).ask("branch", "--show-current")) or None
 
 
-class Checkout:
-    """Making one changes nothing, and refuses if the switch is not safe."""
+class BranchSwitch:
+    """The constructor refuses an unsafe switch. Nothing changes before `carry_out`."""
 
     def __init__(self, project: Project, branch: str) -> None:
         self.project, self.branch, self.git = project, branch, Git(project.root)
@@ -34,19 +32,19 @@ class Checkout:
             raise Refusal("HEAD is detached. Run `git switch BRANCH`, then try again.")
         if f"branch refs/heads/{branch}" in self.git("worktree", "list", "--porcelain").split("\n"):
             raise Refusal(f"{branch} is checked out in another worktree. Restore the run there.")
-        changed = self._paths("diff", "--name-only", "--no-renames", "--relative", "HEAD")
+        changed = self._changed()
         if theirs := [path for path in changed if not self._is_input(path)]:
             raise Refusal(
                 f"restoring checks out {branch}, but there are uncommitted changes to "
                 f"{some(theirs)}. Commit or stash them, then try again."
             )
 
-    def switch(self) -> None:
+    def carry_out(self) -> None:
         """The current run must be archived by now."""
         project = self.project
         self.commit(f"Save the current run before switching to {self.branch}")
         previous = self.git("rev-parse", "HEAD")
-        tracked = set(self._paths("ls-files"))
+        tracked = set(self.git.paths("ls-files"))
         run_files = (project.task_file, project.progress_file, last_branch_file(project))
         # git will not put the branch's own version in the place of an ignored file.
         ignored = {
@@ -71,18 +69,18 @@ class Checkout:
         self._bring_along(previous, tracked, carried)
 
     def commit(self, subject: str) -> None:
-        """Only what the loop would commit at its start; whatever else is staged stays so."""
-        changed = self._paths("diff", "--name-only", "--no-renames", "--relative", "HEAD")
-        untracked = self._paths("ls-files", "--others", "--exclude-standard")
+        """Commits only what the loop would commit at its start. Other staged work stays staged."""
+        changed = self._changed()
+        untracked = self.git.paths("ls-files", "--others", "--exclude-standard")
         new = [path for path in untracked if self.ownership.is_input(path, tracked=False)]
         if new:
-            self.git("add", *_FROM_STDIN, stdin=path_list(new))
+            self.git("add", *PATHS_ON_STDIN, stdin=path_list(new))
         if paths := [*filter(self._is_input, changed), *new]:
             message = ("-m", subject, "-m", "Ralph-Mode: record")
-            self.git("commit", "-q", "--only", *message, *_FROM_STDIN, stdin=path_list(paths))
+            self.git("commit", "-q", "--only", *message, *PATHS_ON_STDIN, stdin=path_list(paths))
 
     def _bring_along(self, previous: str, tracked: set[str], archived: set[str]) -> None:
-        """Archives made since the branch was left, and the loop if the branch is older than it."""
+        """Copies in the archives that the branch lacks, and the loop's files if it lacks those."""
         root = self.project.root
         lacks_loop = config.FILE in tracked and not (root / config.FILE).exists()
         folders = tuple(f"{folder}/" for folder in archived)
@@ -93,10 +91,10 @@ class Checkout:
             and (not (root / path).exists() or path == "loop.sh")
         ]
         if wanted:
-            self.git("checkout", "-q", previous, *_FROM_STDIN, stdin=path_list(wanted))
+            self.git("checkout", "-q", previous, *PATHS_ON_STDIN, stdin=path_list(wanted))
 
     def _is_input(self, path: str) -> bool:
         return self.ownership.is_input(path, tracked=True)
 
-    def _paths(self, command: str, *options: str) -> list[str]:
-        return self.git(command, "-z", *options, "--").split("\0")[:-1]
+    def _changed(self) -> list[str]:
+        return self.git.paths("diff", "--name-only", "--no-renames", "--relative", "HEAD", "--")

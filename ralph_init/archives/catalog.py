@@ -13,7 +13,7 @@ from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import BOM, decode, read_bytes
 from ralph_init.runner.formats import progress, tasks
 from ralph_init.runner.formats.tasks import TaskList
-from ralph_init.runner.formats.tasks.prd import is_branch_name
+from ralph_init.runner.formats.tasks.prd_file import is_branch_name
 from ralph_init.runner.project import Project
 from ralph_init.runner.text import some
 
@@ -68,7 +68,7 @@ class Archive:
 class Hit(NamedTuple):
     path: str
     line: int
-    heading: str  # The nearest above.
+    heading: str  # The nearest heading above the line.
     text: str
 
 
@@ -81,7 +81,7 @@ def archives(project: Project) -> list[Archive]:
 
 
 def find(project: Project, name: str) -> Archive:
-    """By folder, by feature or by any part of the name that fits only one."""
+    """Finds an archive by its folder, its feature, or any part of its name that fits only one."""
     known = archives(project)
     if not known:
         raise Refusal(f"there is no archive in {project.relative(project.archive_dir)}/ yet.")

@@ -17,13 +17,13 @@ from ralph_init.runner.repo import archive as rotation
 from ralph_init.runner.repo.branch import at_work
 from ralph_init.runner.system import lock
 
-from .branches import Checkout, current_branch
+from .branches import BranchSwitch, current_branch
 from .catalog import MANIFEST, VERSION, Archive
 
 
 class Restored(NamedTuple):
     saved: Path | None  # The archive of the run that was current.
-    branch: str | None  # Set if it had to be checked out.
+    branch: str | None  # The restored run's branch, if it had to be checked out.
 
 
 @contextmanager
@@ -57,7 +57,7 @@ def archive_now(project: Project, name: str | None = None, *, clear: bool = Fals
                 "and progress.txt has no entry."
             )
         rotation.restart_log(project, log)
-        # Or the next start would archive this run again.
+        # With this file left in place, the next start would archive the run again.
         rotation.last_branch_file(project).unlink(missing_ok=True)
         if clear:
             write_atomic(project.task_file, "")
@@ -73,21 +73,21 @@ def restore(project: Project, archive: Archive) -> Restored:
             f"{project.config.task_file}. Set `task_file` in ralph.toml to that kind first."
         )
     with loop_held_off(project):
-        checkout = None
+        switch = None
         if project.top and branch and branch != current_branch(project):
-            checkout = Checkout(project, branch)
+            switch = BranchSwitch(project, branch)
         current_log = progress.load(project).text
         is_current = (read_bytes(project.task_file), current_log) == (task_list.text.encode(), log)
         saved = None if is_current else _save(project, current_log)
-        if checkout:
-            checkout.switch()
+        if switch:
+            switch.carry_out()
         write_atomic(project.task_file, task_list.text)
         rotation.replace_log(project, log or progress.restarted(current_log))
         rotation.last_branch_file(project).unlink(missing_ok=True)
         rotation.rotate(project, task_list)  # With no last branch, it only notes this one.
-        if checkout:
-            checkout.commit(f"Restore {archive.name}")
-        return Restored(saved, branch if checkout else None)
+        if switch:
+            switch.commit(f"Restore {archive.name}")
+        return Restored(saved, branch if switch else None)
 
 
 def _save(project: Project, log: str, name: str | None = None) -> Path | None:
@@ -104,5 +104,5 @@ def _save(project: Project, log: str, name: str | None = None) -> Path | None:
 
 
 def _is_fresh(log: progress.Log) -> bool:
-    """Whether a restart would drop nothing from it."""
+    """Whether the log has only its header and its patterns, which a restart keeps."""
     return not log.first_entries and all(map(HEADER_LINE.fullmatch, other_lines(log)))

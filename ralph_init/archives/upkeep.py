@@ -16,7 +16,7 @@ from .runs import loop_held_off
 
 
 def older_than(project: Project, days: int) -> list[Archive]:
-    """By the date in the folder's name, which a clone or a copy leaves as it is."""
+    """Goes by the date in the folder's name, which a clone or a copy leaves as it is."""
     today = date.today()
     return [run for run in archives(project) if run.date and (today - run.date).days > days]
 

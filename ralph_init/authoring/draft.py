@@ -5,13 +5,13 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from ralph_init import spec_files
 from ralph_init.authoring.author import Author, Say, hired
 from ralph_init.lint.run import Finding, format_text, lint_project
 from ralph_init.runner import agents
 from ralph_init.runner.config import Role
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import read_bytes, read_text, write_atomic
-from ralph_init.runner.formats import specs
 from ralph_init.runner.project import Project
 from ralph_init.runner.repo.git import Git
 from ralph_init.runner.repo.workspace import Workspace
@@ -87,7 +87,7 @@ def _request(project: Project, idea: str) -> str:
 def _specs_in(workspace: Workspace) -> dict[str, bytes]:
     """The content of each spec in the workspace. A link that the agent made is not followed."""
     root, folder = workspace.project.root, workspace.repository.ownership.specs[-1]
-    names = (path.relative_to(root).as_posix() for path in specs.markdown_files(root / folder))
+    names = (path.relative_to(root).as_posix() for path in spec_files.markdown_files(root / folder))
     return {name: text for name in names if (text := workspace.clone.read(name)) is not None}
 
 

@@ -6,11 +6,12 @@ from bisect import bisect
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from ralph_init import spec_files
 from ralph_init.authoring.parts import Matcher
 from ralph_init.lint.collect import relative
 from ralph_init.lint.rules.links import Anchors
 from ralph_init.runner.files import decode, read_bytes
-from ralph_init.runner.formats import specs, tasks
+from ralph_init.runner.formats import tasks
 from ralph_init.runner.project import Project
 
 _NewFiles = Mapping[Path, Anchors]
@@ -22,7 +23,7 @@ def updated(
     """The new text of each file that names `old`. `texts` are the specs that replace it."""
     new = {file: Anchors(text) for file, text in texts.items()}
     edits = {}
-    for path in specs.markdown_files(project.specs_dir):
+    for path in spec_files.markdown_files(project.specs_dir):
         data = read_bytes(path)
         if path != old and old.name.encode() in data.replace(b"%20", b" "):
             text = decode(data, path)

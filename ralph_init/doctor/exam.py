@@ -169,7 +169,7 @@ def _sandbox(project: Project) -> Remarks:
 
 
 def _checks(project: Project) -> Remarks:
-    """With the set-up, in a workspace."""
+    """Runs the set-up and the checks in a workspace."""
     if holder := lock.holder(project):
         yield "note", f"Not run, because the loop is running ({holder})."
         return

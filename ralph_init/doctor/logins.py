@@ -28,7 +28,7 @@ def _claude(project: Project) -> bool | None:
 
 
 def _codex(project: Project) -> bool | None:
-    # `login status` knows neither the key nor another provider.
+    # `codex login status` knows nothing of CODEX_API_KEY, or of other providers.
     if _any_set("CODEX_API_KEY") or ask(project, "codex", "login", "status").code == 0:
         return True
     settings = places.folder("CODEX_HOME", "~/.codex") / "config.toml"
@@ -65,7 +65,7 @@ def _amp(_: Project) -> bool | None:
     return _any_set("AMP_API_KEY") or saved.exists() or None
 
 
-# None means that it cannot be told without a call.
+# Each returns None if only a call to the model could tell.
 SIGNED_IN: dict[str, Callable[[Project], bool | None]] = {
     "claude": _claude,
     "codex": _codex,

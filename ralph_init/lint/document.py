@@ -1,4 +1,4 @@
-"""A spec as the rules see it: its layout, its path and its declared topic."""
+"""A spec as the rules see it: its Markdown, its path and its declared topic."""
 
 import re
 from bisect import bisect_right
@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from ralph_init.lint.cues import cues, cues_in, letters_of
 from ralph_init.runner.formats import specs
-from ralph_init.runner.formats.layout import (
+from ralph_init.runner.formats.markdown import (
     UNDERLINE,
-    Layout,
+    Markdown,
     lowered,
     plain_name,
 )
@@ -40,7 +40,7 @@ class Topic(NamedTuple):
     span: tuple[int, int]  # The sentence together with its label or heading.
 
 
-class Document(Layout):
+class Document(Markdown):
     def __init__(self, path: str, text: str) -> None:
         super().__init__(text)
         self.path = path

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from ralph_init import spec_files
 from ralph_init.lint.collect import read, read_others, read_specs, relative
 from ralph_init.lint.directives import Silenced
 from ralph_init.lint.document import Document
@@ -112,10 +113,10 @@ def _lint(others: Scope, shares: list[list[str]], wanted: set[str], rules: list[
 def _specs_in(project: Project, place: Path, own: list[str]) -> list[str]:
     name = relative(project, place)
     if place.is_file():
-        return [name] if specs.is_spec(place) else []
+        return [name] if spec_files.is_spec(place) else []
     if name in toolkits.HOMES:  # `own` has the specs of such a folder already.
         return [path for path in own if path.startswith(f"{name}/")]
-    return [relative(project, path) for path in specs.under(place)]
+    return [relative(project, path) for path in spec_files.under(place)]
 
 
 def _by_project(paths: Sequence[Path]) -> dict[Path, set[Path]]:

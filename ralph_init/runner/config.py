@@ -146,7 +146,7 @@ SETTINGS = {
 
 
 class Role(NamedTuple):
-    """Who does one mode's work."""
+    """The agent, model and arguments for one kind of work, such as planning."""
 
     agent: str
     model: str
@@ -194,7 +194,7 @@ class Config(NamedTuple):
     lint_allow: tuple[str, ...]
 
     def role(self, mode: str, agent: str = "", model: str = "") -> Role:
-        """`agent` and `model` override the file. A model or argument suits one agent only."""
+        """`agent` and `model` override the file. One agent never gets another's model or args."""
         main = Role(self.agent, self.model, self.agent_args)
         own = self._written(mode) or main
         own = own._replace(agent=own.agent or self.agent)
@@ -207,7 +207,10 @@ class Config(NamedTuple):
         )
 
     def stand_in(self, kind: str, agent: str = "") -> Role | None:
-        """`kind` is "retry" or "fallback". With another `agent`, a model alone suits nobody."""
+        """The "retry" or "fallback" role, if the file sets one.
+
+        A role that names no agent is meant for the file's own, so `--agent` can rule it out.
+        """
         own = self._written(kind)
         if own and (own.agent or (any(own) and agent in ("", self.agent))):
             return self.role(kind)
@@ -222,18 +225,23 @@ class Config(NamedTuple):
         }.get(mode)
 
 
-def load(root: Path, find_task_file: Callable[[], str] | None = None) -> Config:
+def read(root: Path) -> dict[str, Any]:
+    """What the file says, by dotted key. Neither keys nor values are checked yet."""
     text = read_text(root / FILE, MEGABYTE)
     refuse_conflict_markers(text, FILE)
     too_deep = Refusal(f"{FILE} is nested over {_DEEPEST} deep. No setting needs that: flatten it.")
     if _LONG_KEY.search(text):  # `tomllib` takes memory by the square of a key's parts.
         raise too_deep
     try:
-        given = dict(_flatten(tomllib.loads(text)))
+        return dict(_flatten(tomllib.loads(text)))
     except RecursionError:
         raise too_deep from None
     except tomllib.TOMLDecodeError as error:
         raise Refusal(f"{FILE} is not valid TOML: {error}. Correct that line.") from None
+
+
+def load(root: Path, find_task_file: Callable[[], str] | None = None) -> Config:
+    given = read(root)
     if isinstance(version := given.get("version"), int) and version > VERSION:
         raise Refusal(f"{FILE} is from a newer ralph-init. Upgrade, then run `ralph-init update`.")
     for key in given.keys() - SETTINGS.keys():

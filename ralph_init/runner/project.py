@@ -42,7 +42,7 @@ class Project:
         start = (start or Path.cwd()).resolve()
         top = cls(start).top
         above = takewhile(lambda up: up.is_relative_to(top) if top else _is_own(up), start.parents)
-        inside = [start, *above]
+        inside = [start, *above]  # The folders that could be the project's, the nearest first.
         configured = next((up for up in inside if (up / config.FILE).exists()), None)
         # Inside a project, a stray docs/PRD.md does not start another.
         marks = _OWN_MARKS if configured else _MARKS
@@ -64,12 +64,12 @@ class Project:
                 return name
         if not self.other_task_files():
             return TASK_FILES[0]
-        from . import features  # Slow to import, and it imports this module.
+        from . import features  # `features` is slow to import, and imports this module.
 
-        return features.choose(features.candidates(self)) or TASK_FILES[0]
+        return features.choose(features.task_files(self)) or TASK_FILES[0]
 
     def other_task_files(self) -> list[str]:
-        """Those that lie where other tools keep them."""
+        """The task files that lie where other tools keep them."""
         found = (
             path for one in toolkits.TOOLKITS for path in sorted(self.root.glob(one.task_files))
         )
@@ -79,7 +79,7 @@ class Project:
         """The specs that lie with a task file, by default the project's."""
         task_file = task_file or self.config.task_file
         folder, own = (self.root / task_file).parent, toolkits.of(task_file)
-        for toolkit in (own, *toolkits.TOOLKITS) if own.specs else ():  # People mix their names.
+        for toolkit in (own, *toolkits.TOOLKITS) if own.specs else ():  # People mix tools' names.
             if found := [path for one in toolkit.specs for path in sorted(folder.glob(one))]:
                 return tuple(map(self.relative, found))
         return ()
@@ -136,7 +136,7 @@ class Project:
 
     @cached_property
     def state_dir(self) -> Path:
-        """Under the git directory, out of reach of `git clean` and of commits. Needs `top`."""
+        """The loop's own folder in the git directory, out of reach of `git clean` and commits."""
         shared = self.git_dir / "ralph"
         assert self.top
         subfolder = self.root.relative_to(self.top).parts
@@ -154,7 +154,7 @@ class Project:
 
     @property
     def upwards(self) -> list[Path]:
-        """Its folder, then each one above it in the repository."""
+        """The project's folder, then each one above it in the repository."""
         folders = (self.root, *self.root.parents)
         return [folder for folder in folders if folder.is_relative_to(self.top or self.root)]
 
@@ -175,10 +175,10 @@ def is_top(folder: Path) -> bool:
 
 
 def is_marked(folder: Path, marks: tuple[str, ...] = _MARKS) -> bool:
-    """Whether it holds files of this loop, or another tool's specs or tasks."""
+    """Whether the folder holds files of this loop, or another tool's specs or tasks."""
     return any((folder / mark).exists() for mark in marks)
 
 
 def _is_own(folder: Path) -> bool:
-    """Not a home or temporary folder, where a stray file would claim everything below it."""
+    """False for a home or temporary folder, where a stray file would claim everything below."""
     return folder != Path.home() and not folder.stat().st_mode & stat.S_IWOTH

@@ -37,26 +37,30 @@ def additions(
 
 
 def attributes(root: Path, files: Files) -> Iterator[Change]:
-    """These always come back, since `loop.sh` cannot run with CRLF line ends."""
+    """Our lines of .gitattributes always come back, since `loop.sh` cannot run with CRLF."""
     return _extend(root, ".gitattributes", _our_lines(".gitattributes", files), _HEADING)
 
 
 def gitignore(root: Path, files: Files, hidden: Iterable[str]) -> bytes:
-    """The template's, with lines that show our `hidden` folders but not another loop's logs."""
+    """The template's .gitignore, with lines that show `hidden` but not another loop's logs."""
     lines = [f"!/{name}".encode() for name in hidden]
-    lines += [b"/.ralph/*"] * (b"!/.ralph/" in lines) + _displaced_patterns(root, files)
-    heading = [b"", _HEADING] * (bool(lines) and _HEADING not in files[".gitignore"])
-    return files[".gitignore"] + b"".join(line + b"\n" for line in heading + lines)
+    if b"!/.ralph/" in lines:
+        lines.append(b"/.ralph/*")
+    lines += _displaced_patterns(root, files)
+    if lines and _HEADING not in files[".gitignore"]:
+        lines = [b"", _HEADING, *lines]
+    return files[".gitignore"] + b"".join(line + b"\n" for line in lines)
 
 
 def _displaced_patterns(root: Path, files: Files) -> list[bytes]:
-    """Those of another loop's .ralph/.gitignore, as the project's .gitignore would say them."""
+    """The patterns of another loop's .ralph/.gitignore, rewritten for the project's .gitignore."""
     name, found = ".ralph/.gitignore", []
     for line in read_bytes(root / name).removeprefix(BOM.encode()).splitlines():
         if line.strip() and not line.startswith(b"#") and line not in files[name].splitlines():
             pattern = line.removeprefix(b"!")
             folder = b"/.ralph/" if b"/" in pattern.rstrip(b"/") else b"/.ralph/**/"
-            found.append(b"!" * (pattern != line) + folder + pattern.lstrip(b"/"))
+            negation = b"!" if line.startswith(b"!") else b""
+            found.append(negation + folder + pattern.lstrip(b"/"))
     return found
 
 
@@ -70,13 +74,13 @@ def _literal(name: str) -> bytes:
 
 
 def _is_agents_md(pointer: Path) -> bool:
-    """Whether AGENTS.md is a link to it, so that the import would be circular."""
+    """Whether it and AGENTS.md are one file, so that the import would be circular."""
     return pointer.resolve() == pointer.with_name("AGENTS.md").resolve()
 
 
 def _extend(root: Path, name: str, lines: list[bytes], *heading: bytes) -> Iterator[Change]:
     path = locate(root, name)
-    if path.is_symlink() or path.is_dir():  # What it leads to may serve other projects too.
+    if path.is_symlink() or path.is_dir():  # A link's target may serve other projects too.
         return
     old = read_bytes(path)
     present = {_plain(line) for line in old.removeprefix(BOM.encode()).splitlines()}
@@ -84,7 +88,9 @@ def _extend(root: Path, name: str, lines: list[bytes], *heading: bytes) -> Itera
     if not missing or b"\0" in old:  # Our bytes would damage UTF-16.
         return
     end = b"\r\n" if b"\r\n" in old else b"\n"
-    gap = b"" if not old or old.endswith(end * 2) else end if old.endswith(b"\n") else end * 2
+    gap = end if old.endswith(b"\n") else end * 2  # One blank line before ours.
+    if not old or old.endswith(end * 2):
+        gap = b""
     added = b"".join(line + end for line in (*heading, *missing))
     yield Change("extend" if path.exists() else "add", name, old + gap + added)
 

@@ -21,7 +21,7 @@ scripts.ralph-init = "ralph_init.cli:main"
 
 
 def build() -> bytes:
-    """The same bytes each time. It lints and reports, but has no template to set up from."""
+    """The zip file, the same each time. It can lint and report, but holds no template."""
     dependencies = json.dumps(source.project()["dependencies"])
     pyproject = _PYPROJECT.format(version=source.version(), dependencies=dependencies)
     buffer = io.BytesIO()

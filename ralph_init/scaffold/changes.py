@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.files import write_atomic
-from ralph_init.runner.repo.git import Git, open_operation, path_list
+from ralph_init.runner.repo.git import Git, open_operation
 
 _AGENT_FILES = (".agents/", ".claude/", "AGENTS.md", "CLAUDE.md", "GEMINI.md")
 
@@ -21,8 +21,8 @@ class Change(NamedTuple):
     verb: str  # As shown to the user: add, extend, replace, merge, conflict, keep or remove.
     path: str  # From the project's folder.
     content: bytes | None = None  # None removes the file.
-    moved_to: str = ""  # Where what is there now goes first.
-    holds_uncommitted: bool = False  # What is there now is not ours to commit.
+    moved_to: str = ""  # If set, the existing file is first renamed to this.
+    holds_uncommitted: bool = False  # The existing file has work that is not ours to commit.
 
     @property
     def is_script(self) -> bool:
@@ -50,20 +50,16 @@ def mark_uncommitted(root: Path, top: Path | None, changes: Sequence[Change]) ->
     return [c._replace(holds_uncommitted=locate(root, c.path) in at_risk) for c in changes]
 
 
-def ignored(root: Path, paths: Iterable[str]) -> set[str]:
-    git = Git(root, {"GIT_LITERAL_PATHSPECS": "0"})  # `check-ignore` refuses that setting.
-    with suppress(Refusal):  # It fails when no path is ignored.
-        return set(git("check-ignore", "--stdin", "-z", stdin=path_list(paths)).split("\0")[:-1])
-    return set()
-
-
 def refuse_unfinished_merge(git_dir: Path) -> None:
     if open_operation(git_dir):
         raise Refusal("git is in the middle of a merge or rebase. Finish or abort that first.")
 
 
 def possible(root: Path, changes: Iterable[Change]) -> list[Change]:
-    """In order. People link an agent's folder to a shared one; its skill is then left out."""
+    """The changes, sorted. One behind a link is refused, or left out if it is an agent's file.
+
+    People link an agent's folder to a shared one, which is not ours to write to.
+    """
     found = []
     for change in sorted(changes, key=lambda change: change.path):
         folders = [root / folder for folder in Path(change.path).parents[:-1]]
@@ -106,7 +102,7 @@ class Transaction:
             self.undo.callback(_put_back, path, before)
             if change.is_script:
                 mode = path.stat().st_mode
-                path.chmod(mode | (mode & 0o444) >> 2)
+                path.chmod(mode | (mode & 0o444) >> 2)  # Whoever may read it may run it.
 
     def commit(self, root: Path, changes: Sequence[Change], message: str) -> None:
         """Commits these changes alone. Whatever else is staged stays staged."""
@@ -143,7 +139,7 @@ def transaction() -> Iterator[Transaction]:
 
 
 def _commit_staged(root: Path, paths: Sequence[str], message: str) -> None:
-    """From a copy of the index without the user's staged work. `--only` would lose file modes."""
+    """Commits from a copy of the index without the user's staged work. `--only` loses modes."""
     with TemporaryDirectory(prefix="ralph-init-") as scratch:
         index = shutil.copy2(root / Git(root)("rev-parse", "--git-path", "index"), scratch)
         git = Git(root, {"GIT_INDEX_FILE": str(index), "GIT_LITERAL_PATHSPECS": "0"})
@@ -159,7 +155,7 @@ def _paths_to_commit(root: Path, changes: Sequence[Change]) -> list[str]:
         elif change.verb != "conflict" and not change.holds_uncommitted:
             paths.append(change.path)
     # The loop's own files belong in every clone. For an agent's files, the user's patterns decide.
-    unwanted = ignored(root, [path for path in paths if path.startswith(_AGENT_FILES)])
+    unwanted = Git(root).ignored(path for path in paths if path.startswith(_AGENT_FILES))
     return [path for path in paths if path not in unwanted]
 
 

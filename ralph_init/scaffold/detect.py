@@ -53,7 +53,7 @@ class Folder:
 
 def stacks(folder: Folder) -> list[str]:
     found = [stack for stack, names in _MANIFESTS.items() if folder.has(*names)]
-    return found or ["python"] * folder.has(*_PYTHON_HINTS)
+    return ["python"] if not found and folder.has(*_PYTHON_HINTS) else found
 
 
 def stack_and_checks(folder: Folder) -> tuple[str, list[str]]:
@@ -101,6 +101,7 @@ def _node(folder: Folder) -> Checks:
 
 
 def _ends(script: str) -> bool:
+    """Whether the script ends by itself, rather than watching for changes."""
     return not re.search(r"--watch(All)?(?![\w=-])|--watch(All)?=true", script)
 
 

@@ -45,7 +45,7 @@ def set_up(folder: Path, given: Answers, *, defaults: bool, yes: bool, dry_run: 
 
 
 def upgrade(start: Path, given: Answers, *, defaults: bool, yes: bool, dry_run: bool) -> bool:
-    """Returns whether it went without conflicts."""
+    """Returns whether the update went without conflicts."""
     from .update import open_project
 
     asks = not (defaults or yes) and _has_terminal()

@@ -12,7 +12,8 @@ from ralph_init.runner.files import read_bytes
 from .changes import Change
 from .detect import Folder
 
-# These tools enter hidden folders, or get files from a hook, and read no settings inside .ralph/.
+# Comment lines that keep Black, Flake8, isort and Pylint off a file. Those tools enter hidden
+# folders, or get files from a hook, and read no settings inside .ralph/.
 MARKS = Path(__file__).with_name("marks.txt").read_bytes()
 BIOME_SKIP = ".ralph/biome-skip.json"
 _SETTINGS = (
@@ -57,7 +58,7 @@ class Biome(NamedTuple):
         return {"key": "includes", "prefix": self.prefix}
 
     def extension(self) -> Iterator[Change]:
-        """One more line. Biome checks this file's layout too, so a list is the user's to edit."""
+        """Adds an `extends` line. An existing list is left alone: Biome checks its formatting."""
         old = read_bytes(self.config)
         opening = re.match(rb"[^{]*\{(\r?\n[ \t]+)", old)
         if opening and b'"extends"' not in old and not self.config.is_symlink():

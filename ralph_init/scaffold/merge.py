@@ -24,7 +24,7 @@ class Versions(NamedTuple):
 
 
 def merge(name: str, yours: bytes, base: bytes, new: bytes, changed: Collection[str]) -> bytes:
-    """`changed` names the answers just changed. Your line ends and byte-order mark stay."""
+    """`changed` names the answers just changed. Line ends and a byte-order mark stay."""
     saved = decode(yours, name)
     if "\0" in saved:
         raise Refusal(f"{name} holds a NUL byte, so it cannot be merged. Save it as UTF-8 text.")
@@ -41,7 +41,7 @@ def merge(name: str, yours: bytes, base: bytes, new: bytes, changed: Collection[
         return yours
     if "\r\n" in saved:
         merged = merged.replace("\n", "\r\n")
-    return (BOM * saved.startswith(BOM) + merged).encode()
+    return (BOM + merged if saved.startswith(BOM) else merged).encode()
 
 
 def plain(saved: str) -> str:
@@ -70,7 +70,7 @@ def _merge_file(versions: Versions) -> str:
 
 
 def _settle(versions: Versions, key: str, is_changed: bool) -> Versions:
-    """Gives all three the same lines for a setting: a new answer's, or else the user's own.
+    """Gives all three versions the same lines for a setting: a new answer's, or the user's own.
 
     So changes to neighbouring settings do not conflict. A new default is left to the merge.
     """
@@ -89,7 +89,7 @@ def _settle(versions: Versions, key: str, is_changed: bool) -> Versions:
 
 
 def _setting(text: str, key: str) -> slice | None:
-    """From the key's line to the first line end at which its value is whole."""
+    """Where a setting stands: from its key to the first line end at which its value is whole."""
     if start := re.search(rf"""^[ \t]*["']?{key}["']?[ \t]*=""", text, re.MULTILINE):
         for end in re.compile(r"\n").finditer(text, start.end()):
             with suppress(tomllib.TOMLDecodeError):

@@ -53,7 +53,7 @@ def _copier_yml() -> dict[str, Any]:
 
 
 def is_users(path: str) -> bool:
-    """Whether a generated file is the user's from then on."""
+    """Whether a generated file belongs to the user, so that no update touches it."""
     return any(f"/{path}/".startswith(f"{own}/") for own in _copier_yml()["_skip_if_exists"])
 
 

@@ -51,7 +51,7 @@ def parse_merge_base(content: bytes) -> Files:
 
 
 def inventory(files: Files, answers_file: str) -> bytes:
-    """One more entry for the answers: the template's own files, which a later one may drop."""
+    """The answers' list of the template's own files, so that an update can remove dropped ones."""
     others = {answers_file, *parse_merge_base(files[MERGE_BASE])}
     own = [path for path in files if path not in others and not is_users(path)]
     return yaml.safe_dump({INVENTORY_KEY: own}).encode()

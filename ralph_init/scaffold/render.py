@@ -13,7 +13,7 @@ WORKFLOW = ".github/workflows/ralph.yml"
 
 
 def render(answers: Answers, answers_file: str) -> Files:
-    """Beside the answers, it takes the site's facts and `_origin`."""
+    """`answers` must include `Site.facts` and `_origin`."""
     from copier import Settings, run_copy
 
     with TemporaryDirectory(prefix="ralph-init-") as scratch:
@@ -35,7 +35,7 @@ def render(answers: Answers, answers_file: str) -> Files:
     # The runner holds no Jinja, and Copier would start git once for each of its files.
     for name, content in read_folder(PACKAGE / "runner").items():
         is_marked = answers["_marks_runner"] and name.endswith(".py")
-        files[f"{RUNNER}/{name}"] = linters.MARKS * is_marked + content
+        files[f"{RUNNER}/{name}"] = linters.MARKS + content if is_marked else content
     return dict(sorted(files.items()))
 
 

@@ -14,7 +14,7 @@ STAMP = "revision.json"
 
 
 def read_revision(root: Path) -> dict[str, Any]:
-    """`order` tells older from newer among releases with the same version number."""
+    """The `commit`, its `repository`, and an `order` for releases of the same version number."""
     if (root / STAMP).exists():
         return dict(json.loads((root / STAMP).read_text()))
     if not (root / ".git").exists() or not (log := _git(root, "log", "--format=%H %ct").split()):
@@ -39,7 +39,7 @@ def copier_address(url: str, root: Path) -> str:
         login, _, place = rest.rpartition("@") if scheme != "file" else ("", "", rest)
         # SSH needs the user's name. Over HTTP, that name is often a token.
         user = login.partition(":")[0] if "ssh" in scheme else ""
-        address = urlsplit(f"{scheme}://{user}{'@' * bool(user)}{place}")
+        address = urlsplit(f"{scheme}://{user}@{place}" if user else f"{scheme}://{place}")
         return "git+" + address._replace(query="", fragment="").geturl()
     if ":" in url.partition("/")[0]:  # As in git@host:path.
         return f"git+{url}"

@@ -19,6 +19,7 @@ from .questions import Answers, questions
 from .render import RUNNER
 from .source import ROOT
 
+# The folders of ours that gain files later, so git must not ignore them.
 _GROWING = (".ralph/", "specs/", "src/lib/")
 _NOT_CODE = re.compile(r"\..*|.*\.md|licen[cs]e.*|specs|openspec|docs|loop\.sh|prd\.json", re.I)
 
@@ -29,15 +30,15 @@ class Site:
         # The nearest folder that exists, to run git in.
         self.anchor = next(up for up in (self.root, *self.root.parents) if up.exists())
         names = os.listdir(self.root) if self.root.is_dir() else []
-        self.has_layout = not all(map(_NOT_CODE.fullmatch, names))
+        self.has_code = not all(map(_NOT_CODE.fullmatch, names))
         self.project = Project(self.root)
         self.specs = specs.every(self.project)
         self.task_files = [name for name in TASK_FILES if (self.root / name).is_file()]
 
     @cached_property
-    def features(self) -> list[features.Candidate]:
+    def features(self) -> list[features.TaskFile]:
         """Other tools' task files."""
-        return list(features.candidates(self.project))
+        return list(features.task_files(self.project))
 
     @property
     def has_own_tasks(self) -> bool:
@@ -60,7 +61,7 @@ class Site:
             return top
         # A repository of dotfiles, or ralph-init's own checkout, is nobody's monorepo.
         is_foreign = top in (Path.home().resolve(), ROOT)
-        return None if is_foreign or changes.ignored(self.anchor, [f"{self.root}/"]) else top
+        return None if is_foreign or git.ignored([f"{self.root}/"]) else top
 
     @cached_property
     def folder(self) -> detect.Folder:
@@ -76,7 +77,7 @@ class Site:
         return not self.specs and not any(path.is_file() and path.stat().st_size for path in lists)
 
     def refuse_unfit(self) -> None:
-        """Everything that can be known to go wrong, before the first question."""
+        """Refuses, before the first question, whatever is already known to go wrong."""
         if not self.anchor.is_dir():
             raise Refusal(f"{self.anchor} is a file. Name a folder for the project.")
         if not os.access(self.anchor, os.W_OK | os.X_OK):
@@ -96,7 +97,7 @@ class Site:
     def facts(self, answers: Answers) -> Answers:
         """What the template needs to know besides the answers."""
         return {
-            "_has_layout": self.has_layout,
+            "_has_code": self.has_code,
             "_uses_prettier": bool(self.prettier_folders(answers)),
             "_biome": self.biome and self.biome.facts(),
             "_marks_runner": self._marks_runner(answers),
@@ -117,12 +118,12 @@ class Site:
     def hidden(self, files: Collection[str]) -> list[str]:
         """Folders of ours that the user's patterns ignore, as a stock `lib/` does `src/lib/`."""
         ours = [name for name in _GROWING if any(path.startswith(name) for path in files)]
-        found = self.top and changes.ignored(self.anchor, [f"{self.root}/{name}" for name in ours])
+        found = self.top and Git(self.anchor).ignored(f"{self.root}/{name}" for name in ours)
         return [name for name in ours if found and f"{self.root}/{name}" in found]
 
     @cached_property
     def detected(self) -> tuple[str, list[str]] | None:
-        return detect.stack_and_checks(self.folder) if self.has_layout else None
+        return detect.stack_and_checks(self.folder) if self.has_code else None
 
     def suggest(self, name: str, answers: Answers) -> object:
         """The answer to offer for a question, given the earlier ones."""
@@ -134,7 +135,7 @@ class Site:
         if name == "checks" and checks:
             return checks
         if name == "checks" and answers["stack"] == "python":
-            if shutil.which("uv") and not self.has_layout:
+            if shutil.which("uv") and not self.has_code:
                 return ["uv run pytest"]
             if not shutil.which("pytest"):  # A confined agent could not install it.
                 return ["python3 -m unittest discover -s tests"]
@@ -147,10 +148,10 @@ class Site:
         return questions()[name].default_for(answers)
 
     def task_file(self, answers: Answers) -> str:
-        """The one that is there and fits the answers. New topics need a plan of their own."""
+        """The existing task file that fits the answers. New topics need a plan of their own."""
         kind = answers.get("tasks")
         if not (self.has_own_tasks or answers.get("topics")):
-            theirs = (one for one in self.features if kind in (None, tasks_in(one.task_file)))
+            theirs = (one for one in self.features if kind in (None, tasks_in(one.path)))
             if chosen := features.choose(theirs):
                 return chosen
         fitting = [name for name in self.task_files if kind in (None, tasks_in(name))]
@@ -158,7 +159,7 @@ class Site:
 
 
 def tasks_in(task_file: str) -> str:
-    return "prd" if task_file.lower().endswith(".json") else "plan"
+    return "prd" if tasks.is_prd(task_file) else "plan"
 
 
 def installed_agents() -> list[str]:

@@ -80,15 +80,16 @@ def show_set_up(site: Site, answers: Answers, planned: Sequence[Change]) -> None
 def _tasks(site: Site, name: str) -> list[str]:
     """The task file, how it is read, and what else there was to choose from."""
     task_list = site.read_tasks(name)
-    parts = [f"{number:,} {state}" for state, number in task_list.counts().items() if number][1:]
+    counts = task_list.counts()
+    parts = [f"{counts[state]:,} {state}" for state in counts if counts[state] and state != "total"]
     if task_list.leftover_line:
         parts.append(f"line {task_list.leftover_line} tells of work that has no checkbox")
     elif task_list.needs_converting:
         parts.append("it has text but no `- [ ]` task, so it must be converted first")
     facts = ", ".join(filter(None, [toolkits.of(name).name, *parts]))
     lines = [f"{name} ({facts})" if facts else name]
-    others = [one for one in site.features if one.task_file != name]
-    if waiting := [one.task_file for one in others if one.left]:
+    others = [one for one in site.features if one.path != name]
+    if waiting := [one.path for one in others if one.left]:
         lines.append(f"Also open: {some(waiting)}")
         lines.append("To change over: ralph-init update --task-file PATH")
     return lines + [f"Not read: {one.problem}" for one in others if one.problem][:3]
@@ -116,7 +117,7 @@ def _notes(site: Site, answers: Answers, planned: Sequence[Change]) -> list[str]
         for change in planned
         if change.holds_uncommitted and not change.moved_to
     ]
-    if site.has_layout and not site.top and Git(site.root)("status", "--porcelain"):
+    if site.has_code and not site.top and Git(site.root)("status", "--porcelain"):
         notes.append("your own files are not committed. Commit them before the loop starts.")
     if site.biome and site.biome.entry.encode() not in site.biome.config.read_bytes():
         notes.append(

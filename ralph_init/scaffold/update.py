@@ -1,7 +1,6 @@
 """Upgrades a project to the installed template. It needs only what the project itself records."""
 
 import os
-import tomllib
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,14 +9,14 @@ from packaging.version import InvalidVersion, Version
 
 from ralph_init.runner import config
 from ralph_init.runner.errors import Refusal
-from ralph_init.runner.files import MEGABYTE, read_bytes, read_text, refuse_conflict_markers
+from ralph_init.runner.files import MEGABYTE, read_bytes, read_text
 from ralph_init.runner.project import PROMPTS, Project
 from ralph_init.runner.records.state import refuse_older_attempt
 from ralph_init.runner.repo.git import Git
 from ralph_init.runner.system import lock
 from ralph_init.runner.text import some
 
-from . import changes, journal, linters, merge, record, source
+from . import changes, linters, merge, record, recovery, source
 from .additions import additions, attributes
 from .changes import Change
 from .questions import Answers, complete, is_users, questions
@@ -27,6 +26,7 @@ from .source import Files
 
 # The loop cannot run without these, so they come back if they were deleted.
 _ESSENTIAL = (config.FILE, PROMPTS["build"], PROMPTS["review"], PROMPTS["audit"])
+# The answers that can call for new lines in the user's own files, such as .gitignore.
 _SHAPE_USERS_FILES = ("agent", "tasks", "task_file", "commit_archives", "github_workflow")
 
 
@@ -48,7 +48,7 @@ def open_project(start: Path) -> Iterator["Update"]:
     descriptor = lock.acquire(project)
     try:
         refuse_older_attempt(project)
-        journal.undo_killed_update(project)
+        recovery.undo_killed_update(project)
         changes.refuse_unfinished_merge(project.git_dir)
         Git(project.root).require_identity()
         yield Update(project, answers_file)
@@ -101,7 +101,7 @@ class Update:
 
     def apply(self, planned: list[Change]) -> None:
         message = f"Update the Ralph loop (ralph-init {source.version()})"
-        with journal.recording(self.project, planned), changes.transaction() as transaction:
+        with recovery.recording(self.project, planned), changes.transaction() as transaction:
             transaction.write(self.root, planned)
             transaction.commit(self.root, planned, message)
 
@@ -120,16 +120,11 @@ class Update:
             )
 
     def _current_answers(self) -> Answers:
-        """As they stand: where ralph.toml was edited by hand, it is right."""
-        text = read_text(self.root / config.FILE, MEGABYTE)
-        refuse_conflict_markers(text, config.FILE)
-        try:
-            settings = tomllib.loads(text)
-        except tomllib.TOMLDecodeError as error:
-            raise Refusal(f"{config.FILE} is not valid TOML: {error}. Correct that line.") from None
-        answers = dict(self.stored)
-        for key in merge.SETTINGS if text else ():
-            answers[key] = settings.get(key, config.SETTINGS[key].default)
+        """The stored answers, overridden by ralph.toml, which the user may have edited since."""
+        settings, answers = config.read(self.root), dict(self.stored)
+        if read_text(self.root / config.FILE):  # A deleted file comes back with the stored answers.
+            for key in merge.SETTINGS:
+                answers[key] = settings.get(key, config.SETTINGS[key].default)
         answers["agent"] = str(answers.get("agent")).lower()
         if isinstance(task_file := answers.get("task_file"), str):
             answers["tasks"] = tasks_in(task_file)
@@ -161,7 +156,7 @@ class Update:
     def _replaced(self, files: Files, merged: Files) -> Iterator[Change]:
         listed = self.stored.get(record.INVENTORY_KEY)
         listed = listed if isinstance(listed, list) else []
-        tracked = Git(self.root)("ls-files", "-z", "--", RUNNER, *map(str, listed)).split("\0")[:-1]
+        tracked = Git(self.root).paths("ls-files", "--", RUNNER, *map(str, listed))
         for path, content in files.items():
             place, change = self.root / path, Change("replace", path, content)
             if path in merged or is_users(path):
@@ -205,7 +200,7 @@ class Update:
             for change in planned
             if change.holds_uncommitted and change.verb not in ("add", "extend", "keep")
         ]
-        if blocking := sorted(set(at_risk) - changes.ignored(self.root, at_risk)):
+        if blocking := sorted(set(at_risk) - set(Git(self.root).ignored(at_risk))):
             raise Refusal(
                 f"the update would change {some(blocking, 3)}, where you have uncommitted work. "
                 "Commit or stash it, then run the command again."

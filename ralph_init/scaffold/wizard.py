@@ -15,8 +15,17 @@ from .site import Site, installed_agents, tasks_in
 from .specs import WHY_CRITERIA
 from .summary import say
 
-# Their defaults suit nearly everyone, so only a flag changes them.
+# The defaults of these questions suit nearly everyone, so only a flag changes them.
 _NOT_ASKED = ("minimal", "task_file", "sandbox")
+_ASKED_AGAIN = (
+    "checks",
+    "agent",
+    "agent_command",
+    "tasks",
+    "jobs",
+    "commit_archives",
+    "github_workflow",
+)
 
 
 def confirm(question: str, *, default: bool) -> bool:
@@ -62,15 +71,7 @@ def ask_update(current: Answers, given: Answers) -> Answers:
     answers = dict(given)
     if given or not confirm("Change any of your answers?", default=False):
         return answers
-    for name in (
-        "checks",
-        "agent",
-        "agent_command",
-        "tasks",
-        "jobs",
-        "commit_archives",
-        "github_workflow",
-    ):
+    for name in _ASKED_AGAIN:
         if questions()[name].applies(current | answers):
             answers[name] = _ask_question(name, current[name], current | answers)
     return answers

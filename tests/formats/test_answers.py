@@ -31,7 +31,7 @@ def test_answers_unblock_and_add_up(name, text):
     assert plan.tasks[0].answers == ("How hot? → 90", "Use soft water", "Why? → Taste")
     assert answer(plan, "How hot?", "90").text == plan.text
     done = plan.tasks[0]._replace(done=True, ticked=True)
-    finished = plan.reread(plan.with_sources({0: plan.ticked(plan.tasks[0], done)})).tasks[0]
+    finished = plan.reread(plan.with_sources({0: plan.ticked_source(plan.tasks[0], done)})).tasks[0]
     assert finished.done
     assert finished.answers == plan.tasks[0].answers
 

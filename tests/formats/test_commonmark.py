@@ -7,7 +7,7 @@ import pyromark
 import pytest
 from markdown_it import MarkdownIt
 
-from ralph_init.runner.formats.tasks.markdown import Outline
+from ralph_init.runner.formats.tasks.checkboxes import Outline
 from tests.support import CORPUS, corpus_table, needs_corpus
 
 INDENTS = ["", "", "", "", " ", "  ", "  ", "   ", "    ", "      ", "\t"]

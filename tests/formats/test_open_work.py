@@ -66,7 +66,7 @@ def states(task_list):
 def finish(task_list, place):
     task = task_list.tasks[place]
     steps = tuple(step._replace(done=True) for step in task.steps)
-    source = task_list.ticked(task, task._replace(done=True, ticked=True, steps=steps))
+    source = task_list.ticked_source(task, task._replace(done=True, ticked=True, steps=steps))
     return task_list.reread(task_list.with_sources({place: source}))
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.formats import tasks
-from ralph_init.runner.formats.tasks.prd import is_branch_name
+from ralph_init.runner.formats.tasks.prd_file import is_branch_name
 
 
 def prd(document):

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from ralph_init import spec_files
 from ralph_init.runner import config
 from ralph_init.runner.errors import Refusal
 from ralph_init.runner.formats import specs
@@ -32,8 +33,8 @@ def test_supporting_and_archived_files_are_no_specs(tmp_path):
         *("plan", "research", "001-old", "002-timer", "003-later"),
         *("app", "timer", "timer"),
     ]
-    assert {name for name in files if specs.is_spec(tmp_path / name)} == set(found)
-    assert list(specs.under(tmp_path / "specs/002-timer/contracts")) == []
+    assert {name for name in files if spec_files.is_spec(tmp_path / name)} == set(found)
+    assert list(spec_files.under(tmp_path / "specs/002-timer/contracts")) == []
 
 
 def test_a_stray_document_starts_no_project(tmp_path):

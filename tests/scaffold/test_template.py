@@ -7,9 +7,8 @@ import tomllib
 
 import pytest
 
-from ralph_init import topics
+from ralph_init import spec_files, topics
 from ralph_init.runner import config
-from ralph_init.runner.formats import specs
 from ralph_init.scaffold import bundle, record, source
 from ralph_init.scaffold.create import create
 from ralph_init.scaffold.jinja import environment
@@ -207,7 +206,7 @@ def test_any_text_becomes_valid_toml():
 )
 def test_spec_names_are_short_and_sensible(topic, name):
     assert file_name(topic, []) == name
-    assert specs.is_spec(ROOT / name)
+    assert spec_files.is_spec(ROOT / name)
 
 
 def test_colliding_topics_all_survive(generate):

@@ -9,7 +9,7 @@ from .. import agents, steering
 from ..arguments import Options
 from ..config import Role
 from ..files import read_text
-from ..formats.layout import Layout
+from ..formats.markdown import Markdown
 from ..limits import Limits
 from ..project import Project
 from ..records import console, logs
@@ -37,16 +37,16 @@ class Prompt(NamedTuple):
 
 def _without_empty_sections(text: str) -> str:
     """The Markdown without its empty sections, which would invite an agent to fill them."""
-    layout, parts, done = Layout(text), [], 0
-    for number, heading in enumerate(layout.headings):
-        end = layout.section_end(number)
+    markdown, parts, done = Markdown(text), [], 0
+    for number, heading in enumerate(markdown.headings):
+        end = markdown.section_end(number)
         is_blank = not (
-            layout.prose[heading.end : end].strip() or layout.has_code(heading.end, end)
+            markdown.prose[heading.end : end].strip() or markdown.has_code(heading.end, end)
         )
         if is_blank:
-            parts.append(layout.text[done : heading.start])
+            parts.append(markdown.text[done : heading.start])
             done = end
-    return "".join(parts) + layout.text[done:]
+    return "".join(parts) + markdown.text[done:]
 
 
 def require(project: Project, options: Options) -> list[str]:

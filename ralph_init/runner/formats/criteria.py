@@ -12,8 +12,9 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from ..text import printable
-from .layout import Heading, Layout
+from .markdown import CodeBlock, Heading, Markdown
 
+# The headings and labels under which criteria stand.
 _NAMES = re.compile(
     r"\bacceptance\b|\b(?:success|completion|done|exit|validation|test|pass) (?:criteri|conditions)"
     r"|definition of done|\bdone (?:when|means|looks|condition)|\bscenarios?\b"
@@ -25,7 +26,9 @@ _NAMES = re.compile(
 )
 # Spec Kit and OpenSpec put prose under these. Their criteria have labels or headings of their own.
 _NAMES_PROSE = re.compile(r"user scenarios (?:&|and) testing|user story\b|requirement:")
+# A heading or label that is itself one criterion.
 _NAMES_ONE = re.compile(r"scenario\b|(?:ac|criterion|test case)[ #-]?\d")
+# Sections that hold no criteria, whatever their text looks like.
 _NAMES_OTHERS = re.compile(
     r"(?:out of|not in) scope|non.?goals?|notes?$|open questions?|removed\b|review (?:&|and) accept"
     r"|current behaviou?r \(defect"
@@ -60,15 +63,15 @@ class _Block(NamedTuple):
 
 class _Found(NamedTuple):
     text: str
-    context: str = ""  # What it stands under.
+    context: str = ""  # The heading and the paragraph that the criterion stands under.
 
 
 def read(text: str) -> list[str]:
     """The same words under two headings are two criteria, and each gets its heading."""
     lower = text.lower()
-    found = (
-        list(_each(Layout(text))) if any(cue in lower for cue in _CUES) or _AC.search(lower) else []
-    )
+    if not (any(cue in lower for cue in _CUES) or _AC.search(lower)):
+        return []
+    found = list(_each(Markdown(text)))
     meanings = Counter(one.text for one in set(found))
     return [
         f"{one.context}: {one.text}" if meanings[one.text] > 1 and one.context else one.text
@@ -76,13 +79,13 @@ def read(text: str) -> list[str]:
     ]
 
 
-def has_any(spec: Layout) -> bool:
-    """Most have a heading that says so, and those are the quickest to find."""
+def has_any(spec: Markdown) -> bool:
+    """Looks under headings that name criteria first, which is quicker and mostly enough."""
     return any(_each(spec, unnamed=False)) or any(_each(spec))
 
 
-def _each(spec: Layout, *, unnamed: bool = True) -> Iterator[_Found]:
-    """In the spec's order. `unnamed` are those under no heading that names criteria."""
+def _each(spec: Markdown, *, unnamed: bool = True) -> Iterator[_Found]:
+    """The criteria in order. Without `unnamed`, only those under a heading that names criteria."""
     starts = [heading.start for heading in spec.headings]
     section_end = skipped_to = 0
     above = ""  # The last heading that does not name criteria.
@@ -99,7 +102,10 @@ def _each(spec: Layout, *, unnamed: bool = True) -> Iterator[_Found]:
         if heading and _NAMES_ONE.match(name):
             skipped_to = spec.section_end(index)
             body = _flat(_lines(spec, heading.end, skipped_to, gherkin=True))
-            found = [_Found(f"{heading.text}: {body}" if body else heading.text * (":" in name))]
+            if body:
+                found = [_Found(f"{heading.text}: {body}")]
+            else:  # "Scenario: An empty cart" says something, but "Scenario 1" does not.
+                found = [_Found(heading.text)] if ":" in name else []
         else:
             if is_named and start >= section_end:
                 section_end = spec.section_end(index)
@@ -113,7 +119,7 @@ def _each(spec: Layout, *, unnamed: bool = True) -> Iterator[_Found]:
                 yield _Found(shown, printable(f"{above} {context}".strip(" :")))
 
 
-def headings(spec: Layout) -> Iterator[Heading]:
+def headings(spec: Markdown) -> Iterator[Heading]:
     return (one for one in spec.headings if one is not spec.title and _names_criteria(one.name))
 
 
@@ -123,14 +129,15 @@ def _names_criteria(name: str) -> bool:
     return is_named and not (_NAMES_OTHERS.match(name) or _NAMES_PROSE.match(name))
 
 
-def _in_section(spec: Layout, start: int, end: int, group: Heading | None) -> list[_Found]:
+def _in_section(spec: Markdown, start: int, end: int, group: Heading | None) -> list[_Found]:
+    """The criteria under a heading that names criteria, or under its subheading `group`."""
     lines, scenarios = _lines(spec, start, end), _gherkin(spec, start, end)
     blocks = _joining_steps(_blocks(lines))
     if any(block.kind != "paragraph" or _is_scenario(text) for block, text in blocks):
         return [*_listed(blocks), *scenarios]
     if scenarios:
         return scenarios
-    if group or spec.has_code(start, end):  # Its heading or its code belongs to the prose.
+    if group or spec.has_code(start, end):  # The text is one criterion, with its heading or code.
         text = _flat(lines)
         return [_Found(f"{group.text}: {text}" if group and text else text)]
     return list(_listed(blocks))
@@ -157,7 +164,8 @@ def _label_of(text: str) -> str:
     return text[:80].partition(":")[0].strip("*_ ").lower()
 
 
-def _elsewhere(spec: Layout, start: int, end: int) -> list[_Found]:
+def _elsewhere(spec: Markdown, start: int, end: int) -> list[_Found]:
+    """The labelled criteria and the scenarios in a section whose heading names no criteria."""
     lower, found = spec.lower[start:end], []
     has_steps = "then" in lower and ("given" in lower or "THEN" in spec.prose[start:end])
     if has_steps or any(cue in lower for cue in _LABEL_CUES):
@@ -190,7 +198,7 @@ def _labelled(blocks: list[_Block]) -> list[str]:
 
 
 def _list_from(blocks: list[_Block], start: int) -> list[_Block]:
-    """Up to the next paragraph. If the list starts with a group's name, it may have more."""
+    """The items up to the next paragraph. A list in groups goes on past each group's name."""
     has_groups = start < len(blocks) and _GROUP.fullmatch(blocks[start].lines[0])
     found = []
     for block in (blocks[place] for place in range(start, len(blocks))):
@@ -266,11 +274,9 @@ def _is_scenario(text: str) -> bool:
     return bool(_GIVEN_THEN.match(text.lstrip("*_")[:2000]))
 
 
-def _gherkin(spec: Layout, start: int, end: int) -> list[_Found]:
-    first = bisect_left(spec.code_blocks, start, key=lambda block: block.start)
-    last = bisect_left(spec.code_blocks, end, key=lambda block: block.start)
+def _gherkin(spec: Markdown, start: int, end: int) -> list[_Found]:
     found = []
-    for block in spec.code_blocks[first:last]:
+    for block in _code_between(spec, start, end):
         if block.language in _GHERKIN:
             places = [scenario.start() for scenario in _SCENARIO.finditer(block.code)] or [0]
             spans = pairwise([*places, len(block.code)])
@@ -278,16 +284,20 @@ def _gherkin(spec: Layout, start: int, end: int) -> list[_Found]:
     return found
 
 
-def _lines(spec: Layout, start: int, end: int, *, gherkin: bool = False) -> list[str]:
+def _lines(spec: Markdown, start: int, end: int, *, gherkin: bool = False) -> list[str]:
     """The prose without comments, and each code block as one line."""
-    first = bisect_left(spec.code_blocks, start, key=lambda block: block.start)
-    last = bisect_left(spec.code_blocks, end, key=lambda block: block.start)
     parts = []
-    for block in spec.code_blocks[first:last]:
+    for block in _code_between(spec, start, end):
         if gherkin or block.language not in _GHERKIN:
             parts += [spec.prose[start : block.start], f"{_CODE}`{' '.join(block.code.split())}`"]
             start = block.end
     return "\n".join([*parts, spec.prose[start:end]]).split("\n")
+
+
+def _code_between(spec: Markdown, start: int, end: int) -> list[CodeBlock]:
+    first = bisect_left(spec.code_blocks, start, key=lambda block: block.start)
+    last = bisect_left(spec.code_blocks, end, key=lambda block: block.start)
+    return spec.code_blocks[first:last]
 
 
 def _flat(lines: list[str]) -> str:

@@ -43,7 +43,7 @@ def members(text: str, object_start: int) -> dict[str, Member]:
 
 
 def with_member(text: str, object_start: int, key: str, value: object) -> str:
-    """Sets a member of an object that has some. A new one is laid out like the last."""
+    """Sets a member of an object that is not empty. A new one is laid out like the last."""
     encoded = json.dumps(value, ensure_ascii=False)
     present = members(text, object_start)
     if key in present:

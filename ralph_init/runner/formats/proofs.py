@@ -31,6 +31,8 @@ class Proof(NamedTuple):
 
 
 class Standing(NamedTuple):
+    """What is proven of one spec."""
+
     spec: str  # For stories that name no spec, the task file.
     digest: int
     criteria: Sequence[str]
@@ -60,7 +62,8 @@ class Standing(NamedTuple):
     def render(self) -> bytes:
         entries = [{"text": text, **_fields(self.proof(text))} for text in self.criteria]
         document = {"version": VERSION, "spec": self.spec, "digest": self.digest}
-        document |= {"feature": self.feature} if self.feature else {}
+        if self.feature:
+            document["feature"] = self.feature
         text = json.dumps(
             {**document, "audited": self.audited, "criteria": entries}, indent=2, ensure_ascii=False
         )
@@ -68,7 +71,7 @@ class Standing(NamedTuple):
 
 
 def digest(content: bytes) -> int:
-    """Blind to line ends, which differ between clones."""
+    """A checksum that ignores line ends, which differ between clones."""
     return zlib.crc32(b"\n".join(content.removeprefix(BOM.encode()).splitlines()))
 
 
@@ -77,9 +80,9 @@ def reader(project: Project) -> Read:
 
 
 def subjects(project: Project, task_list: TaskList) -> list[str]:
-    """All that can be audited."""
-    has_stories = bool(_story_criteria(task_list, reader(project)))
-    return specs.paths(project) + [task_list.name] * has_stories
+    """The specs to audit, and the task file if its stories have criteria of their own."""
+    paths = specs.paths(project)
+    return [*paths, task_list.name] if _story_criteria(task_list, reader(project)) else paths
 
 
 def load_all(project: Project, task_list: TaskList) -> list[Standing]:
@@ -127,7 +130,7 @@ def _criteria_in(content: bytes) -> list[str]:
 
 
 def _story_criteria(task_list: TaskList, read: Read) -> list[str]:
-    """Of those stories that name no spec which has criteria of its own."""
+    """The stories' acceptance criteria, except where a story names a spec that has criteria."""
     if not isinstance(task_list, Prd):
         return []
     stories = [story for story in task_list.tasks if story.steps and not story.skipped]

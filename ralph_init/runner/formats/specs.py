@@ -4,7 +4,6 @@ import os
 import re
 import zlib
 from collections.abc import Collection, Iterator
-from pathlib import Path
 
 from ..errors import Refusal
 from ..files import read_bytes
@@ -20,10 +19,10 @@ _NOT_A_SPEC = re.compile(
     r"template",  # But "email-template" is a spec.
     re.IGNORECASE,
 )
-_SUFFIXES = (".md", ".markdown")
-_OWN_FOLDERS = {one.own_folder: one for one in TOOLKITS if one.own_folder}
+SUFFIXES = (".md", ".markdown")
+OWN_FOLDERS = {one.own_folder: one for one in TOOLKITS if one.own_folder}
 _FEATURE_SPECS = frozenset(os.path.basename(name) for one in TOOLKITS for name in one.specs)
-# A folder that holds two names of one set is a feature's, wherever it lies.
+# Each tool's file names. A folder that holds two of one tool's is a feature's, wherever it lies.
 _SIGNS = [
     {"tasks.md", "checklists", *one.specs, *one.reading} - {"specs/**/spec.md"}
     for one in TOOLKITS
@@ -32,12 +31,12 @@ _SIGNS = [
 
 
 def every(project: Project) -> list[str]:
-    """Those of all features."""
+    """The specs of all features."""
     return [path for home in HOMES for path in _in_home(project, home)]
 
 
 def paths(project: Project) -> list[str]:
-    """Those that the task file is held to: its feature's, or else the project's."""
+    """The specs that the task file is held to: its feature's, or else the project's."""
     if own := project.feature_specs():
         return list(own)
     toolkit = toolkits.of(project.config.task_file)
@@ -49,7 +48,7 @@ def paths(project: Project) -> list[str]:
 
 
 def digests(project: Project) -> dict[str, int]:
-    """Tells one version of the specs from another."""
+    """A checksum of each spec, by its path."""
     return {path: zlib.crc32(read_bytes(project.root / path)) for path in paths(project)}
 
 
@@ -59,7 +58,8 @@ def reading(project: Project) -> list[str]:
     toolkit, folder = toolkits.of(task_file), os.path.dirname(task_file)
     beside = dict.fromkeys(name for one in (toolkit, *TOOLKITS) for name in one.reading)
     names = [f"{folder}/{name}" for name in beside] if toolkit.specs else []
-    names += [task_file] * toolkit.is_own_spec
+    if toolkit.is_own_spec:
+        names.append(task_file)
     return [name for name in (*names, *toolkit.guides) if (project.root / name).exists()]
 
 
@@ -86,50 +86,28 @@ def find(project: Project, wanted: str) -> str:
     raise Refusal(f"there is no spec {plain}. The specs are: {some(known, 20) or 'none'}.")
 
 
-def under(folder: str | Path) -> Iterator[str]:
-    """The specs in any folder, and below it."""
-    top = os.path.abspath(folder)
-    above = os.path.dirname(top)
-    return _walk(top, _own_folder(top), _is_feature(above, _names_in(above)))
-
-
-def is_spec(path: Path) -> bool:
-    """Not an index, a changelog, a template, a supporting file or an archived one."""
-    folder = os.path.abspath(path.parent)
-    near = (folder, os.path.dirname(folder))
-    in_feature = any(_is_feature(one, _names_in(one)) for one in near)
-    return _counts(folder, path.name, _own_folder(folder), in_feature)
-
-
-def markdown_files(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(filter(_is_searched, folders))
-        for file in sorted(names):
-            if file.lower().endswith(_SUFFIXES) and not file.startswith("."):
-                yield Path(parent, file)
-
-
 def _in_home(project: Project, home: str) -> list[str]:
     root = os.path.join(project.root, "")
-    own = _OWN_FOLDERS.get(home.partition("/")[0])
-    return [path.removeprefix(root) for path in _walk(root + home, own, False)]
+    own = OWN_FOLDERS.get(home.partition("/")[0])
+    return [path.removeprefix(root) for path in walk(root + home, own, False)]
 
 
-def _walk(folder: str, own: toolkits.Toolkit | None, in_feature: bool) -> Iterator[str]:
+def walk(folder: str, own: toolkits.Toolkit | None, in_feature: bool) -> Iterator[str]:
+    """The specs in and below a folder. `own` is the tool whose own folder it lies in, if any."""
     try:
         with os.scandir(folder) as found:
             entries = {entry.name: entry.is_dir(follow_symlinks=False) for entry in found}
     except OSError:
         return
-    in_feature = in_feature or _is_feature(folder, entries)
+    in_feature = in_feature or is_feature_folder(folder, entries)
     for entry, is_folder in sorted(entries.items(), key=lambda one: one[::-1]):
-        if is_folder and _is_searched(entry):
-            yield from _walk(f"{folder}/{entry}", own or _OWN_FOLDERS.get(entry), in_feature)
-        elif not is_folder and _counts(folder, entry, own, in_feature):
+        if is_folder and is_searched(entry):
+            yield from walk(f"{folder}/{entry}", own or OWN_FOLDERS.get(entry), in_feature)
+        elif not is_folder and is_spec_name(folder, entry, own, in_feature):
             yield f"{folder}/{entry}"
 
 
-def _counts(folder: str, file: str, own: toolkits.Toolkit | None, in_feature: bool) -> bool:
+def is_spec_name(folder: str, file: str, own: toolkits.Toolkit | None, in_feature: bool) -> bool:
     if own and own.put_away and f"/{own.put_away.partition('?')[0]}" in f"{folder}/":
         return False
     if own:
@@ -137,40 +115,23 @@ def _counts(folder: str, file: str, own: toolkits.Toolkit | None, in_feature: bo
     if in_feature:  # Spec Kit's checklists/requirements.md is no spec of Kiro's.
         return file.lower() in _FEATURE_SPECS and not folder.endswith(("/checklists", "/contracts"))
     stem, suffix = os.path.splitext(file)
-    is_markdown = suffix.lower() in _SUFFIXES and not file.startswith(".")
+    is_markdown = suffix.lower() in SUFFIXES and not file.startswith(".")
     return is_markdown and not _NOT_A_SPEC.fullmatch(stem.strip("_"))
 
 
-def _is_feature(folder: str, names: Collection[str]) -> bool:
+def is_feature_folder(folder: str, names: Collection[str]) -> bool:
     if len(names) < 2 or folder.endswith("/specs"):
         return False
     present = {one.lower() for one in names}
-    if "specs" in present and "proposal.md" not in present:  # It is a project.
+    if "specs" in present and "proposal.md" not in present:  # A project has specs/ too.
         return False
     return any(len(signs & present) > 1 for signs in _SIGNS)
 
 
-def _own_folder(folder: str) -> toolkits.Toolkit | None:
-    """Up to the top of the repository, which may itself be named after a tool."""
-    for up in (Path(folder), *Path(folder).parents):
-        if (up / ".git").exists() or (up / "ralph.toml").exists():
-            break
-        if up.name in _OWN_FOLDERS:
-            return _OWN_FOLDERS[up.name]
-    return None
-
-
-def _names_in(folder: str) -> list[str]:
-    try:
-        return os.listdir(folder)
-    except OSError:
-        return []
-
-
-def _is_searched(folder: str) -> bool:
+def is_searched(folder: str) -> bool:
     return not folder.startswith(".") and folder != "_templates"
 
 
 def _plain(path: str) -> str:
-    """As a person may type it."""
+    """The path without the parts that a person may leave out."""
     return path.removeprefix("./").removeprefix("specs/").removesuffix(".md").rstrip("/")

@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 
 class Toolkit(NamedTuple):
-    """Paths start at the project, except for those in a feature's folder."""
+    """One tool's layout. Paths are relative to the project, unless a comment says otherwise."""
 
     name: str
     task_files: str = ""  # A `*` stands for a feature's name.
     put_away: str = ""  # Where a finished feature's task file goes. `{}` is the feature's name.
     homes: tuple[str, ...] = ()  # The folders that hold its specs.
-    guides: tuple[str, ...] = ()  # Reading for every task.
-    specs: tuple[str, ...] = ()  # In a feature's folder. All other files there support them.
-    reading: tuple[str, ...] = ()  # In a feature's folder.
+    guides: tuple[str, ...] = ()  # What the agent of every task is pointed to.
+    specs: tuple[str, ...] = ()  # The specs, relative to a feature's folder.
+    reading: tuple[str, ...] = ()  # The supporting files, relative to a feature's folder.
     own_folder: str = ""  # Nothing in there is a spec, unless `specs` says so.
-    task_heading: str = ""  # A pattern. A heading that starts so is a task, with boxes for steps.
-    is_own_spec: bool = False  # The task file's opening is all the spec that there is.
+    task_heading: str = ""  # A heading that starts with this pattern is a task.
+    is_own_spec: bool = False  # The task file itself says what to build.
     state: tuple[str, str] | None = None  # The JSON file and key that name the feature in use.
 
 
@@ -84,7 +84,7 @@ class Feature(NamedTuple):
     """What a task file's surroundings say of its tasks."""
 
     specs: tuple[str, ...] = ()  # Every task belongs to these.
-    tag: str = ""  # Of a file that has several lists, the one in use.
+    tag: str = ""  # Task Master's name for the list of tasks that is in use.
 
 
 NO_FEATURE = Feature()
@@ -95,7 +95,7 @@ def of(task_file: str) -> Toolkit:
 
 
 def feature_name(task_file: str) -> str:
-    """Empty where a tool has a single task file."""
+    """The part of the path that names the feature. Empty if the tool has a single task file."""
     before, star, after = of(task_file).task_files.partition("*")
     return task_file.removeprefix(before).removesuffix(after) if star else ""
 

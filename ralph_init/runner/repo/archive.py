@@ -20,7 +20,7 @@ _MOST_VERSIONS = 200  # Of the task file, looked through for the previous run's.
 
 
 def rotate(project: Project, task_list: TaskList) -> Path | None:
-    """Call it before the inputs are committed. Returns the new archive, if there is one."""
+    """Archives the last run if the branch is new. This must come before the inputs' commit."""
     branch = task_list.branch
     if not branch:
         return None
@@ -39,7 +39,7 @@ def rotate(project: Project, task_list: TaskList) -> Path | None:
 
 
 def remember(project: Project, task_list: TaskList) -> None:
-    """Call it after each accepted commit: git has no copy of a prd.json that it ignores."""
+    """Keeps a copy of the prd.json for its later archive, since git has none if it ignores it."""
     if task_list.branch and project.top:
         write_atomic(_snapshot(project, task_list.branch), task_list.text)
 
@@ -74,7 +74,7 @@ def restart_log(project: Project, archived: str) -> None:
 
 
 def replace_log(project: Project, text: str) -> None:
-    """Only once `progress.load` has been archived: the side logs go too."""
+    """Also deletes the logs of `--spec` runs, so their entries must be in `text` or archived."""
     progress.write(project.progress_file, text)
     for side in progress.side_logs(project):
         side.unlink()
@@ -90,7 +90,7 @@ def _snapshot(project: Project, branch: str) -> Path:
 
 
 def _is_back_on_own_branch(project: Project, branch: str, last: str) -> bool:
-    """A person switched to an earlier run's branch: each run's files are safe on its own."""
+    """Whether the person went back to an earlier run's branch, and the last run is safe on its."""
     if not project.top or not (as_left := read_bytes(_snapshot(project, branch))):
         return False
     git = Git(project.root)
@@ -103,7 +103,7 @@ def _is_back_on_own_branch(project: Project, branch: str, last: str) -> bool:
 
 
 def _final_task_file(project: Project, branch: str) -> bytes:
-    """The newest version that names `branch`. The one on disk has replaced it by now."""
+    """The newest task file that names `branch`. The one on disk has replaced it by now."""
     if not project.top:
         return b""
     snapshot = read_bytes(_snapshot(project, branch))
@@ -123,7 +123,7 @@ def _final_log(project: Project, branch: str) -> str:
 
 
 def _versions(project: Project, branch: str) -> Iterator[bytes]:
-    """Of the task file in git, the newest first."""
+    """The committed versions of the task file, the newest first."""
     tips = ("--ignore-missing", f"refs/heads/{branch}", f"refs/remotes/origin/{branch}", "HEAD")
     path = project.relative(project.task_file)
     commits = Git(project.root).ask(

@@ -69,7 +69,7 @@ class Branch:
         return theirs.reread(report.apply(delivered, tip, theirs))
 
     def keep(self, versions: list[Version]) -> None:
-        """Moves the loop's tip to the last of them."""
+        """Moves the loop's tip to the last of these versions."""
         self.repository.git("update-ref", self.ref, versions[-1].commit)
         self.versions = versions
         self._save()
@@ -139,7 +139,7 @@ class Branch:
         self._save()
 
     def _is_untouched(self) -> bool:
-        """Quicker than `git status`, which hashes the files that a delivery has just written."""
+        """Whether the person's branch and ledger are as delivered. `git status` would be slower."""
         repository, known = self.repository, self.versions[0]
         if ledger.in_checkout(repository, repository.ownership.ledger) != known.ledger.files:
             return False
@@ -159,7 +159,7 @@ class Branch:
         is_settled = (status, files) == (self._status(), ledger.in_checkout(repository, edited))
         is_busy = open_operation(repository.project.git_dir) or delivery.is_committing(repository)
         if is_settled and not is_busy and self._are_whole(edited, files):
-            with suppress(GitError):  # They have begun to commit, and the next look will see it.
+            with suppress(GitError):  # The person has begun to commit. The next look sees that.
                 if not inputs.ticks_uncommitted_work(repository, status):
                     return inputs.commit(repository, status, edited)
         return ""

@@ -24,7 +24,7 @@ Copies = dict[str, list[str]]  # For each path, the stamps of the original and o
 class Offer(NamedTuple):
     """What the checkout has for a workspace."""
 
-    stamps: dict[str, str]  # Of the files to carry.
+    stamps: dict[str, str]  # The files to carry, each with its stamp.
     too_large: list[str]
     installed: list[str]  # Dependency folders and caches, which are not carried.
     empty_folders: Sequence[str] = ()
@@ -32,7 +32,7 @@ class Offer(NamedTuple):
 
 
 def offer(repository: Repository, too_large: list[str]) -> Offer:
-    """What is known to be `too_large` is not measured again."""
+    """Chooses the files to carry. What is known to be `too_large` is not measured again."""
     lister = untracked.Lister(repository.top, repository.prefix)
     ignored = _untracked(repository, "--ignored", "--exclude-standard", "--directory")
     entries = [entry for entry in ignored if not lister.is_installed(entry)]

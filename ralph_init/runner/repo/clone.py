@@ -95,7 +95,7 @@ class Clone:
                     yield f"{name}/{below}", clone, its_commit
 
     def read(self, name: str, limit: int = -1) -> bytes | None:
-        """None unless it is a plain file."""
+        """A plain file's content. Anything else gives None."""
         path = self.path(name)
         with suppress(OSError):
             if self._is_reachable(name) and stat.S_ISREG(path.lstat().st_mode):
@@ -111,7 +111,7 @@ class Clone:
         return path
 
     def remove(self, *names: str) -> None:
-        """With any folder that this leaves empty."""
+        """Deletes these files, and any folder that this leaves empty."""
         for name in names:
             if self._is_reachable(name) and os.path.lexists(path := self.path(name)):
                 delete(path)
@@ -136,13 +136,13 @@ class Clone:
                 folder.mkdir()
 
     def forget_bytecode(self, paths: Iterable[str]) -> None:
-        """Python takes a file of the same size, written in the same second, for the same file."""
+        """Python would reuse the bytecode of a file with the same size and second of writing."""
         for source in (self.path(path) for path in paths if path.endswith(".py")):
             for cached in source.parent.glob(f"__pycache__/{glob.escape(source.stem)}.*.pyc"):
                 cached.unlink(missing_ok=True)
 
     def _is_reachable(self, name: str) -> bool:
-        """Whether no link lies on the way to it."""
+        """Whether no folder on the way to that file is a link."""
         parts = self.repository.to_top(name).rstrip("/").split("/")
         folders = accumulate(parts[:-1], os.path.join, initial=str(self.folder))
         return ".." not in parts and bool(parts[0]) and not any(map(os.path.islink, folders))

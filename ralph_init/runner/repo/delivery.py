@@ -14,7 +14,7 @@ from .repository import Changes, Repository
 
 
 def fast_forward(repository: Repository, branch: str, old: str, new: str) -> str:
-    """Returns what is in the way, and then it has changed nothing. Empty once it is done."""
+    """Returns an empty string on success. Otherwise it changes nothing, and says why."""
     ref = f"refs/heads/{branch}"
     changes = repository.changes(old, new)
     # Git would bring back a file that the person has deleted.
@@ -102,7 +102,10 @@ def _uncommitted(repository: Repository, changes: Changes) -> str:
 
 
 def _use_elsewhere(repository: Repository, branch: str) -> str:
-    """A rebase counts, since `git rebase --abort` would drop what is delivered meanwhile."""
+    """Why a branch that is not checked out here cannot be moved, if it cannot.
+
+    A rebase counts, since `git rebase --abort` would drop what is delivered meanwhile.
+    """
     common, ref = repository.project.common_dir, f"refs/heads/{branch}"
     for git_dir in (common, *common.glob("worktrees/*")):
         for name in ("rebase-merge/head-name", "rebase-apply/head-name"):

@@ -14,7 +14,7 @@ from ..project import Project
 from . import kinds
 
 
-class Step(NamedTuple):
+class SetupStep(NamedTuple):
     command: str
     folder: Path
     optional: bool = False  # Its failure is never the agent's fault.
@@ -22,7 +22,7 @@ class Step(NamedTuple):
 
 class Manager(NamedTuple):
     program: str
-    marks: tuple[str, ...]  # Any of these files chooses it.
+    marks: tuple[str, ...]  # A project with any of these files uses this manager.
     install: str
     add: str  # How the agent adds a dependency.
 
@@ -67,7 +67,12 @@ _PIP = Manager(
     "`pip install NAME`, then list it in `pyproject.toml` or `requirements.txt`",
 )
 _RENEWED_BY_INSTALLING = (
-    *("package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "uv.lock", "Cargo.lock"),
+    "package-lock.json",
+    "pnpm-lock.yaml",
+    "yarn.lock",
+    "bun.lock",
+    "uv.lock",
+    "Cargo.lock",
 )
 _FOR_TESTS = r"(dev|develop|development|tests?|testing|lint|typing)"
 _REQUIREMENTS = re.compile(
@@ -78,10 +83,10 @@ _RUNS_PYTHON = re.compile(r"(?<![\w/.-])(?:\.?venv/bin/)?(python[\d.]*|pytest|pi
 _NODE_NEEDS = ("dependencies", "devDependencies", "optionalDependencies", "workspaces")
 
 
-def steps(project: Project, theirs: Collection[str]) -> list[Step]:
+def steps(project: Project, theirs: Collection[str]) -> list[SetupStep]:
     """`theirs` lists the dependency folders of the checkout, which show where else to look."""
     if project.config.setup is not None:
-        return [Step(command, project.root) for command in project.config.setup]
+        return [SetupStep(command, project.root) for command in project.config.setup]
     named = {*re.findall(r"[\w.-]+", " ".join(project.config.checks))}
     named |= {path.partition("/")[0] for path in theirs if re.search(r"/(node_m|\.?venv/)", path)}
     inner = [one for one in sorted(project.root.iterdir()) if one.name in named and one.is_dir()]
@@ -94,7 +99,7 @@ def steps(project: Project, theirs: Collection[str]) -> list[Step]:
     ]
     trees = (path for path in theirs if (project.checkout.root / path / "CMakeCache.txt").is_file())
     used = (path for path in trees if path.partition("/")[0] in named)
-    found += [Step(f"cmake -B {shlex.quote(path)}", project.root) for path in used]
+    found += [SetupStep(f"cmake -B {shlex.quote(path)}", project.root) for path in used]
     return list(dict.fromkeys(found))
 
 
@@ -156,27 +161,28 @@ def _nearest(managers: Iterable[Manager], folders: list[Path]) -> tuple[Manager,
     return next((p for p in pairs if any((p[1] / mark).is_file() for mark in p[0].marks)), None)
 
 
-def _steps(manager: Manager, folder: Path) -> Iterator[Step]:
+def _steps(manager: Manager, folder: Path) -> Iterator[SetupStep]:
     pyproject = _parsed(folder / "pyproject.toml", tomllib.loads)
     if manager is _PIP:
         wanted = [word for name in _requirements(folder) for word in ("-r", name)]
         if wanted := wanted + _declared(pyproject):
-            yield Step(f"{manager.install} {shlex.join(wanted)}", folder)
+            yield SetupStep(f"{manager.install} {shlex.join(wanted)}", folder)
         if "build-system" in pyproject or (folder / "setup.py").is_file():
-            yield Step(f"{manager.install} -e .", folder, optional=True)
+            yield SetupStep(f"{manager.install} -e .", folder, optional=True)
     elif manager.program == "uv" and "project" in pyproject:
         extras = _table(_table(pyproject, "project"), "optional-dependencies")
         flags = [f" --extra {name}" for name in extras if re.fullmatch(_FOR_TESTS, name)]
-        members = "workspace" in _table(_table(pyproject, "tool"), "uv")
-        yield Step(manager.install + "".join(flags) + " --all-packages" * members, folder)
+        if "workspace" in _table(_table(pyproject, "tool"), "uv"):
+            flags.append(" --all-packages")
+        yield SetupStep(manager.install + "".join(flags), folder)
     elif manager.program == "poetry" and pyproject:
-        yield Step(manager.install, folder)
-        yield Step("poetry install --only-root", folder, optional=True)
+        yield SetupStep(manager.install, folder)
+        yield SetupStep("poetry install --only-root", folder, optional=True)
     elif manager is _UNLOCKED_NPM:
         if any(map(_parsed(folder / "package.json", json.loads).get, _NODE_NEEDS)):
-            yield Step(manager.install, folder)
+            yield SetupStep(manager.install, folder)
     elif manager not in _PYTHON or pyproject or (folder / "Pipfile").is_file():
-        yield Step(manager.install, folder)
+        yield SetupStep(manager.install, folder)
 
 
 def _requirements(folder: Path) -> list[str]:

@@ -24,12 +24,13 @@ _SETTINGS = (
     *("core.safecrlf=false", "core.ignoreStat=false"),
 )
 OLDEST = (2, 25)
+PATHS_ON_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
 
 _which = cache(shutil.which)
 
 
 def program(name: str) -> str:
-    """Its path, looked up only once, since an agent may be able to write to a folder on PATH."""
+    """A program's path. It is looked up only once, since an agent may write to a folder on PATH."""
     return _which(name, path=os.environ.get("PATH")) or name
 
 
@@ -73,7 +74,7 @@ class Git:
         return os.fsdecode(self.raw(*args, stdin=stdin)).removesuffix("\n")
 
     def ask(self, *args: str, stdin: bytes = b"") -> str | None:
-        """None if it fails, for commands whose failure is an answer."""
+        """Returns None if the command fails. This is for commands whose failure is an answer."""
         try:
             return self(*args, stdin=stdin)
         except GitError:
@@ -81,6 +82,11 @@ class Git:
 
     def paths(self, command: str, *args: str) -> list[str]:
         return self(command, "-z", *args).split("\0")[:-1]
+
+    def ignored(self, paths: Iterable[str]) -> list[str]:
+        git = self.using(env={"GIT_LITERAL_PATHSPECS": "0"})  # `check-ignore` refuses the setting.
+        found = git.ask("check-ignore", "-z", "--stdin", stdin=path_list(paths))
+        return (found or "").split("\0")[:-1]
 
     def require_version(self) -> str:
         version = self("version")
@@ -102,5 +108,5 @@ def open_operation(git_dir: Path) -> str | None:
 
 
 def path_list(paths: Iterable[str]) -> bytes:
-    """For standard input, with `-z`."""
+    """The paths as git reads them from standard input with `-z`."""
     return b"".join(os.fsencode(path) + b"\0" for path in paths)

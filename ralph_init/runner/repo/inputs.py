@@ -8,12 +8,11 @@ from tempfile import TemporaryDirectory
 from ..files import read_bytes, write_atomic
 from ..formats import tasks
 from . import messages
-from .git import Git, GitError, path_list
+from .git import PATHS_ON_STDIN, Git, GitError, path_list
 from .repository import Repository, Status
 from .versions import Version
 
 SUBJECT = "Record the loop's inputs"
-_PATHS_ON_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
 
 
 def edited(repository: Repository, status: Status) -> list[str]:
@@ -23,7 +22,7 @@ def edited(repository: Repository, status: Status) -> list[str]:
 
 
 def ticks_uncommitted_work(repository: Repository, status: Status) -> bool:
-    """`git reset` and `git merge --squash` leave ticks in the checkout beside the work itself."""
+    """Whether the task file ticks work that is uncommitted, as after a reset or a squash merge."""
     project, name = repository.project, repository.ownership.task_file
     if name not in status.changed:
         return False
@@ -96,7 +95,7 @@ def separate_tasks(repository: Repository, status: Status) -> str:
 
 def reset_index(repository: Repository, commit: str, paths: Collection[str]) -> None:
     listing = path_list(map(repository.to_top, paths))
-    with_index_lock(repository.git, "reset", "-q", commit, *_PATHS_ON_STDIN, stdin=listing)
+    with_index_lock(repository.git, "reset", "-q", commit, *PATHS_ON_STDIN, stdin=listing)
 
 
 def with_index_lock(git: Git, *args: str, stdin: bytes = b"") -> None:

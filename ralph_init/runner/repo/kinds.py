@@ -53,7 +53,7 @@ def is_test(path: str) -> bool:
 
 
 def is_check_config(path: str) -> bool:
-    """It can decide what a test runner, linter or hook looks at."""
+    """Whether the file can decide what a test runner, linter or hook looks at."""
     return bool(_CHECK_CONFIG.search(path))
 
 
@@ -64,7 +64,7 @@ def installed_root(path: str) -> str | None:
 
 
 def is_disposable(path: str) -> bool:
-    """For ignored paths: a tool can make it again."""
+    """Whether a tool can make this ignored file again."""
     return bool(_INSTALLED.search(path) or _BUILT.search(path))
 
 
@@ -74,12 +74,12 @@ def is_output_to_keep(path: str) -> bool:
 
 
 def is_generated(path: str) -> bool:
-    """A tool wrote it, so reading it tells nothing about the work."""
+    """Whether a tool wrote the file, so that reading it tells nothing about the work."""
     return bool(_GENERATED.search(path))
 
 
 def is_manifest(path: str) -> bool:
-    """It says which dependencies to install. Lock files count."""
+    """Whether the file says which dependencies to install. Lock files count."""
     return bool(_MANIFEST.search(path))
 
 

@@ -20,7 +20,7 @@ class Leak(NamedTuple):
 def find(clone: Clone, paths: Iterable[str]) -> list[Leak]:
     @cache
     def is_public(secret: str) -> bool:
-        """The repository has it already, as with a default that `.env.example` gives."""
+        """Whether the repository has it already, as with a default that `.env.example` gives."""
         line = os.fsencode(max(reversed(secret.splitlines()), key=len))
         return clone.git.ask("grep", "--cached", "-qF", "-f", "-", stdin=line + b"\n") is not None
 

@@ -12,7 +12,7 @@ from .repository import Repository
 
 class Ledger(NamedTuple):
     names: Ownership
-    files: Mapping[str, bytes]  # Those that exist.
+    files: Mapping[str, bytes]  # The content of each file that exists.
 
     @classmethod
     def at(cls, repository: Repository, commit: str, unversioned: Mapping[str, bytes]) -> "Ledger":
@@ -54,7 +54,7 @@ class Ledger(NamedTuple):
         return self if self.is_put_away else self.with_text(self.names.task_file, text)
 
     def put_away(self) -> "Ledger":
-        """With the plan where its tool keeps finished ones, if it is finished."""
+        """Moves a finished plan to where its tool keeps finished ones."""
         if self.is_put_away or not (self.names.put_away and self.tasks.is_finished):
             return self
         return self._moved(self.names.task_file, self.names.put_away)

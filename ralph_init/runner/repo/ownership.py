@@ -31,7 +31,7 @@ class Ownership(NamedTuple):
     side_log: str  # Where a `--spec` run logs, so that branches merge. Otherwise empty.
     inputs: frozenset[str]
     guarded: frozenset[str]
-    specs: tuple[str, ...]  # Their folders, by each of their names. The last is where new ones go.
+    specs: tuple[str, ...]  # The specs' folders, with links' targets. New specs go in the last.
     archived: re.Pattern[str]
 
     @classmethod
@@ -64,7 +64,7 @@ class Ownership(NamedTuple):
         return (self.task_file, self.progress_file, *MEMORY_FILES, *others)
 
     def steers(self, path: str) -> bool:
-        """Whether it is one of the loop's files, or tells the loop what to do."""
+        """Whether the path is one of the loop's files, or tells the loop what to do."""
         return (
             path in self.guarded
             or path.startswith(_INPUT_FOLDERS)
@@ -73,7 +73,7 @@ class Ownership(NamedTuple):
         )
 
     def is_guarded(self, path: str) -> bool:
-        """An agent's edit to it stays out of the commit."""
+        """Whether an agent's edit to the file stays out of the commit."""
         if path in (self.task_file, self.progress_file):
             return False
         if path.startswith("../"):  # A monorepo keeps its lock files above the project.
@@ -81,7 +81,7 @@ class Ownership(NamedTuple):
         return self.steers(path) or path in AGENT_SETTINGS
 
     def is_input(self, path: str, *, tracked: bool) -> bool:
-        """A person's change to it is committed at the start."""
+        """Whether a person's change to the file is committed at the start of a run."""
         if path in (self.task_file, self.progress_file, self.put_away):
             return True
         if tracked:

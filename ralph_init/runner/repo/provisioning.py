@@ -94,7 +94,7 @@ def _make_venv(workspace: Workspace) -> None:
 
 
 def _lend_the_rest(workspace: Workspace, *, replace: bool) -> None:
-    """What the person has installed serves wherever the set-up has installed nothing."""
+    """Lends the person's own dependencies wherever the set-up has installed none."""
     checkout = workspace.project.checkout
     usual = (up / name for up in checkout.upwards for name in ("node_modules", ".venv", "venv"))
     paths = {os.path.relpath(path, checkout.root) for path in usual}

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ..errors import Refusal
 from ..project import Project
-from .git import Git, GitError, path_list
+from .git import Git, GitError
 from .ownership import Ownership
 
 Changes = dict[str, str]  # For each path, git's letter: A, M, D or T.
@@ -62,9 +62,7 @@ class Repository:
             vars(self).pop(name, None)
 
     def _ignored(self, paths: Iterable[str]) -> list[str]:
-        git = self.git.using(env={"GIT_LITERAL_PATHSPECS": "0"})  # `check-ignore` refuses that.
-        found = git.ask("check-ignore", "-z", "--stdin", stdin=path_list(map(self.to_top, paths)))
-        return list(map(self.from_top, (found or "").split("\0")[:-1]))
+        return list(map(self.from_top, self.git.ignored(map(self.to_top, paths))))
 
     @cached_property
     def versioned(self) -> list[str]:
@@ -133,7 +131,9 @@ class Repository:
     def from_top(self, path: str) -> str:
         if path.startswith(self.prefix) and path != self.prefix:
             return path.removeprefix(self.prefix)
-        return posixpath.relpath(f"/{path}", f"/{self.prefix}") + "/" * path.endswith("/")
+        return posixpath.relpath(f"/{path}", f"/{self.prefix}") + (
+            "/" if path.endswith("/") else ""
+        )
 
     def require_usable(self) -> None:
         Git(self.top).require_version()
@@ -154,7 +154,7 @@ class Repository:
                 ) from None
 
     def resolve(self, revision: str) -> str:
-        """Empty if there is no such thing."""
+        """The revision's id, or an empty string if there is no such revision."""
         return self.git.ask("rev-parse", "--verify", "-q", revision) or ""
 
     def is_ancestor(self, old: str, new: str) -> bool:
@@ -231,7 +231,7 @@ class Repository:
             return git("write-tree")
 
     def with_index(self, index: Path) -> Git:
-        """For an index of the loop's own, which is one plain file."""
+        """Git with an index of the loop's own, which is kept as one plain file."""
         plain = ["core.splitIndex", "index.sparse", "core.untrackedCache"]
         # A partial clone may lack the files that its sparse checkout leaves out.
         if not any(key.endswith((".promisor", ".partialclone")) for key in self.settings):

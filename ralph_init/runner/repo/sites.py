@@ -41,7 +41,7 @@ def is_own(folder: Path, project: Project, token: str) -> bool:
 
 
 def remove(folder: Path) -> None:
-    """It is renamed first, so that a crash cannot leave half a workspace under its name."""
+    """Renames the folder first, so that a crash cannot leave half a workspace under its name."""
     delete(_draft(folder))
     delete(folder.rename(_draft(folder)))
 

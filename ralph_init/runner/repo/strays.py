@@ -54,7 +54,7 @@ def find(clone: Clone, copies: Copies, made: Mapping[str, str]) -> Found:
 
 
 def sort_out(clone: Clone, copies: Copies, made: Mapping[str, str], kept: Path) -> Sorted:
-    """After an agent. What no commit can hold is moved to `kept`, and secrets are masked."""
+    """Sorts an agent's changes. What no commit can hold goes to `kept`, and secrets are masked."""
     repository, found = clone.repository, find(clone, copies, made)
     if nested := _nested_git_folders(clone, found.new):
         _move(clone, nested, kept)
@@ -113,7 +113,7 @@ def _edits_in_submodules(clone: Clone) -> list[str]:
 
 
 def _guarded(repository: Repository, paths: list[str]) -> set[str]:
-    """This includes a file that takes a guarded folder's place, and the other way round."""
+    """The guarded paths, and any file that takes a guarded folder's place or the reverse."""
     ledger = repository.ownership.ledger
     guarded = set(filter(repository.is_guarded, paths))
     protected = guarded.union(ledger)

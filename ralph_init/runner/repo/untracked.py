@@ -36,7 +36,8 @@ class Lister:
             with suppress(OSError):
                 inside = sorted(os.scandir(self.locate(entry)), key=lambda one: one.name)
                 yield from self.files(
-                    f"{entry}{one.name}" + "/" * one.is_dir(follow_symlinks=False) for one in inside
+                    entry + one.name + ("/" if one.is_dir(follow_symlinks=False) else "")
+                    for one in inside
                 )
 
     def is_installed(self, path: str) -> bool:
@@ -51,12 +52,12 @@ class Lister:
         if folder.strip("./") and folder not in self._marked:
             is_marked = any(os.path.exists(self.locate(f"{folder}/{mark}")) for mark in _MARKS)
             above = self._marked_root(folder.rpartition("/")[0])
-            self._marked[folder] = above or f"{folder}/" * is_marked
+            self._marked[folder] = above or (f"{folder}/" if is_marked else "")
         return self._marked.get(folder, "")
 
 
 def stamp(path: str) -> str:
-    """It differs once the file has been written. Empty if there is none."""
+    """A value that changes whenever the file is written. Empty if there is no file."""
     try:
         found = os.lstat(path.rstrip("/"))
     except OSError:
@@ -69,7 +70,7 @@ def size_in(stamp: str) -> int:
 
 
 def copy(source: Path | str, target: Path | str) -> None:
-    """By reflink where the file system has them. Sockets and pipes are left out."""
+    """Copies by reflink where the file system can. Sockets and pipes are left out."""
     mode = os.lstat(source).st_mode
     if stat.S_ISDIR(mode):
         shutil.copytree(source, target, symlinks=True, copy_function=copy)

@@ -1,4 +1,4 @@
-"""A clone of the repository in which one agent works at a time. All that changes in it is theirs.
+"""A clone of the repository in which one agent works at a time. Every change is the agent's.
 
 Its life: `open`, then for each job `furnish`, `expose` before a command, and `snapshot` after an
 agent or `absorb` after any other command.
@@ -15,7 +15,7 @@ from ..system.commands import Result
 from ..text import some
 from . import carried, dependencies, kinds, leaks, sites, strays, untracked
 from .clone import Clone, delete
-from .dependencies import Step
+from .dependencies import SetupStep
 from .git import GitError
 from .ledger import Ledger
 from .repository import Repository
@@ -28,7 +28,7 @@ _HELPERS = {
 
 
 class Contents(NamedTuple):
-    """What is known of a workspace. It is stored, for the next run."""
+    """What is known of a workspace, stored for the next run."""
 
     folder: str
     token: str
@@ -48,8 +48,8 @@ class Installation(NamedTuple):
 
     tree: str
     setting: str
-    steps: list[Step]
-    failed: dict[Step, Result]
+    steps: list[SetupStep]
+    failed: dict[SetupStep, Result]
 
 
 class Snapshot(NamedTuple):
@@ -58,9 +58,9 @@ class Snapshot(NamedTuple):
     tree: str  # With the ledger and the guarded files as they were.
     with_guarded: str  # The same with its edits to guarded files, if it made any.
     left_out: list[str]  # No commit can hold these, so they were moved away.
-    altered: list[str]  # The carried files that it has changed.
+    altered: list[str]  # The copies of the person's ignored files that it has changed.
     in_submodules: list[str]
-    bulk: str  # Why some new files are among `left_out` although git does not ignore them.
+    bulk: str  # Says why some new files are among `left_out` although git does not ignore them.
     leaks: list[leaks.Leak]  # Secrets, which were masked or moved away.
 
 
@@ -74,7 +74,7 @@ class Workspace:
         self.env = {"RALPH_WORKER": str(number)}
         self.branch = "ralph"  # What its own git calls the branch.
         self.installation = Installation(contents.set_up_for[0], contents.set_up_for[1], [], {})
-        self.may_fail: dict[Step, bool] = {}  # See provisioning.py.
+        self.may_fail: dict[SetupStep, bool] = {}  # Whether each failed from the start.
         self.ledger_files: Mapping[str, bytes] = {}  # As the loop last wrote them.
         self.tree = ""  # What the index holds, once that is known.
         offered = {path: stamps[0] for path, stamps in contents.copies.items()}
@@ -175,7 +175,7 @@ class Workspace:
         return conflicts
 
     def expose(self, commit: str, *, remotes: bool = False) -> None:
-        """Makes it ready for a command, whose git sees `commit` as HEAD and our tree as staged."""
+        """Prepares for a command, whose git will see `commit` as HEAD and our tree as staged."""
         self._is_clean = False
         self.scratch.rebuild(commit, self.branch, remotes=remotes)
         sites.mark(self.clone.folder, self.repository.project, self.contents.token)
@@ -184,7 +184,7 @@ class Workspace:
             self.scratch.write(f"{helpers}/{name}", content)
 
     def snapshot(self, kept: Path) -> Snapshot:
-        """Afterwards the files match its tree, except for the ledger. The rest goes to `kept`."""
+        """Stages what the agent has left. Files that no commit can hold are moved to `kept`."""
         self._restore_marker()
         sandbox.remove_placeholders(self.project)
         # After a crash, this comes without a `furnish` before it.
@@ -275,7 +275,7 @@ class Workspace:
         self.note(copies={path: [original, stamp(path)] for path, (original, _) in copies.items()})
 
     def _stamps(self, paths: Iterable[str]) -> dict[str, str]:
-        """Of those that exist."""
+        """The stamp of each of these files that exists."""
         return {path: stamp for path in paths if (stamp := self.clone.stamp(path))}
 
     def _restore_marker(self) -> None:

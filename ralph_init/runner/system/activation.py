@@ -19,22 +19,25 @@ def venv_of(project: Project) -> Path | None:
 
 
 def variables(project: Project) -> dict[str, str]:
-    return {
-        name: os.pathsep.join(filter(None, [value, os.getenv(name, "") * (name in _SEARCH_PATHS)]))
-        for name, value in _own_values(project).items()
-    }
+    values = _own_values(project)
+    for name in values.keys() & _SEARCH_PATHS:
+        if inherited := os.getenv(name):
+            values[name] += os.pathsep + inherited
+    return values
 
 
 def around(project: Project, argv: Sequence[str]) -> list[str]:
     """Sets the variables by shell code: a wrapper may pass none on, and has a PATH of its own."""
     if not (values := _own_values(project)):
         return list(argv)
-    exports = " ".join(
-        f"{name}={shlex.quote(value)}"
-        + ('"${' + f"{name}:+:${name}" + '}"') * (name in _SEARCH_PATHS)
-        for name, value in values.items()
-    )
+    exports = " ".join(_assignment(name, value) for name, value in values.items())
     return ["sh", "-c", f'unset VIRTUAL_ENV; export {exports}; exec "$@"', "sh", *argv]
+
+
+def _assignment(name: str, value: str) -> str:
+    """A search path keeps the shell's own value, after ours."""
+    inherited = '"${' + f"{name}:+:${name}" + '}"' if name in _SEARCH_PATHS else ""
+    return f"{name}={shlex.quote(value)}{inherited}"
 
 
 def _own_values(project: Project) -> dict[str, str]:
@@ -50,10 +53,10 @@ def _own_values(project: Project) -> dict[str, str]:
         "PATH": os.pathsep.join(dict.fromkeys(programs)),
         "PYTHONPATH": str(top / PYTHON_HELPERS),
         "VIRTUAL_ENV": str(venv or ""),
-        # Or these tools would look for an environment elsewhere, and may find the person's.
+        # Without these, the tools would look elsewhere, and may find the person's environment.
         "POETRY_VIRTUALENVS_IN_PROJECT": "true",
         "PIPENV_VENV_IN_PROJECT": "1",
         "PDM_IGNORE_SAVED_PYTHON": "1",
-        "UV_PROJECT_ENVIRONMENT": ".venv" * ("UV_PROJECT_ENVIRONMENT" in os.environ),
+        "UV_PROJECT_ENVIRONMENT": ".venv" if "UV_PROJECT_ENVIRONMENT" in os.environ else "",
     }
     return {name: value for name, value in values.items() if value}

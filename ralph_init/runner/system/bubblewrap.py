@@ -8,7 +8,7 @@ from pathlib import Path
 from ..repo.git import program
 from .credentials import Hidden
 
-# Root keeps its way with other users' files, but not the power to undo a mount.
+# Root may still use other users' files, but loses the power to undo a mount.
 _ROOT_KEEPS = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "SETFCAP", "SETGID", "SETUID", "NET_BIND_SERVICE")
 
 

@@ -25,7 +25,7 @@ def install() -> None:
 def check() -> None:
     if _received:
         number = _received[0]
-        if threading.active_count() == 1:  # Otherwise it stays, for the other threads to see.
+        if threading.active_count() == 1:  # With other threads, the signal stays for them to see.
             _received.clear()
         raise Interrupted(number)
 

@@ -38,7 +38,7 @@ def waiting() -> Iterator[None]:
 
 @contextmanager
 def holding(lock: "threading.RLock") -> Iterator[None]:
-    """For what only one thread may do at a time, although it waits on the way."""
+    """Holds a lock across waits. The other threads run while this one waits to get it."""
     if not lock.acquire(blocking=False):
         with waiting():
             lock.acquire()

@@ -60,7 +60,7 @@ def dropped_steps(before: Task, after: Task) -> list[str]:
 
 
 def open_steps(titles: Sequence[str], task: Task) -> list[str]:
-    """Those of `titles` that `task` does not have as ticked steps."""
+    """The `titles` that are not ticked steps of the task."""
     places = match([Trace(title, False) for title in titles], [Trace(*step) for step in task.steps])
     return [
         title

@@ -63,9 +63,9 @@ class Dependencies:
     """An id that no task has is taken as met, since finished tasks get pruned."""
 
     def __init__(self, tasks: Sequence["Task"], name: str, lists: Sequence[int] = ()) -> None:
-        """`lists` has each task's tag or phase, whose own ids come first."""
-        self.waits: dict[int, list[int]] = {}  # For a task's place, those of its open needs.
-        self.unknown: dict[Task, list[str]] = {}
+        """`lists` tells each task's tag or phase. An id is looked for there first."""
+        self.waits: dict[int, list[int]] = {}  # By place, the open tasks that each waits for.
+        self.unknown: dict[Task, list[str]] = {}  # The ids that each names, and no task has.
         if not any(task.after and task.is_left for task in tasks):
             return
         places = defaultdict[str, list[int]](list)

@@ -4,13 +4,14 @@ import re
 from bisect import bisect_left
 
 from . import marks
-from .markdown import Box, Outline
+from .checkboxes import Box, Outline
 from .marks import DONE, OPEN, SKIPPED
 
 _NUMBER = re.compile(r"[\s*_]*+(\d++(?:\.\d++)*+)\.?[\s*_]")
 
 
 def by_number(outline: Outline) -> None:
+    """Makes the boxes `1.1` and `1.2` steps of the task `1.` right above them."""
     tasks: list[Box] = []
     prefix = ""
     for box in outline.tasks:
@@ -29,7 +30,7 @@ def by_heading(outline: Outline, lines: list[str], label: str) -> None:
     boxes = {box.line: box for box in outline.tasks}
     boxed = {found[1] for box in outline.tasks if (found := starts(box.text))}
     tasks: list[Box] = []
-    task: Box | None = None  # The one whose section is being read.
+    task: Box | None = None  # The task whose section is being read.
     has_boxes = False
     for line in [*sorted([*boxes, *outline.headings]), len(lines)]:
         box, above = boxes.get(line), outline.headings_above.get(line, ())
@@ -73,7 +74,7 @@ def _absorb(task: Box, box: Box, outline: Outline) -> None:
 
 
 def _extend(task: Box, end: int, outline: Outline) -> None:
-    """The text on the way becomes the task's."""
+    """Makes the task reach to that line, with the text in between."""
     task.prose += outline.prose[
         bisect_left(outline.prose, task.end) : bisect_left(outline.prose, end)
     ]

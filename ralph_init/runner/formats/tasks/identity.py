@@ -27,6 +27,8 @@ _MOST_COMPARED = 10_000
 
 
 class Trace(NamedTuple):
+    """What a task or a step is recognised by."""
+
     title: str
     done: bool
     label: str = ""  # An id that is not part of the title.
@@ -101,7 +103,7 @@ def _likeness(old: Trace, new: Trace) -> float:
 
 
 def _bare(title: str) -> str:
-    """Without number, spec and remarks on its state, unless nothing else would be left."""
+    """The title without its label, spec and notes such as "done", unless that is all of it."""
     title = _STATUS_LEAD.sub("", title) or title
     label = LABEL.match(title)
     text = _SPEC.sub(" ", title[label.end() if label else 0 :].casefold())
@@ -129,6 +131,7 @@ def _parts(title: str) -> list[Words]:
 
 
 def _pair_namesakes(old: dict[int, Trace], new: dict[int, Trace]) -> dict[int, int]:
+    """Pairs the places of tasks that all have the same title, apart from labels and notes."""
     found: dict[int, int] = {}
     for likeness in _LIKENESSES[::-1] if _titles_tell(old.values(), new.values()) else _LIKENESSES:
         groups: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
@@ -163,7 +166,7 @@ def _may_be_in_place(old: Trace, new: Trace) -> bool:
 
 
 def _pair_reworded(old: Sequence[Trace], new: Sequence[Trace], found: dict[int, int]) -> None:
-    """A task that kept its id or its place is the same while its words stand together."""
+    """Pairs a task with one of the same id or place whose title contains its own."""
     free = set(range(len(new))) - set(found.values())
     by_label = {_label(new[place]): place for place in free if _label(new[place])}
     following = 0

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect
 
-from .markdown import Outline
+from .checkboxes import Outline
 from .marks import is_unwanted
 
 _STATE = r"pending|to[ -]?do|not started|in[ -]progress"
@@ -19,7 +19,10 @@ _ITEM = r"(?i)(?:[-+*]|\d+[.)]) ++(?!\W*+(?:none|nothing|no |n/a|all ))\W*+\w"
 
 
 def first_leftover(lines: list[str], outline: Outline) -> int | None:
-    """The line, counted from 1. A status above ticked boxes is only stale, so it does not count."""
+    """The first line, counted from 1, that tells of open work without a checkbox.
+
+    A status such as "pending" above ticked boxes is merely out of date, so it does not count.
+    """
     boxed = {line for box in outline.tasks for line in (box.line, *box.above)}
     neighbours = {line for box in outline.tasks for line in (box.line - 1, box.end)}
     found = [n for n in outline.headings if n not in boxed and re.search(_OPEN_HEADING, lines[n])]

@@ -22,9 +22,9 @@ BOX = re.compile(
 )
 _HEADING_MARK = re.compile(
     r"(?<!\S)[*_]*+(?:\[[ ~]\]|(?P<done>(?i:\[(?:x|done|completed?)\])|[✓✔✅☑]\ufe0f?+))"
-    r"[*_]*+(?!\w| [a-z])"  # In mid-sentence it is only text.
+    r"[*_]*+(?!\w| [a-z])"  # A mark in mid-sentence is only text.
 )
-_STRUCK = re.compile(  # Its id, or all but its id and a remark.
+_STRUCK = re.compile(  # The id is struck out, or all but the id and a remark.
     r"[*_]*+~~[*_]*+[A-Z][A-Z-]*+\d++\b[^~]*+~~"
     r"|(?:\S*\d\S*+ ++)?(?:\[\w++\] *+)*+[*_]*+~~[^~]++~~[*_]*+\s*+(?:$|[(—–]|- |\*\*)"
 )
@@ -53,7 +53,8 @@ def text_after(box: re.Match[str]) -> str:
 def marked(line: str, *, done: bool) -> str:
     box = BOX.search(line)
     assert box
-    mark = ("☑" if done else "☐") if box["glyph"] else "[x]" if done else "[ ]"
+    ticked, empty = ("☑", "☐") if box["glyph"] else ("[x]", "[ ]")
+    mark = ticked if done else empty
     return line[: box.start("box")] + mark + line[box.end("box") :]
 
 
@@ -64,7 +65,9 @@ def heading_text(line: str) -> str:
 def heading_state(line: str) -> str | None:
     """None if the heading has no mark."""
     ticks = _HEADING_MARK.findall(line)
-    return None if not ticks else DONE if any(ticks) else OPEN
+    if not ticks:
+        return None
+    return DONE if any(ticks) else OPEN
 
 
 def marked_heading(line: str, *, done: bool) -> str:

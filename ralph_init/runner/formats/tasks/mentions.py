@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from ..toolkits import HOMES
 
-_WORD = re.compile("[sS][pP][eE][cC]")  # Every mention starts in a word that holds it.
+_WORD = re.compile("[sS][pP][eE][cC]")  # Every mention starts in a word with "spec" in it.
 _HOME = "(?:" + "|".join(map(re.escape, HOMES)) + ")/"
 _NAME = r"[^\s`*<>()\[\]\"|,;:]{1,200}?"
 _QUOTED_NAME = r"(?:(?!specs/)[^\n`*<>\"]){1,200}?"
@@ -23,7 +23,7 @@ def named_specs(text: str) -> tuple[str, ...]:
     return _named(text[text.rfind(" ", 0, found.start()) + 1 :]) if found else ()
 
 
-@lru_cache(maxsize=2000)  # Many tasks end alike.
+@lru_cache(maxsize=2000)  # Many tasks end with the same mention.
 def _named(text: str) -> tuple[str, ...]:
     paths = (path or quoted or f"specs/{name}" for path, quoted, name in _MENTION.findall(text))
     return tuple(dict.fromkeys([path.replace("%20", " ") for path in paths]))

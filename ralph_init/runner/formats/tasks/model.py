@@ -30,17 +30,17 @@ class Task(NamedTuple):
     title: str
     done: bool  # The task's own mark and all its steps.
     ticked: bool  # The task's own mark alone.
-    blocked: str | None  # The reason. Only set on a task that is left.
-    specs: tuple[str, ...]  # Their paths.
-    steps: tuple[Step, ...]  # Nested boxes; a story's acceptance criteria, done as it is.
+    blocked: str | None  # The reason. Never set on a task that is done or skipped.
+    specs: tuple[str, ...]  # The paths of the specs that the task belongs to.
+    steps: tuple[Step, ...]  # Nested boxes, or a story's subtasks and acceptance criteria.
     line: int
-    after: tuple[str, ...] = ()  # While it is open, the ids of the tasks that it needs.
+    after: tuple[str, ...] = ()  # The ids of the tasks that must be done first.
     skipped: bool = False  # Cancelled, optional or out of scope. Never set on a task that is done.
     answers: tuple[str, ...] = ()  # What a person said, as "question → answer" or the answer alone.
 
     @property
     def is_left(self) -> bool:
-        """Whether it is still to be built, blocked or not."""
+        """Whether the task is still to be built, blocked or not."""
         return not self.done and not self.skipped
 
     @property
@@ -49,14 +49,17 @@ class Task(NamedTuple):
 
 
 class TaskList(ABC):
-    """A task file's content. The `with_` methods return new text, changing as little as can be."""
+    """A task file's content. A task's *place* is its index in `tasks`.
+
+    The `with_` methods return the file's new text, changed as little as can be.
+    """
 
     tasks: Sequence[Task]
     dependencies: Dependencies
     branch: str | None = None
-    # It must not read as done: it holds text but no task, or open work beside its finished tasks.
+    # The file has text but no task, or tells of open work beside its finished tasks.
     needs_converting: bool = False
-    leftover_line: int | None = None  # Where that open work is.
+    leftover_line: int | None = None  # The line that tells of such work.
 
     def __init__(self, text: str, name: str, feature: Feature) -> None:
         self.text = text  # As on disk, with any byte-order mark and CRLF.
@@ -65,7 +68,7 @@ class TaskList(ABC):
 
     @property
     def is_finished(self) -> bool:
-        """It has tasks, and no work is left in them or beside them."""
+        """Whether the file has tasks, and no work is left in them or beside them."""
         is_left = self.needs_converting or any(task.is_left for task in self.tasks)
         return bool(self.tasks) and not is_left
 
@@ -74,7 +77,7 @@ class TaskList(ABC):
         return [n for n, task in enumerate(self.tasks) if task.is_left and task.blocked is None]
 
     def ready(self) -> list[Task]:
-        """Those of them that wait for no other."""
+        """The tasks that can be built now, the most urgent first."""
         return [self.tasks[place] for place in self.order() if place not in self.dependencies.waits]
 
     @abstractmethod
@@ -82,7 +85,7 @@ class TaskList(ABC):
         """The task as an agent is shown it: details, steps and the headings above it."""
 
     def section(self, place: int) -> Hashable:
-        """The same for the tasks under one heading."""
+        """A value that the tasks under one heading, or in one list of stories, share."""
         return None
 
     @abstractmethod
@@ -101,11 +104,11 @@ class TaskList(ABC):
 
     @abstractmethod
     def source(self, task: Task, naming: Sequence[str] = ()) -> str:
-        """The task's own part of the text. If it has lost the specs in `naming`, they are added."""
+        """The task's own part of the text. If it names no spec, those in `naming` are added."""
 
     @abstractmethod
-    def ticked(self, task: Task, like: Task) -> str:
-        """Its source, with the ticks that `like` has."""
+    def ticked_source(self, task: Task, like: Task) -> str:
+        """The task's source, with the ticks that `like` has."""
 
     @abstractmethod
     def with_sources(self, sources: Mapping[int, str]) -> str:
@@ -122,7 +125,7 @@ class TaskList(ABC):
 
     @abstractmethod
     def with_task(self, title: str, detail: str, spec: str) -> str:
-        """Adds an open task, each part of which is one line. `spec` may be empty."""
+        """Adds an open task. `title` and `detail` are one line each, and `spec` may be empty."""
 
     def reread(self, text: str) -> "TaskList":
         """Another version of the same file."""
@@ -136,7 +139,7 @@ class TaskList(ABC):
         return [None if place is None else self.tasks[place] for place in places]
 
     def specs_with_work(self) -> set[str]:
-        """With the task file itself, which stands for its stories' own criteria."""
+        """The specs that have a task left. The task file is the spec of its stories' criteria."""
         left = [task for task in self.tasks if task.is_left]
         own = (self.name for task in left if not task.specs or task.blocked is None)
         return {*own, *(spec for task in left for spec in task.specs)}
@@ -167,6 +170,7 @@ def read_reason(text: str) -> str | None:
 
 
 def answered(exchanges: Iterable[tuple[str, str]]) -> tuple[str, ...]:
+    """The questions that have an answer, in the form of `Task.answers`."""
     return tuple([f"{asked} → {said}" if asked else said for asked, said in exchanges if said])
 
 

@@ -12,10 +12,10 @@ from ...files import BOM
 from ...text import printable
 from .. import toolkits
 from ..toolkits import Feature
-from . import dependencies, grouping
+from . import dependencies, grouping, remarks, titles
+from .checkboxes import Box, Outline
 from .identity import LABEL, Trace, match
 from .leftovers import first_leftover
-from .markdown import Box, Outline
 from .marks import BLOCKED, DONE, SKIPPED, heading_state, is_unwanted, marked, marked_heading
 from .mentions import named_specs
 from .model import (
@@ -24,7 +24,6 @@ from .model import (
     Task,
     TaskList,
     answered,
-    read_reason,
     too_many,
     written_exchange,
     written_reason,
@@ -32,18 +31,8 @@ from .model import (
 
 MOST_LINES = 500_000
 _LINE_END = re.compile(r"(\r\n|\r|\n)")
-_BLOCKED = re.compile(
-    r"[\W_]*+(?:\d+[.)][\W_]++)?blocked[*_`\] ]*+(?:[:：]|[–—]|- )(?:[*_`]+(?!\S))?(.*)", re.I
-)
-_EXCHANGE = re.compile(r"[\s>]*+(Question|Answer): (.*)")
 _SPEC_LINE = re.compile(r"[\W_]*+spec(ification)?s?[*_ ]*:", re.I)
 _OPEN_BOX = re.compile(r"[\s>]*+(?:[-+*]|\d+[.)])\s+\[[ ~/]\]\s")
-_MARKUP = re.compile(
-    r"(?P<code>`[^`]++`)|<!--[^<>]*-->|\[(?P<link>[^\[\]]++)\]\([^()\s]*+\)|~~(?P<struck>[^~]++)~~"
-    r"|(?<![\w/*])\*{2,3}(?P<strong>[^\s*][^*]*+)\*{2,3}(?![/*])"
-    r"|(?<![^\s(])(?P<mark>[*_])(?P<slanted>[^\W_][^*_]*+)(?<! )(?P=mark)(?![^\s).,:;])"
-)
-_MAYBE_MARKUP = re.compile(r"[*_~<\[]")
 
 
 class Plan(TaskList):
@@ -53,7 +42,7 @@ class Plan(TaskList):
         if max(body.count("\n"), body.count("\r")) > MOST_LINES:
             raise too_many(name, MOST_LINES, "lines")
         self._lines = _LINE_END.split(body)[::2] if "\r" in body else body.split("\n")
-        if "\x1b" in body:  # Colours, pasted from a terminal.
+        if "\x1b" in body:  # Colour codes come along with text pasted from a terminal.
             self._lines = list(map(printable, self._lines))
         self._outline = outline = Outline(self._lines, name)
         toolkit = toolkits.of(name)
@@ -75,12 +64,13 @@ class Plan(TaskList):
     def describe(self, task: Task) -> str:
         box = self._boxes[task.line]
         above = [self._lines[line] for line in box.above if line != box.line]
-        how = ["", "When it is done, append `[x]` to its heading, or tick the box there."]
-        how *= box.is_heading and self._has_own_mark(box)
-        return "\n".join([*above, *self._lines[box.line : box.end], *how])
+        lines = [*above, *self._lines[box.line : box.end]]
+        if box.is_heading and self._has_own_mark(box):
+            lines += ["", "When it is done, append `[x]` to its heading, or tick the box there."]
+        return "\n".join(lines)
 
     def order(self) -> list[int]:
-        """Beside tasks that are headings, a lone box is a closing check, wherever it stands."""
+        """Tasks that are headings come first. A box outside them is a closing check."""
         boxes = self._outline.tasks
         return sorted(super().order(), key=lambda place: not boxes[place].is_heading)
 
@@ -97,7 +87,9 @@ class Plan(TaskList):
                 details=(
                     task.specs,
                     *[step.title for step in task.steps],
-                    *[lines[line] for line in box.prose if not _EXCHANGE.match(lines[line])][:1],
+                    *[lines[line] for line in box.prose if not remarks.EXCHANGE.match(lines[line])][
+                        :1
+                    ],
                 ),
             )
             for task, box in zip(self.tasks, self._outline.tasks, strict=True)
@@ -105,8 +97,8 @@ class Plan(TaskList):
 
     def with_blocked(self, task: Task, reason: str) -> str:
         box = self._boxes[task.line]
-        reason = written_reason(reason).replace("<!--", "<! --")
-        if blocks := self._blocks(box):
+        reason = _inert(written_reason(reason))
+        if blocks := self._blocked_lines(box):
             line = next(iter(blocks))
             lead = re.split("(?i)[*_`[]*blocked", self._lines[line], maxsplit=1)[0]
             return self._edited({line: [f"{lead}Blocked: {reason}"]})
@@ -116,12 +108,12 @@ class Plan(TaskList):
     def with_answer(self, task: Task, question: str, answer: str) -> str:
         box = self._boxes[task.line]
         edits = {line: [marked(self._lines[line], done=False)] for line in _marked_blocked(box)}
-        if edits := edits | {line: [] for line in self._blocks(box)}:
+        if edits := edits | {line: [] for line in self._blocked_lines(box)}:
             unblocked = self.reread(self._edited(edits))
             same = next(other for other in unblocked.tasks if other.line == task.line)
             return unblocked.with_answer(same, question, answer)
-        asked, said = written_exchange(*(t.replace("<!--", "<! --") for t in (question, answer)))
-        exchanges = self._exchanges(box)
+        asked, said = written_exchange(_inert(question), _inert(answer))
+        exchanges = remarks.exchanges(self._lines, box.prose)
         if (asked, said) in exchanges.values():
             return self.text
         parts = (("Question", asked), ("Answer", said))
@@ -142,13 +134,14 @@ class Plan(TaskList):
             return f"{first} ({', '.join(map(_mention, naming))}){newline}{rest}"
         return text
 
-    def ticked(self, task: Task, like: Task) -> str:
+    def ticked_source(self, task: Task, like: Task) -> str:
         box = self._boxes[task.line]
         own, theirs = ([Trace(*step) for step in one.steps] for one in (task, like))
         pairs = zip(box.steps, match(own, theirs), strict=True)
         boxes = [step for step, place in pairs if place is not None and like.steps[place].done]
         lines = self._lines[box.line : self._end(box)]
-        boxes += [box] * (like.ticked and self._has_own_mark(box))
+        if like.ticked and self._has_own_mark(box):
+            boxes.append(box)
         for one in (one for one in boxes if not one.ticked):
             lines[one.line - box.line] = self._marked(one, done=True)
         return "\n".join(lines)
@@ -191,9 +184,10 @@ class Plan(TaskList):
         return self._edited({n: [*above[n], self._lines[n], *below[n]] for n in {*above, *below}})
 
     def with_task(self, title: str, detail: str, spec: str) -> str:
-        """It follows the spec's last task. In another tool's file, it takes the next number."""
-        title, detail = (text.replace("<!--", "<! --") for text in (title, detail))
-        title += f" ({_mention(spec)})" * (bool(spec) and (spec,) != self.feature.specs)
+        """The new task follows the spec's last. In another tool's file it gets the next label."""
+        title, detail = _inert(title), _inert(detail)
+        if spec and (spec,) != self.feature.specs:
+            title += f" ({_mention(spec)})"
         boxes = self._outline.tasks
         places = [
             place
@@ -208,7 +202,7 @@ class Plan(TaskList):
         task, box = self.tasks[last], boxes[last]
         first = self._lines[box.line]
         if self.feature.specs or box.is_heading:
-            title = _next_label(task.title) + title
+            title = titles.next_label(task.title) + title
         if box.is_heading:
             lines = ["", f"{first.split()[0]} {title}", "", f"- [ ] {detail}"]
         else:
@@ -227,22 +221,24 @@ class Plan(TaskList):
         )
 
     def _task(self, box: Box, number: int) -> Task:
-        title, lines = _title(box.text), self._lines
+        title, lines = titles.plain(box.text), self._lines
         label, ticked = LABEL.match(title), box.state == DONE
         steps = (
-            tuple([Step(_title(one.text), one.ticked) for one in box.steps]) if box.steps else ()
+            tuple([Step(titles.plain(one.text), one.ticked) for one in box.steps])
+            if box.steps
+            else ()
         )
         done = ticked and (not steps or all(step.done for step in steps))
         skipped = not done and (box.state == SKIPPED or self._is_unwanted(box.above))
         text, details = "\n".join(lines[box.line : box.end]), box.prose
         answers: tuple[str, ...] = ()
-        if details and (
-            "blocked" in text.lower() or "Question: " in text or "Answer: " in text
-        ):  # A reason or an answer names no spec or task.
-            remarks = {*self._blocks(box), *[n for n in details if _EXCHANGE.match(lines[n])]}
-            text = "\n".join([lines[n] for n in range(box.line, box.end) if n not in remarks])
-            details = [line for line in details if line not in remarks]
-            answers = answered(self._exchanges(box).values())
+        if details and remarks.may_be_in(text):
+            # A spec or a task that a reason or an answer mentions is not this task's own.
+            left_out = {n for n in details if remarks.EXCHANGE.match(lines[n])}
+            left_out.update(self._blocked_lines(box))
+            text = "\n".join([lines[n] for n in range(box.line, box.end) if n not in left_out])
+            details = [line for line in details if line not in left_out]
+            answers = answered(remarks.exchanges(self._lines, box.prose).values())
         is_left = not (done or skipped)
         task_id = label["label"] if label else str(number)
         after = dependencies.named(title, [lines[line] for line in details]) if is_left else ()
@@ -263,51 +259,32 @@ class Plan(TaskList):
         )
 
     def _has_own_mark(self, box: Box) -> bool:
-        """Whether it takes a tick itself. A heading with steps need not."""
+        """False only for an unmarked heading with steps, which is done when they are."""
         return not (box.is_heading and box.steps) or bool(heading_state(self._lines[box.line]))
 
     def _marked(self, box: Box, *, done: bool) -> str:
         return (marked_heading if box.is_heading else marked)(self._lines[box.line], done=done)
 
     def _reason(self, box: Box) -> str | None:
-        return next(iter(self._blocks(box).values()), NO_REASON if _marked_blocked(box) else None)
+        if reasons := self._blocked_lines(box):
+            return next(iter(reasons.values()))
+        return NO_REASON if _marked_blocked(box) else None
 
     def _is_unwanted(self, above: tuple[int, ...]) -> bool:
         if above not in self._unwanted:
             self._unwanted[above] = any(is_unwanted(self._lines[line]) for line in above)
         return self._unwanted[above]
 
-    def _exchanges(self, box: Box) -> dict[int, tuple[str, str]]:
-        """Each question with its answer, by the last of their lines. Either may be empty."""
-        exchanges: dict[int, tuple[str, str]] = {}
-        for line in box.prose:
-            if not (found := _EXCHANGE.match(self._lines[line])):
-                continue
-            if found[1] == "Question":
-                exchanges[line] = found[2].strip(), ""
-            elif line - 1 in exchanges and not exchanges[line - 1][1]:
-                exchanges[line] = exchanges.pop(line - 1)[0], found[2].strip()
-            else:
-                exchanges[line] = "", found[2].strip()
-        return exchanges
-
     def _end(self, box: Box) -> int:
-        return box.end + (box.end in self._blocks(box))
+        """The line after the task, and after any `Blocked:` line that follows it unindented."""
+        return box.end + 1 if box.end in self._blocked_lines(box) else box.end
 
-    def _blocks(self, box: Box) -> dict[int, str]:
-        """The task's `Blocked:` lines, with their reasons. One may follow it without an indent."""
-        blocks = {}
-        for line in (*box.prose, box.end) if box.end in self._loose_lines else box.prose:
-            if found := _BLOCKED.match(self._lines[line]):
-                text, label = found[1].strip(), found.string[: found.start(1)]
-                for mark in ("**", "__", "*", "_"):  # Emphasis around the whole line.
-                    if text.endswith(mark) and label.lower().endswith(f"{mark}blocked:"):
-                        text = text.removesuffix(mark)
-                if (text or line < box.end) and (reason := read_reason(text)):
-                    blocks[line] = reason
-        return blocks
+    def _blocked_lines(self, box: Box) -> dict[int, str]:
+        """A `Blocked:` line may follow its task without an indent."""
+        return remarks.reasons(self._lines, box, with_next_line=box.end in self._loose_lines)
 
     def _specs_above(self, above: tuple[int, ...]) -> tuple[str, ...]:
+        """The specs of the nearest heading or list item in `above` that names any."""
         if above and above not in self._inherited:
             nearest = above[-1]
             named = named_specs(self._lines[nearest]) or self._spec_lines.get(nearest)
@@ -316,7 +293,7 @@ class Plan(TaskList):
 
     @cached_property
     def _spec_lines(self) -> dict[int, tuple[str, ...]]:
-        """By heading, the specs that the first `Spec:` line of its section names."""
+        """For each heading, the specs that the first `Spec:` line of its section names."""
         headings = self._outline.headings
         return {
             headings[section - 1]: named_specs(self._lines[line])
@@ -333,9 +310,9 @@ class Plan(TaskList):
             )
 
     def _edited(self, replacements: dict[int, list[str]]) -> str:
-        """Replaces lines, each by any number, and leaves every other byte as it is."""
+        """Replaces each numbered line by a list of lines, and leaves every other byte as it is."""
         body = self.text.removeprefix(BOM)
-        pieces = _LINE_END.split(body)
+        pieces = _LINE_END.split(body)  # Lines and their ends, in turns.
         for line, new in replacements.items():
             newline = pieces[min(2 * line + 1, len(pieces) - 2)] if len(pieces) > 1 else "\n"
             pieces[2 * line] = newline.join(new)
@@ -345,30 +322,15 @@ class Plan(TaskList):
 
 
 def _mention(spec: str) -> str:
+    """The path, in backticks if it would not be recognised without them."""
     return spec if named_specs(spec) == (spec,) else f"`{spec}`"
 
 
 def _marked_blocked(box: Box) -> list[int]:
+    """The lines of the task whose box is `[BLOCKED]`."""
     return [one.line for one in (box, *box.steps) if one.state == BLOCKED]
 
 
-def _next_label(title: str) -> str:
-    """`T018 ` after a title that starts with `T017`. Empty if there is no label."""
-    label = LABEL.match(title)
-    if not (label and (last := re.search(r"(\d{1,9})([a-z]?)(\W*)$", label[0]))):
-        return ""
-    number = str(int(last[1]) + 1).zfill(len(last[1]))
-    return f"{label[0][: last.start()]}{number}{last[3].rstrip()} "
-
-
-def _title(source: str) -> str:
-    text = _without_markup(source) if _MAYBE_MARKUP.search(source) else source
-    return " ".join((text if text.isprintable() else printable(text)).split()) or source.strip()
-
-
-def _without_markup(text: str) -> str:
-    def inner(found: re.Match[str]) -> str:
-        kept = found["link"] or found["struck"] or found["strong"] or found["slanted"] or ""
-        return found["code"] or _without_markup(kept)
-
-    return _MARKUP.sub(inner, text)
+def _inert(text: str) -> str:
+    """Breaks up `<!--`, which would hide the tasks below it."""
+    return text.replace("<!--", "<! --")

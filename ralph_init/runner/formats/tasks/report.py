@@ -27,8 +27,8 @@ def places(before: TaskList, after: TaskList) -> list[int | None]:
 def apply(before: TaskList, after: TaskList, newest: TaskList, own: int | None = None) -> str:
     """The text of `newest`, with what `after` says beyond `before`.
 
-    An agent's `own` task may be reworded, annotated, blocked or pruned. Of the others only ticks
-    count. With no `own`, the edits are the loop's, and it may have changed any task.
+    `own` is the place of the agent's task, which it may reword, annotate, block or delete. In other
+    tasks only its ticks count. With no `own`, the edits are the loop's, and all of them count.
     """
     after = after if newest.text == before.text else _with_free_ids(before, after, newest)
     reported, current = places(before, after), places(before, newest)
@@ -40,7 +40,7 @@ def apply(before: TaskList, after: TaskList, newest: TaskList, own: int | None =
         now = newest.tasks[here]
         if there is None:
             if place == own and _is_pruned(old, before, after, gone):
-                sources[here] = newest.ticked(now, _finished(now))
+                sources[here] = newest.ticked_source(now, _finished(now))
             continue
         new = after.tasks[there]
         if place == own and new.skipped and not old.skipped:
@@ -52,7 +52,7 @@ def apply(before: TaskList, after: TaskList, newest: TaskList, own: int | None =
             sources[here] = after.source(new, naming=old.specs if place == own else ())
             continue
         if new.ticks > old.ticks:
-            sources[here] = newest.ticked(now, new)
+            sources[here] = newest.ticked_source(now, new)
         if is_trusted and new.blocked is not None:
             blocks[here] = new.blocked
     result = newest.reread(newest.with_sources(sources))
@@ -64,13 +64,13 @@ def apply(before: TaskList, after: TaskList, newest: TaskList, own: int | None =
 def with_new_tasks(
     before: TaskList, after: TaskList, newest: TaskList, current: list[int | None]
 ) -> str:
-    """`current` gives each task of `before` its place in `newest`."""
+    """Adds to `newest` the tasks that `after` has gained. `current` is `places(before, newest)`."""
     pairs = zip(places(before, after), current, strict=True)
     known = {there: here for there, here in pairs if there is not None}
     added = [place for place in range(len(after.tasks)) if place not in known]
     if not added:
         return newest.text
-    if newest.text != before.text:  # The same edits may have reached it by another way.
+    if newest.text != before.text:  # `newest` may have gained the same tasks already.
         arrived = {_name(task) for place, task in enumerate(newest.tasks) if place not in current}
         added = [place for place in added if _name(after.tasks[place]) not in arrived]
     anchors = {there: here for there, here in known.items() if here is not None}
@@ -82,7 +82,7 @@ def _name(task: Task) -> tuple[str, ...]:
 
 
 def _with_free_ids(before: TaskList, after: TaskList, newest: TaskList) -> TaskList:
-    """Two agents that each add a task take the same next id. The later one's moves on."""
+    """Renumbers each new task of `after` whose id another agent's new task has taken."""
     old, text = {task.id for task in before.tasks}, after.text
     rivals = {task.id: _name(task) for task in newest.tasks if task.id not in old}
     taken = old | rivals.keys() | {task.id for task in after.tasks}
@@ -96,7 +96,10 @@ def _with_free_ids(before: TaskList, after: TaskList, newest: TaskList) -> TaskL
 
 
 def _is_pruned(task: Task, before: TaskList, after: TaskList, gone: list[Task]) -> bool:
-    """Not if it has only lost its box, as in `[WIP]`, or if other open tasks went with it."""
+    """Whether the agent deleted its task because it is done.
+
+    That is not so if the task has only lost its box, or if other open tasks went with it.
+    """
     words = task.title.partition(" (")[0].casefold()
     is_still_there = after.text.casefold().count(words) >= max(
         before.text.casefold().count(words), 1
@@ -105,7 +108,7 @@ def _is_pruned(task: Task, before: TaskList, after: TaskList, gone: list[Task]) 
 
 
 def _has_swallowed(task: Task, gone: list[Task]) -> bool:
-    """Other tasks have become its steps, and would stand in the file twice."""
+    """Whether other tasks have become this one's steps, and so would stand in the file twice."""
     return not {step.title for step in task.steps}.isdisjoint(other.title for other in gone)
 
 

@@ -13,7 +13,7 @@ _MOST_STEPS = 5_000
 
 
 class Schedule:
-    """Tasks are known by their places."""
+    """Takes and returns places in the task list."""
 
     def __init__(self, task_list: TaskList, only_spec: str = "") -> None:
         self.tasks, self.waits = task_list.tasks, task_list.dependencies.waits
@@ -23,7 +23,7 @@ class Schedule:
         self.order = [place for place in wanted if place not in stuck]
 
     def startable(self, running: Collection[int], finished: Collection[int] = ()) -> Iterator[int]:
-        """The next first. Each may run beside those before it, and beside the `running` ones."""
+        """The tasks that may start now, beside each other and the `running` ones, in order."""
         busy = list(running)
         if any(runs_alone(self.tasks[place]) for place in busy):
             return
@@ -37,7 +37,8 @@ class Schedule:
             task = self.tasks[place]
             is_ready = all(need in finished for need in self.waits.get(place, ()))
             if runs_alone(task):
-                yield from [place] * (not busy)
+                if not busy:
+                    yield place
                 return
             group = self._group(place)
             is_free = all(ahead[spec] <= {group} for spec in task.specs)
@@ -52,7 +53,7 @@ class Schedule:
         return self._section(place) if _is_parallel(self.tasks[place]) else place
 
     def rounds(self, jobs: int) -> float:
-        """How many tasks' time the open ones take, if all are equally long."""
+        """How long the open tasks take with that many agents, if each takes one round."""
         finished, rounds = set[int](), 0
         while (len(finished) < _LOOK_AHEAD and rounds * len(self.order) < _MOST_STEPS) and (
             now := list(islice(self.startable((), finished), jobs))
@@ -62,7 +63,7 @@ class Schedule:
         return rounds * len(self.order) / max(len(finished), 1)
 
     def _stuck(self, wanted: set[int]) -> set[int]:
-        """Those that wait, however indirectly, for a task that this run will not build."""
+        """The tasks that wait, however indirectly, for one that this run will not build."""
         needed_by: dict[int, list[int]] = {}
         for place, needs in self.waits.items():
             for need in needs:
@@ -76,7 +77,7 @@ class Schedule:
 
 
 def runs_alone(task: Task) -> bool:
-    """Nothing tells what it has to do with the others."""
+    """True if no spec, dependency or mark tells how the task relates to the others."""
     return not (task.specs or task.after or _is_parallel(task))
 
 

@@ -36,8 +36,10 @@ def lend(target: Path) -> None:
             subprocess.run([python, "-m", "ensurepip", "--default-pip"])
     packages = target / "lib" / "python{}.{}".format(*sys.version_info) / "site-packages"
     if not packages.is_dir():
-        return  # It is for another version of Python.
-    folders = [site.getusersitepackages()] * bool(site.ENABLE_USER_SITE) + site.getsitepackages()
+        return  # The environment is for another version of Python.
+    folders = site.getsitepackages()
+    if site.ENABLE_USER_SITE:
+        folders = [site.getusersitepackages(), *folders]
     lines = [f"import site; site.addsitedir({folder!a})\n" for folder in folders]
     # PYTHONPATH loads it too, but a check may set its own.
     script_path = os.path.join(os.path.dirname(os.path.abspath(__file__)), "sitecustomize.py")

@@ -32,13 +32,13 @@ class CodeBlock(NamedTuple):
     code: str
 
 
-class Layout:
+class Markdown:
     """Offsets count from a line feed put before the text, so that every line follows one."""
 
     def __init__(self, text: str) -> None:
         self.text = f"\n{text}\n"
         self.code_blocks: list[CodeBlock] = []
-        # Of the same length as the text, with spaces for code blocks, comments and front matter.
+        # `prose` is as long as the text, with spaces for code blocks, comments and front matter.
         self.prose = self.with_front_matter = self._without_code_or_comments()
         front_matter = _FRONT_MATTER.match(self.prose)
         self.body_start = front_matter.end() if front_matter else 0
@@ -54,7 +54,7 @@ class Layout:
 
     @cached_property
     def heading_lines(self) -> list[_HeadingLine]:
-        """Quicker to get than `headings`."""
+        """The headings as raw tuples, which are quicker to get than `headings`."""
         return _heading_lines(self.prose)
 
     @cached_property
@@ -83,7 +83,7 @@ class Layout:
             if fence and not 0 <= comment < fence.start():
                 start, end = fence.start() + 1, self._read_code_block(fence)
             elif text[max(done, comment - 500) : comment].rpartition("\n")[2].count("`") % 2:
-                comment = text.find("<!--", comment + 1)  # That one is in a code span.
+                comment = text.find("<!--", comment + 1)  # This `<!--` is in a code span.
                 continue
             elif (close := text.find("-->", comment)) >= 0:
                 start, end = comment, close + 3
@@ -114,13 +114,14 @@ class Layout:
 
 
 def _next_fence(text: str, start: int, has_tildes: bool) -> re.Match[str] | None:
-    """Skips to the first line that can be one, since trying every line is slow."""
+    """Skips to the first line that could open a code block, since trying every line is slow."""
     at = start if has_tildes else text.find("```", start)
     return _OPENER.search(text, max(text.rfind("\n", start, at), start)) if at >= 0 else None
 
 
 def lowered(text: str) -> str:
-    return text.replace("İ", "I").lower()  # The one letter that grows longer in lower case.
+    """Keeps every offset: İ is the one letter that would grow longer in lower case."""
+    return text.replace("İ", "I").lower()
 
 
 def _heading_lines(prose: str) -> list[_HeadingLine]:

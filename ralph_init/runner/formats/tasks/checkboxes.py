@@ -68,8 +68,9 @@ class Box:
         self.state = state
         self.text = text  # The rest of its first line.
         self.is_heading = False
-        self.indent = indent  # What puts another line into the item.
-        self.lead_end = self.end = line + 1  # After its first paragraph, and after all of it.
+        self.indent = indent  # The prefix that makes a further line part of the item.
+        self.lead_end = line + 1  # The line after the item's first paragraph.
+        self.end = line + 1  # The line after the whole item.
         self.above: tuple[int, ...] = ()  # The headings and plain list items that it stands under.
         self.steps: list[Box] = []  # Without the skipped ones.
         self.prose: list[int] = []  # Its further lines, apart from code, comments and boxes.
@@ -82,20 +83,22 @@ class Box:
 class _Container(NamedTuple):
     width: int  # How far a list item's content is indented; 0 for a block quote.
     line: int
-    task: Box | None  # The outermost box that it is, or is in.
+    task: Box | None  # The task that this item or quote belongs to.
 
 
 class Outline:
+    """A plan's tasks, headings and other text, found in one pass over its lines."""
+
     def __init__(self, lines: list[str], name: str) -> None:
         self.name = name
         self.tasks: list[Box] = []
         self.headings: list[int] = []
         self.headings_above: dict[int, tuple[int, ...]] = {}  # For each heading.
         self.prose: list[int] = []  # Lines of text outside tasks.
-        self.has_text = False  # Anything but headings, rules and comments.
+        self.has_text = False  # Whether there is more than headings, rules and comments.
         self._open: list[_Container] = []
-        self._trail: list[Heading] = []
-        self._under: tuple[int, ...] = ()  # The trail's lines.
+        self._trail: list[Heading] = []  # The headings that the current line stands under.
+        self._under: tuple[int, ...] = ()  # The lines of those headings.
         self._paragraph: int | None = None  # Where the open paragraph began.
         self._closer: re.Pattern[str] | None = None  # What ends the open fence or HTML block.
         self._opened_at = 0
@@ -109,6 +112,7 @@ class Outline:
                 self._add_text(number)
             else:
                 self._read(number, line.expandtabs(4) if "\t" in line else line)
+        # The line of a code fence or a comment that never ends.
         self.unclosed = self._opened_at if self._closer and self._closer.pattern != _BLANK else None
 
     def _read(self, number: int, line: str) -> None:
@@ -171,7 +175,7 @@ class Outline:
             if first == len(line):
                 return
         self.has_text = True
-        if self._paragraph is None:  # Or else the line continues it, however it is indented.
+        if self._paragraph is None:  # An open paragraph takes the line, however it is indented.
             del containers[depth:]
             if first - margin >= 4:
                 return
@@ -222,7 +226,8 @@ class Outline:
         del containers[depth:]
         task = containers[-1].task if containers else None
         if box and task:
-            task.steps += [box] * (box.state != SKIPPED)
+            if box.state != SKIPPED:
+                task.steps.append(box)
         elif box:
             if len(self.tasks) == MOST_TASKS:
                 raise too_many(self.name)

@@ -16,6 +16,7 @@ VERSION = 1
 
 @contextmanager
 def recording(project: Project, planned: Sequence[Change]) -> Iterator[None]:
+    """Keeps each file's old and new content on disk for as long as the update runs."""
     states = {}
     for change in planned:
         before = _state(project.root / change.path)
