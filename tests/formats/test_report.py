@@ -91,6 +91,33 @@ def test_a_task_that_has_only_lost_its_box_is_not_done(after):
     assert applied(before, after) == before
 
 
+@pytest.mark.parametrize(
+    "after",
+    [
+        "- [STUCK] **3.1 Foo** — bar\n- [ ] Next\n",
+        "- [ ] Next\n\n## Deferred\n\n- **3.1 Foo** — bar\n",
+    ],
+)
+def test_a_styled_task_that_has_lost_its_box_is_not_done(after):
+    before = "- [ ] **3.1 Foo** — bar\n- [ ] Next\n"
+    assert applied(before, after) == before
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "- ✅ Add X\n- [ ] Next\n",
+        "- [ ] Next\n\n## Completed\n\n- Add X\n",
+        "- [ ] Next\n",
+        "- [ ] Next\n\n## Completed\n\n- [x] Shipped the new widget\n",
+    ],
+)
+def test_a_task_that_is_deleted_or_listed_as_completed_is_done_once(rest):
+    intro = "Next steps: Add X, then the rest.\n\n"
+    before = f"{intro}- [ ] Add X\n- [ ] Next\n"
+    assert applied(before, intro + rest) == before.replace("[ ] Add X", "[x] Add X")
+
+
 def test_tasks_that_became_steps_are_not_doubled():
     found = applied("- [ ] Make a\n- [ ] Make b\n", "- [x] Make a\n  - [ ] Make b\n")
     assert found.count("Make b") == 1

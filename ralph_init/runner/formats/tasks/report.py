@@ -8,7 +8,10 @@ from functools import lru_cache
 from itertools import count
 
 from .identity import match, pair_rewritten
+from .marks import is_unwanted
 from .model import Task, TaskList
+
+_SAYS_DONE = re.compile(r"(?i)\W*?(?:✅|(?:recent(?:ly)? )?(?:done|completed|completions)\b)")
 
 
 @lru_cache(maxsize=2)
@@ -33,7 +36,7 @@ def apply(before: TaskList, after: TaskList, newest: TaskList, own: int | None =
     after = after if newest.text == before.text else _with_free_ids(before, after, newest)
     reported, current = places(before, after), places(before, newest)
     gone = [old for old, there in zip(before.tasks, reported, strict=True) if there is None]
-    sources, blocks = {}, {}
+    sources, blocks, is_pruned = {}, {}, False
     for place, (old, there, here) in enumerate(zip(before.tasks, reported, current, strict=True)):
         if here is None:
             continue
@@ -41,6 +44,7 @@ def apply(before: TaskList, after: TaskList, newest: TaskList, own: int | None =
         if there is None:
             if place == own and _is_pruned(old, before, after, gone):
                 sources[here] = newest.ticked_source(now, _finished(now))
+                is_pruned = True
             continue
         new = after.tasks[there]
         if place == own and new.skipped and not old.skipped:
@@ -58,16 +62,24 @@ def apply(before: TaskList, after: TaskList, newest: TaskList, own: int | None =
     result = newest.reread(newest.with_sources(sources))
     for here, reason in blocks.items():
         result = result.reread(result.with_blocked(result.tasks[here], reason))
-    return with_new_tasks(before, after, result, current)
+    # If the agent's task is gone and a ticked one has appeared, that is the same task reworded.
+    return with_new_tasks(before, after, result, current, only_open=is_pruned)
 
 
 def with_new_tasks(
-    before: TaskList, after: TaskList, newest: TaskList, current: list[int | None]
+    before: TaskList,
+    after: TaskList,
+    newest: TaskList,
+    current: list[int | None],
+    *,
+    only_open: bool = False,
 ) -> str:
     """Adds to `newest` the tasks that `after` has gained. `current` is `places(before, newest)`."""
     pairs = zip(places(before, after), current, strict=True)
     known = {there: here for there, here in pairs if there is not None}
     added = [place for place in range(len(after.tasks)) if place not in known]
+    if only_open:
+        added = [place for place in added if not after.tasks[place].done]
     if not added:
         return newest.text
     if newest.text != before.text:  # `newest` may have gained the same tasks already.
@@ -98,13 +110,26 @@ def _with_free_ids(before: TaskList, after: TaskList, newest: TaskList) -> TaskL
 def _is_pruned(task: Task, before: TaskList, after: TaskList, gone: list[Task]) -> bool:
     """Whether the agent deleted its task because it is done.
 
-    That is not so if the task has only lost its box, or if other open tasks went with it.
+    That is not so if other open tasks went with it, or if a new line keeps it as unfinished work.
     """
-    words = task.title.partition(" (")[0].casefold()
-    is_still_there = after.text.casefold().count(words) >= max(
-        before.text.casefold().count(words), 1
-    )
-    return not is_still_there and all(not other.is_left or other is task for other in gone)
+    if any(other.is_left and other is not task for other in gone):
+        return False
+    name, old_lines = _words(task.title.partition(" (")[0]), set(before.text.splitlines())
+    heading = ""
+    for line in after.text.splitlines():
+        if line.startswith("#"):
+            heading = line
+        if line in old_lines or not line.strip():
+            continue
+        is_said_done = _SAYS_DONE.match(heading) or _SAYS_DONE.match(line)
+        if is_unwanted(heading) or (name in _words(line) and not is_said_done):
+            return False
+    return True
+
+
+def _words(text: str) -> str:
+    """The words without markup, and with a space around each, so that only whole ones match."""
+    return " ".join(["", *re.findall(r"[^\W_]+", text.casefold()), ""])
 
 
 def _has_swallowed(task: Task, gone: list[Task]) -> bool:
