@@ -64,7 +64,7 @@ def log_round(size: int) -> Callable[[], object]:
 
     def run() -> object:
         brief = progress.parse(before)
-        return brief.patterns, brief.recent(3), progress.keep_history(before, after).added.entries
+        return brief.patterns, brief.recent(3), progress.reconciled(before, after).added.entries
 
     return run
 

@@ -219,7 +219,7 @@ class Landing:
         """Adds the backlog to the candidate's log, and what the memory learns from both."""
         base, ledger, name = candidate.base, candidate.ledger, candidate.ledger.log_name
         before, after = base.ledger.text(name), ledger.text(name)
-        added = progress.keep_history(before, after).added
+        added = progress.reconciled(before, after).added
         waiting = backlog.read(self.repository.project)
         memory = self.memory.at(workspace.project, ledger.files)
         ledger = ledger.with_text(

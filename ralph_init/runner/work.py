@@ -82,7 +82,7 @@ def read(
     except Refusal as error:
         after, blocked, unreadable = before, None, str(error)
     log = base.ledger.text(names.progress_file)
-    text, logged, _ = progress.keep_history(log, notes.log or log, before.tasks[place].id)
+    text, logged, _ = progress.reconciled(log, notes.log or log, before.tasks[place].id)
     ledger = base.ledger.with_tasks(after.text).with_text(names.progress_file, text)
     ledger = ledger.put_away() if notes.is_moved else ledger
     now = after.tasks[_place_in(before, after, place)]

@@ -56,6 +56,6 @@ def test_logs(tmp_path, row):
     clean, windows = map(progress.parse, saved_as(row))
     assert (clean.entries, clean.patterns) == (windows.entries, windows.patterns)
     assert bool(clean.pattern_sections) == (row["has_codebase_patterns"] == "y")
-    kept = progress.keep_history(clean.text, progress.format_entry("NEW-1", "Did it", [], []))
+    kept = progress.reconciled(clean.text, progress.format_entry("NEW-1", "Did it", [], []))
     assert kept.text.startswith(clean.text)
     assert progress.parse(kept.text).entries == [*clean.entries, *kept.added.entries]

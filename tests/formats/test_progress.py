@@ -216,20 +216,20 @@ def test_restarted_keeps_the_patterns_as_written():
     ],
     ids=range(11),
 )
-def test_keep_history_appends_the_new_entry_and_nothing_else(after, tampered):
-    kept = progress.keep_history(LOG, after)
+def test_reconciled_appends_the_new_entry_and_nothing_else(after, tampered):
+    kept = progress.reconciled(LOG, after)
     assert (kept.text, kept.tampered) == (LOG + entry(3), tampered)
     assert (ids(kept.added.text), kept.added.patterns) == (["US-3"], [])
 
 
 def test_a_deleted_log_comes_back():
-    kept = progress.keep_history(LOG, "")
+    kept = progress.reconciled(LOG, "")
     assert (kept.text, kept.added.entries, kept.tampered) == (LOG, [], True)
 
 
 @pytest.mark.parametrize("after", [entry(1), HEAD + entry(1)])
 def test_the_agent_creates_the_log(after):
-    kept = progress.keep_history("", after)
+    kept = progress.reconciled("", after)
     assert (ids(kept.text), kept.tampered) == (["US-1"], False)
     assert kept.text.count("# Ralph Progress Log") == 1
     assert (
@@ -239,7 +239,7 @@ def test_the_agent_creates_the_log(after):
 
 @pytest.mark.parametrize("before", [LOG, LOG.removesuffix("---\n"), HEAD, ""])
 def test_text_without_a_heading_becomes_an_entry(before):
-    kept = progress.keep_history(before, before + "Did more\nLearnings: L9\n", "US-9")
+    kept = progress.reconciled(before, before + "Did more\nLearnings: L9\n", "US-9")
     assert kept.text.startswith(before)
     assert ids(kept.text) == [*ids(before), "US-9"]
     assert (kept.added.entries[0].learnings, kept.tampered) == (("L9",), False)
@@ -247,7 +247,7 @@ def test_text_without_a_heading_becomes_an_entry(before):
 
 def test_patterns_may_be_edited():
     after = LOG.replace("- P2\n", "- P2, corrected\n- P4\n") + entry(3)
-    kept = progress.keep_history(LOG, after)
+    kept = progress.reconciled(LOG, after)
     assert (kept.text, kept.added.patterns, kept.tampered) == (
         after,
         ["P2, corrected", "P4"],
@@ -258,7 +258,7 @@ def test_patterns_may_be_edited():
 @pytest.mark.parametrize("before", [LOG, entry(1), ""])
 @pytest.mark.parametrize("rest", ["{}", ""])
 def test_patterns_written_elsewhere_join_those_on_top(before, rest):
-    kept = progress.keep_history(before, rest.format(before) + "## Codebase Patterns\n- New\n")
+    kept = progress.reconciled(before, rest.format(before) + "## Codebase Patterns\n- New\n")
     assert progress.parse(kept.text).patterns == [*progress.parse(before).patterns, "New"]
     assert "New" not in kept.text.partition("## 2024")[2]
 
@@ -270,17 +270,17 @@ def test_no_edit_loses_an_entry_or_leaves_a_log_that_looks_tampered_with():
         for _ in range(chance.randrange(1, 4)):
             start = chance.randrange(len(lines) + 1)
             lines[start : start + chance.choice([0, 0, 1, 9])] = chance.choices(PIECES, k=2)
-        text = progress.keep_history(LOG, "".join(lines)).text
+        text = progress.reconciled(LOG, "".join(lines)).text
         assert entry(1) + entry(2) in text
         assert ids(text)[:2] == ["US-1", "US-2"], text
-        assert not progress.keep_history(LOG, text).tampered, text
+        assert not progress.reconciled(LOG, text).tampered, text
 
 
 def test_invalid_bytes_survive(tmp_path):
     path, data = tmp_path / "progress.txt", LOG.encode().replace(b"1\n", b"\xff1\n")
     path.write_bytes(data)
     before = progress.read(path)
-    progress.write(path, progress.keep_history(before, entry(3)).text)
+    progress.write(path, progress.reconciled(before, entry(3)).text)
     assert path.read_bytes() == data + entry(3).encode()
     log = progress.parse(before)
     assert (log.patterns[0], log.entries[0].learnings) == ("P\ufffd1", ("L\ufffd1",))

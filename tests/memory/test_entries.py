@@ -20,7 +20,7 @@ EARLIER = progress.fresh_log(["Money is in cents"]) + entry("1", "Carts expire")
 )
 def test_the_loop_fills_in_the_time_and_the_files(before, heading, rest, newline):
     before, short = (text.replace("\n", newline) for text in (before, f"{heading}- Did it\n{rest}"))
-    kept = progress.keep_history(before, before + short, "7").text
+    kept = progress.reconciled(before, before + short, "7").text
     text = progress.completed(kept, ["a b.py", "c.py"])
     *earlier, last = progress.parse(text).entries
     assert text.startswith(before) and earlier == progress.parse(before).entries
@@ -32,7 +32,7 @@ def test_the_loop_fills_in_the_time_and_the_files(before, heading, rest, newline
 
 def test_an_entry_in_the_full_form_stays_as_it_was_written():
     text = EARLIER + entry("2", "Tax is rounded", files="a.py")
-    assert progress.completed(progress.keep_history(EARLIER, text).text, ["a.py", "b.py"]) == text
+    assert progress.completed(progress.reconciled(EARLIER, text).text, ["a.py", "b.py"]) == text
 
 
 @pytest.mark.parametrize("count", [0, 1, 2])

@@ -90,7 +90,7 @@ def _says_the_same(old: Ledger, new: Ledger) -> bool:
         )
     except Refusal:
         return False
-    return was == now and not progress.keep_history(*logs).tampered
+    return was == now and not progress.reconciled(*logs).tampered
 
 
 def _failed(what: str, results: Sequence[Result], workspace: Workspace) -> Rejected:

@@ -85,7 +85,7 @@ class Ledger(NamedTuple):
             if new == old:
                 continue
             if current != old:
-                new = progress.extend(current, progress.keep_history(old, new).added.text)
+                new = progress.extend(current, progress.reconciled(old, new).added.text)
             result = result.with_text(name, new)
         # Where both have changed the memory, the next start learns the rest from the log.
         if newest.only(MEMORY_FILES) == before.only(MEMORY_FILES):

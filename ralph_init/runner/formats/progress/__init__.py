@@ -7,7 +7,7 @@ from ...files import MEGABYTE, read_bytes, write_atomic
 from ...project import Project
 from .entries import Entry, format_entry
 from .log import Log, parse
-from .reconcile import keep_history
+from .reconcile import reconciled
 from .writing import (
     append,
     completed,
@@ -27,11 +27,11 @@ __all__ = [
     "extend",
     "format_entry",
     "fresh_log",
-    "keep_history",
     "load",
     "merge",
     "parse",
     "read",
+    "reconciled",
     "restarted",
     "side_logs",
     "with_earlier",

@@ -27,7 +27,7 @@ class Reconciled(NamedTuple):
     tampered: bool  # Something that was there before had been changed or removed.
 
 
-def keep_history(before: str, after: str, task_id: str = "") -> Reconciled:
+def reconciled(before: str, after: str, task_id: str = "") -> Reconciled:
     """`before`, with the new entries of `after` and its edits to Codebase Patterns.
 
     New text that has no heading gets one, for `task_id`.

@@ -68,7 +68,7 @@ def with_earlier(text: str, count: int, added: str) -> str:
 def completed(text: str, files: Collection[str], thread: str | None = None) -> str:
     """Adds to the last entry what the agent need not write: its files, and an Amp thread.
 
-    The entry has its time already, from `keep_history`.
+    The entry has its time already, from `reconciled`.
     """
     start = Log(text).start_of_last(1)
     lines = text[start:].splitlines(keepends=True)
