@@ -50,7 +50,7 @@ def measure(scratch: Path) -> list[Row]:
 
 
 def _start_up(small: Path, old: Path, large: Path) -> list[Row]:
-    target = "2 times as fast as `specify --help`"
+    target = "3 times as fast as `specify --help`"
     if not (specify := shutil.which("specify")):
         return [Row("`--help`, `status`", "not measured: specify is not installed", target, False)]
     ours = {
@@ -67,7 +67,7 @@ def _start_up(small: Path, old: Path, large: Path) -> list[Row]:
             what,
             f"{ms:.0f} ms against {peer:.0f} ms: {peer / ms:.1f} times",
             target,
-            peer >= 2 * ms,
+            peer >= 3 * ms,
         )
         for what, ms in times.items()
     ]

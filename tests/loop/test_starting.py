@@ -23,7 +23,7 @@ CONFLICT = "<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n"
         (["--agent", "hal"], "claude"),
         (["--spec", "nope"], "specs/app.md"),
         (["plan", "--spec", "app"], "--scope"),
-        (["note"], "characters"),
+        (["note"], "the note is empty"),
     ],
 )
 def test_bad_arguments(project, args, cause):

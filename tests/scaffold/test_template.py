@@ -77,12 +77,7 @@ def test_each_stack_gets_a_project_whose_checks_can_pass(generate, stack):
     assert (project / "IMPLEMENTATION_PLAN.md").read_text() == ""
     assert f"Topic: {TOPIC}\n" in (project / "specs/color-extraction.md").read_text()
     headings = [x[3:] for x in (project / "AGENTS.md").read_text().split("\n") if x[:3] == "## "]
-    assert headings == [
-        "Build/Test Commands",
-        "Known Patterns",
-        "Discovered Constraints",
-        "Learned Best Practices",
-    ]
+    assert headings == ["Build/Test Commands", "Known Patterns"]
     assert {"src/lib/.gitkeep", ".ralph/runner/config.py"} <= set(git(project, "ls-files").split())
     assert git(project, "check-ignore", litter, ".ralph/runner/__pycache__/a.pyc").count("\n") == 1
     checks = config.load(project).checks

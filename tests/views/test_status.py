@@ -63,6 +63,8 @@ def test_stories(tmp_path):
     ]
     write(tmp_path, {"prd.json": json.dumps({"userStories": stories})})
     assert status(tmp_path, "--json")["next"] == {"id": "US-2", "title": "Sooner"}
+    assert "unblock it in prd.json" in status(tmp_path)
+    write(tmp_path, {"loop.sh": ""})
     assert "./loop.sh answer t-" in status(tmp_path)
 
 

@@ -181,7 +181,7 @@ def test_each_spec_gets_a_pull_request_and_all_merge(tmp_path, kind):
             git(clone, "merge", "--squash" if squash else "--no-edit", f"origin/{branch}")
             git(clone, "commit", "-qm", "Merged", "--allow-empty")
         status = json.loads(ralph_init(clone, "status", "--json").stdout)
-        assert status["tasks"] == {"total": 5, "done": 4, "open": 0, "blocked": 1}
+        assert status["tasks"] == {"total": 5, "done": 4, "open": 0, "blocked": 1, "skipped": 0}
         assert status["progress_entries"] >= 5
 
     git(clone, "fetch", str(artifact / "work.bundle"), "refs/ralph/*:refs/ralph/*")
