@@ -6,7 +6,18 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-AREAS = ("loop", "jobs", "context", "agents", "lint", "views", "scaffold", "archive", "memory")
+AREAS = (
+    "loop",
+    "jobs",
+    "context",
+    "agents",
+    "lint",
+    "views",
+    "commands",
+    "scaffold",
+    "archive",
+    "memory",
+)
 
 
 def main(areas: list[str]) -> None:

@@ -1,0 +1,46 @@
+"""The commands that no other area times, in a small project and in a very large one."""
+
+import sys
+from collections.abc import Callable
+from itertools import count
+from pathlib import Path
+
+from benchmarks.loop import clock, project
+from benchmarks.timing import Row, command, race
+
+RALPH_INIT = str(Path(sys.executable).with_name("ralph-init"))
+# {n} differs from call to call, so that each has something to do.
+_COMMANDS = {
+    "./loop.sh --dry-run": (),
+    "./loop.sh answer": ("T7", "Use the card, take {n}"),
+    "./loop.sh note": ("Mind the cache, take {n}",),
+    "./loop.sh verify": (),
+    "ralph-init doctor": (),
+    "ralph-init spec add": ("Report {n} lists the overdue invoices",),
+    "ralph-init memory forget": ("needs step{n}",),
+}
+
+
+def _caller(folder: Path, name: str) -> Callable[[], None]:
+    numbers, argv = count(1), name.replace("ralph-init", RALPH_INIT).split()
+
+    def call() -> None:
+        number = next(numbers)
+        rest = [argument.format(n=number) for argument in _COMMANDS[name]]
+        # `verify` exits 4, since no criterion is proven yet.
+        command(*argv, *rest, cwd=folder, codes=(0, 4))()
+
+    return call
+
+
+def measure(scratch: Path) -> list[Row]:
+    small = project(scratch / "small", tasks=20)
+    large = project(scratch / "large", tasks=2000, files=20_000, records=10_000)
+    for folder in (small, large):
+        clock(folder, "6")
+    rows = []
+    for name in _COMMANDS:
+        ms = race({"small": _caller(small, name), "large": _caller(large, name)}, 5)
+        measured = f"{ms['small']:.0f} ms, or {ms['large']:.0f} ms in the large project"
+        rows.append(Row(f"`{name}`", measured, "none", True))
+    return rows
