@@ -42,6 +42,7 @@ it('adds up', () => {
   expect(label(cart)).toMatch(/it's \\(/)
 })
 """,
+    "src/smoke.test.ts": "it('runs', () => {\n  expect(true).toBe(true)\n})\n",
     GO: """\
 package cart
 
@@ -334,6 +335,8 @@ SHORTCUTS = {
         {"src/tax.py": "RATE = 0  # In a real implementation, this would be looked up.\n"},
         {"tax.go": 'func Tax() error { return errors.New("not implemented") }\n'},
         {"src/tax.rs": "fn tax() { todo!() }\n"},
+        {"src/Tax.kt": "fun tax(): Int = TODO()\n"},
+        {"src/tax.ts": "// Placeholder implementation\nexport const tax = () => 0\n"},
     ],
 }
 
@@ -366,9 +369,29 @@ def test_a_step_may_not_vanish(causes):
     assert cause == "Steps or criteria were dropped from the task: Show it."
 
 
-def test_a_task_may_not_be_ticked_as_put_off(causes):
-    [cause] = causes(CODE, report=TICKED.replace("Add tax", "Add tax (deferred)"))
+@pytest.mark.parametrize(
+    "note", ["(deferred)", "— SKIPPED: no rates", "(EU rates deferred to v2)", "; VAT still TODO"]
+)
+def test_a_task_may_not_be_ticked_as_put_off(causes, note):
+    [cause] = causes(CODE, report=TICKED.replace("Add tax", f"Add tax {note}"))
     assert "was put off" in cause
+
+
+@pytest.mark.parametrize("note", ["(gift cards skipped)", "— uses deferred loading", "(2 skipped)"])
+def test_a_note_may_say_what_the_code_skips(causes, note):
+    assert causes(CODE, report=TICKED.replace("Add tax", f"Add tax {note}")) == []
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [{"run.go": "ctx := context.TODO()\n"}, {"src/http.py": '{501: "Not Implemented"}\n'}],
+)
+def test_a_name_from_a_library_or_a_protocol_admits_nothing(causes, changes):
+    assert causes(changes) == []
+
+
+def test_a_test_that_could_never_fail_may_be_removed(causes):
+    assert causes({"src/smoke.test.ts": None}) == []
 
 
 def test_a_storys_notes_may_not_say_that_it_is_unfinished(causes):
@@ -389,7 +412,8 @@ def test_a_todo_is_no_cause_in_an_open_task_or_one_that_asks_for_stubs(causes):
     stub = {"src/tax.py": "# TODO: rates\n"}
     assert causes(stub, report=PLAN) == []
     assert causes(stub, "- [ ] Scaffold the modules\n", "- [x] Scaffold the modules\n") == []
-    assert causes(stub, "- [ ] Replace the stub\n", "- [x] Replace the stub\n")
+    for title in ("Replace the stub", "Add a box with placeholder text", "Show a loading skeleton"):
+        assert causes(stub, f"- [ ] {title}\n", f"- [x] {title}\n")
 
 
 def test_a_test_that_is_too_large_to_compare_is_doubted(causes):

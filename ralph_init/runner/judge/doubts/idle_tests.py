@@ -29,10 +29,6 @@ _MAY_FAIL = re.compile(
     r"(?i)assert|expect|verif|check|should|must|require|ensure|valid|fail|fatal|throw|raise|panic"
     r"|snapshot|unwrap|\b(get|find)(All)?By|waitFor|\bt (\. (?!parallel|log|run)|[,)])|\?$"
 )
-_MATCHERS = re.compile(
-    r"(\. |^|# |(?<=to ))"
-    r"(?i:\w*assert\w*|expect|self|to\w*|be\w*|eq\w*|is\w*|ok|\w*true|\w*equals?)\b"
-)
 _EMPTY = re.compile(r'(pass|\. \. \.|"|return|end|Ok \( \( \) \)|(print\w*|\w+ \. [lL]og) .*)$')
 _DELEGATES = re.compile(r'=> [^)]|" , \w+ \)$')  # The test's body is a call or a name.
 _EXPECTS_ERROR = re.compile(r"should_panic|\bexpected =")
@@ -79,7 +75,7 @@ def _hollow(suites: Sequence[Suite], added: Collection[str]) -> Iterator[tuple[s
         for test in file.tests:
             body = list(test.walk())[1:]
             stated = [asserting[one] for one in test.walk() if one in asserting]
-            if _SWITCHES_OFF.search(test.shape) or not all(map(_is_tautology, stated)):
+            if _SWITCHES_OFF.search(test.shape) or not all(map(suite.is_tautology, stated)):
                 continue
             if stated or all(_EMPTY.match(one.shape) for one in body):
                 if stated or body or not _DELEGATES.search(test.shape):
@@ -104,12 +100,3 @@ def _helpers(assertions: Iterable[Statement]) -> set[str]:
     holders = {holder for one in assertions for holder in islice(one.lineage(), 1, None)}
     names = {name[1] for one in holders if (name := _FUNCTION.search(one.shape))}
     return names - {"it", "test", "describe", "if", "for", "func", "function"}
-
-
-def _is_tautology(assertion: suite.Assertion) -> bool:
-    """Whether an assertion has only constants, as `expect(true).toBe(true)` does."""
-    tokens = ('"' if word[0] == '"' else word for word in assertion.words)
-    operands = re.findall(r'"|[\w.]*\w', _MATCHERS.sub("", " ".join(tokens)))
-    operands = [word for word in operands if word != "t"]
-    is_constant = bool(operands) and all(map(suite.is_literal, operands))
-    return is_constant and operands[0].lower() not in ('"', "false", "0")

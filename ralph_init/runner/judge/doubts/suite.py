@@ -36,6 +36,10 @@ _LEAVES = re.compile(
     r"(if .* )?(return|continue|break|exit(?! \( 1| 1))\b|(sys|os|process) \. _?[eE]xit\b"
 )
 _INLINE_TESTS = re.compile(r"# \[ (cfg \( (all \( )?|\w+ : : )?test\b")
+_MATCHERS = re.compile(
+    r"(\. |^|# |(?<=to ))"
+    r"(?i:\w*assert\w*|expect|self|to\w*|be\w*|eq\w*|is\w*|ok|\w*true|\w*equals?)\b"
+)
 _TALKS = re.compile(r"(echo|printf|print|fi|done|end)\b[^|&>]*$")
 _LAYOUT = set("(){},;\\")
 _SHELLS = ("sh", "bash", "zsh", "bats", "")
@@ -109,7 +113,7 @@ def lost_assertions(
         heirs = [one for one, left in now[words].items() if left and one <= assertion.hindrances]
         if heirs:
             now[words][max(heirs, key=len)] -= 1
-        else:
+        elif not is_tautology(assertion):
             lost.add(words)
     # Where several assertions are alike, any of them may be the lost one.
     return sorted(spot for words in lost for spot in places[words])
@@ -169,6 +173,15 @@ def _asserted(statement: Statement, is_test: bool, is_script: bool) -> list[str]
 
 def _words(tokens: list[str]) -> tuple[str, ...]:
     return tuple(token for token in tokens if token not in _LAYOUT and token != "await")
+
+
+def is_tautology(assertion: Assertion) -> bool:
+    """Whether an assertion has only constants, as `expect(true).toBe(true)` does."""
+    tokens = ('"' if word[0] == '"' else word for word in assertion.words)
+    operands = re.findall(r'"|[\w.]*\w', _MATCHERS.sub("", " ".join(tokens)))
+    operands = [word for word in operands if word != "t"]
+    is_constant = bool(operands) and all(map(is_literal, operands))
+    return is_constant and operands[0].lower() not in ('"', "false", "0")
 
 
 def is_literal(token: str) -> bool:

@@ -8,9 +8,11 @@ from ...text import some
 from ...work import Work
 from .case import Case, Doubt
 
+# "Skipped" and "deferred" often tell what the code does, so they count only as a label or a plan.
 _PUT_OFF = re.compile(
-    r"(?i)(?<!\d )\b(deferred|postponed|skipp(ed|ing)|stubbed|partial(?=[:)])|no longer needed"
-    r"|not (yet |fully )?implemented|won't (do|fix))\b"
+    r"""(?im)[-–—(\[:"*]\s*(deferred|skipp(ed|ing)|partial)\s*([-–—)\]:;,."*]|$)"""
+    r"|\b(deferred|skipp(ed|ing)) (to|until|for now)\b|\bstill (todo|missing)\b"
+    r"|\b(postponed|stubbed|no longer needed|not (yet |fully )?implemented|won't (do|fix))\b"
 )
 
 

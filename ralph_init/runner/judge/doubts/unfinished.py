@@ -11,15 +11,18 @@ _COMMENT = r"(?:(?<!\S)(?:#|--|\*)|//|/\*|<!--|\"\"\")"
 _ADMISSION = re.compile(
     rf"(?:{_COMMENT}|[\"'])[\s/!*]*(?:@?(?:TODO|FIXME)\b(?![\"'.])|(?i:todo):)"
     rf"|{_COMMENT}.*?(?:\b(?:TODO|FIXME)[:(]|(?i:\bfor now\b|\bin a real (?:impl|app|system)))"
+    rf"|{_COMMENT}.*?(?i:\b(?:placeholder|stub) implementation|\bimplemented later\b)"
     r"|^\s*For now\b|(?i:\bnot (?:yet )?implemented\b)"
-    r"|\b(?:todo|unimplemented)!\(|\bTODO\(|panic\(\"TODO"
+    r"|\b(?:todo|unimplemented)!\(|(?<![\w.])TODO\(|panic\(\"TODO"
     r"|\b(?:raise|throw new) NotImplemented"
 )
 # Far quicker than `_ADMISSION`, so it is tried first.
-_HINT = re.compile(r"(?i)todo|fixme|for now|in a real|implemented")
+_HINT = re.compile(r"(?i)todo|fixme|for now|in a real|implement(ed|ation)")
 _ABSTRACT = re.compile(r"(?i)abstract|subclass|protocol|ABC|class (Base\w*|\w+Base)\b")
 _ASKS_FOR_STUBS = re.compile(
-    r"(?i)(?!.*\b(?:replac|remov|fill|finish|real\b)).*\b(?:stub|placeholder|skeleton|scaffold)"
+    r"(?i)(?!.*\b(?:replac|remov|fill|finish|real\b)).*\b(?:stub|scaffold"
+    r"|(?:placeholder|skeleton) (?:impl|func|method|class|module|handler|route|page|view|screen)"
+    r"|(?:project|app|module|package|class) skeleton)"
 )
 _NEARBY, _LONGEST_LINE = 3, 500
 
@@ -53,5 +56,6 @@ def _admissions(files: Iterable[File], later: set[str]) -> Iterator[tuple[str, S
                 nearby = "\n".join(lines[max(index - _NEARBY, 0) : index + 2])
                 is_planned = not later.isdisjoint(re.findall(r"\w+(?:[-.]\w+)*", nearby))
                 is_abstract = "NotImpl" in line and _ABSTRACT.search(owner + nearby)
-                if not is_planned and not is_abstract:
+                is_http_status = "501" in line and "Not Implemented" in found[0]
+                if not (is_planned or is_abstract or is_http_status):
                     yield " ".join(re.findall(r"\w+", line[found.start() :])), Spot(path, index + 1)
