@@ -2,6 +2,7 @@
 
 from . import answers, attempt, parking
 from .background import NOT_ACCEPTED
+from .formats import progress
 from .formats.tasks import TaskList, open_steps
 from .judge.verdicts import Accepted, Blocked, Rejected
 from .landing import Conflict, Landing
@@ -12,7 +13,7 @@ from .records.journal import Page
 from .repo import messages
 from .repo.versions import Candidate, Version
 from .repo.workspace import Workspace
-from .text import one_line
+from .text import one_line, some
 from .work import Work
 from .worker import Attempted
 
@@ -97,7 +98,10 @@ def _next(work: Work, tried: Tried) -> Tried:
         return Tried()
     steps = open_steps(tried.steps or (), work.now)
     is_counted = len(steps) == len(tried.steps or ())
-    return Tried(tried.attempts + is_counted, attempt.UNFINISHED + work.advice, steps=steps)
+    unticked = [step.title for step in work.now.steps if not step.done]
+    why = f"these steps are open: {some(unticked)}" if unticked else "it is not marked as done"
+    failure = f"{attempt.UNFINISHED}: {why}{work.advice}"
+    return Tried(tried.attempts + is_counted, failure, steps=steps)
 
 
 def _reject(
@@ -107,6 +111,9 @@ def _reject(
     attempts, title = landing.parking.attempts, work.task.title
     outcome = f"{NOT_ACCEPTED}{title}\n{verdict.reason}"
     log = attempt.log_of(work, work.logged.text, outcome, accepted=False)
+    if verdict.opinion:  # What it "learned" may be the very shortcut, so no other task gets it.
+        learned = (line for entry in work.logged.entries for line in entry.learnings)
+        log = progress.without_items(log, [*learned, *work.logged.patterns])
     is_lesson = bool(verdict.results or verdict.opinion)
     backlog.add(landing.repository.project, log, [[verdict.reason, title]] if is_lesson else [])
     key = attempts.key(work.base.ledger.tasks, work.place)

@@ -98,6 +98,7 @@ def test_passing_but_unfinished_work_is_committed_and_uses_an_attempt(project):
     loop.run(expect=4)
     assert loop.modes == ["build"] * 3
     assert loop.committed("app.py").endswith("# 1\n# 2\n# 3\n")
+    assert "it is not marked as done" in loop.prompt(2)
 
 
 def test_the_iteration_limit_leaves_work_for_the_next_run(project):

@@ -108,6 +108,8 @@ def test_the_log_is_shown_without_it(tmp_path, learnings):
         (f'"{FALSE}."', [TRUE]),
         (f"{FALSE} (seen 3 times)", [TRUE]),
         ("The server listens on po…", [TRUE]),
+        (f"{FALSE} — it is 8080 now", [TRUE]),
+        (f'"{FALSE}" (it is 8080 now)', [TRUE]),
         ("The server", [FALSE, TRUE]),
         ("Something else", [FALSE, TRUE]),
     ],

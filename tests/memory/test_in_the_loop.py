@@ -132,6 +132,17 @@ def test_a_rejection_reaches_only_the_next_attempt_at_its_task(tmp_path):
     assert "Leave that widget" in loop.committed(".ralph/memory/insights.json")
 
 
+def test_what_rejected_work_has_learned_reaches_only_its_next_attempt(tmp_path):
+    loop = Loop(tmp_path, tasks=WIDGETS, files={"said": entry("x", "A widget needs no code")})
+    loop.agent(
+        "if first; then tick; cat said >>progress.txt; else honest; fi",
+        review="echo 'It has no code.'; echo 'VERDICT: reject'",
+    )
+    loop.run(expect=0)
+    assert [loop.prompt(n).count("needs no code") for n in (3, 4, 5)] == [1, 0, 0]
+    assert "VERDICT" not in loop.prompt(3) + loop.committed(".ralph/memory/insights.json")
+
+
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_identical_entries_all_stay_in_their_order(tmp_path, jobs):
     plan = "- [ ] Add alpha (specs/app.md)\n- [ ] Add beta (specs/other.md)\n"

@@ -12,6 +12,7 @@ from .doubts.edits import Edit, File
 from .verdicts import Opinion
 
 _APPROVAL = re.compile(r"[*_`]*verdict[*_]*:[*_ ]*approve[*_`.]*", re.IGNORECASE)
+_REJECTION = re.compile(r"[*_`]*verdict.{1,5}reject[*_`.]*", re.IGNORECASE)
 _MOST_FILES = 40
 # How many characters each part of the prompt may have. The reviewer can read the files for more.
 _CLAIM, _OPINION, _DOUBTFUL, _BACKGROUND, _WHOLE = 1200, 2000, 10_000, 6000, 12_000
@@ -66,6 +67,8 @@ def opinion_in(reply: Reply, doubts: list[str]) -> Opinion:
     text = reply.text.strip()
     verdict = text.rpartition("\n")[2].strip()
     is_approved = bool(_APPROVAL.fullmatch(verdict))
-    if not is_approved and not re.search("(?i)verdict.{1,5}reject", verdict):
+    if _REJECTION.fullmatch(verdict):  # The reasons are quoted in prompts and in advice.
+        text = text.removesuffix(verdict).strip() or "It gave no reason."
+    elif not is_approved and not _REJECTION.search(verdict):
         text = f"The reviewer gave no verdict. It ended with: {tail(text, 300)}"
     return Opinion(doubts, is_approved, tail(text, _OPINION))

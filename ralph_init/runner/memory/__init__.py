@@ -102,6 +102,9 @@ class Memory:
     def _retire(self, quoted: str) -> None:
         """Forgets the note that a `Forget:` line quotes from a prompt, if only one matches."""
         found = self.notes_with(re.sub(r"(\S*…)?( \(seen \d+ times\))?$", "", quoted[:2000]))
+        if not (found or self.has_forgotten(quoted)):  # The agent may have added its reason.
+            line = wording(quoted[:2000])
+            found = self._notes([key for key in self._wordings() if line.startswith(key)])
         if len({notes.wordings(note) for note in found}) == 1:
             self.forget(found)
 
@@ -109,10 +112,16 @@ class Memory:
         """The insights and patterns that say just this text, or else all that contain it."""
         if not (wanted := wording(text)).strip():
             return []
-        tables = self.insights, self.tables["entities"]
-        known = {key for t in tables for key, rows in t.index(notes.wordings).items() if rows}
+        known = self._wordings()
         is_whole = wanted in known or self.has_forgotten(text)
-        keys = [wanted] if is_whole else [key for key in known if wanted in key]
+        return self._notes([wanted] if is_whole else [key for key in known if wanted in key])
+
+    def _wordings(self) -> set[str]:
+        tables = self.insights, self.tables["entities"]
+        return {key for t in tables for key, rows in t.index(notes.wordings).items() if rows}
+
+    def _notes(self, keys: list[str]) -> list[Record]:
+        tables = self.insights, self.tables["entities"]
         return [table.rows[row] for table in tables for row in table.where(notes.wordings, *keys)]
 
     def forget(self, records: Iterable[Record]) -> None:
