@@ -95,6 +95,7 @@ class Outline:
         self.headings: list[int] = []
         self.headings_above: dict[int, tuple[int, ...]] = {}  # For each heading.
         self.prose: list[int] = []  # Lines of text outside tasks.
+        self.raw: list[int] = []  # Lines outside tasks that a tag or an indent keeps from Markdown.
         self.has_text = False  # Whether there is more than headings, rules and comments.
         self._open: list[_Container] = []
         self._trail: list[Heading] = []  # The headings that the current line stands under.
@@ -135,6 +136,8 @@ class Outline:
         if self._closer and depth == len(containers):
             if self._closer.search(line[margin:]):
                 self._closer = None
+            elif self._closer.pattern == _BLANK and not containers:
+                self.raw.append(number)
         elif first == length:
             del containers[depth:]
             self._paragraph = self._closer = None
@@ -157,13 +160,16 @@ class Outline:
                 content, mark_end = marker.end(), first + len(marker[0].rstrip())
                 empty = content == len(line)
                 inner = mark_end + 1 if empty or content - mark_end > 4 else content
-                box = BOX.match(line, content) if content - mark_end <= 4 else None
+                label = marks.ID_BEFORE_BOX.match(line, content)
+                box_at = label.end() if label else content
+                box = BOX.match(line, box_at) if content - mark_end <= 4 else None
                 if interrupts and not box and (empty or int(marker[1] or 1) != 1):
                     break
                 if box:
                     lead = line[:content]
                     indent = re.sub(r"[^>]", " ", lead) if ">" in lead else " " * content
-                    found = Box(number, marks.state(box), indent, marks.text_after(box))
+                    text = line[content:box_at] + marks.text_after(box)
+                    found = Box(number, marks.state(box), indent, text)
                     self._enter_box(depth, inner - margin, found)
                     return
                 self._enter(depth, inner - margin, number)
@@ -178,6 +184,7 @@ class Outline:
         if self._paragraph is None:  # An open paragraph takes the line, however it is indented.
             del containers[depth:]
             if first - margin >= 4:
+                self.raw += [] if containers else [number]
                 return
             self._paragraph = number
         self._add_text(number)
@@ -239,7 +246,7 @@ class Outline:
         self._paragraph = None
 
     def _enter_box(self, depth: int, width: int, box: Box) -> None:
-        if box.state == OPEN and marks.is_struck(box.text):
+        if box.state == OPEN and marks.is_dropped(box.text):
             box.state = SKIPPED
         self._enter(depth, width, box.line, box)
         self._paragraph, self.has_text = box.line, True

@@ -8,6 +8,7 @@ from .checkboxes import Box, Outline
 from .marks import DONE, OPEN, SKIPPED
 
 _NUMBER = re.compile(r"[\s*_]*+(\d++(?:\.\d++)*+)\.?[\s*_]")
+_STATUS_DONE = re.compile(r"(?i)[\s*_-]*+status\W{1,8}(?:done|completed?)\W*+$")
 
 
 def by_number(outline: Outline) -> None:
@@ -56,11 +57,13 @@ def by_heading(outline: Outline, lines: list[str], label: str) -> None:
 def _closed(task: Box, end: int, outline: Outline, lines: list[str], has_boxes: bool) -> Box:
     """A heading without a mark of its own counts as ticked when all its boxes are."""
     _extend(task, next(n for n in range(end, 0, -1) if lines[n - 1].strip()), outline)
-    if marks.is_struck(task.text) or (has_boxes and not task.steps):
+    if marks.is_dropped(task.text) or (has_boxes and not task.steps):
         task.state = SKIPPED
     elif state := marks.heading_state(lines[task.line]):
         task.state = state
-    elif task.steps and all(step.ticked for step in task.steps):
+    elif has_boxes:
+        task.state = DONE if all(step.ticked for step in task.steps) else OPEN
+    elif any(_STATUS_DONE.match(lines[line]) for line in task.prose):
         task.state = DONE
     return task
 

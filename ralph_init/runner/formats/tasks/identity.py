@@ -10,7 +10,8 @@ from typing import NamedTuple
 Words = tuple[str, ...]
 
 LABEL = re.compile(
-    r"[\[(*_`]{0,3}(?P<label>(?i:task|step|story|item|phase) ?#?\d+(?:\.\d+)*[a-z]?"
+    r"[\[(*_`]{0,3}(?:Task (?=T-?\d))?"
+    r"(?P<label>(?i:task|step|story|item|phase) ?#?\d+(?:\.\d+)*[a-z]?"
     r"|[A-Z]{1,12}(?:-[A-Z]{1,12})?-\d+(?:\.\d+)*[a-z]?|[A-Z]\d+(?:\.\d+)*|#\d+"
     r"|\d+(?:\.\d+)+[a-z]?|\d+[a-z]?(?=[.):\]]))[\])*_`.:]{0,4}(?:\s|$)"
 )

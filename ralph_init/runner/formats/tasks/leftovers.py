@@ -15,6 +15,8 @@ _OPEN_CELL = rf"(?i)\| *+(?:{_MARK}|[^\w|]*+(?:{_STATE})[^\w|]*+) *+\|"
 _LEFT = r"remaining|outstanding|unfinished|(?:still|left) to do|open(?= )"
 _OPEN_LIST = rf"(?i)\W*+(?:{_STATE}|{_LEFT})(?: work| tasks| items)?\W*+$"
 _ODD_BOX = r"[\s>]*+(?:[-+*]|\d+[.)]) ++[*_`]*+\[(?!P\]|\d+\])[^\[\]]*+\][*_`]*+ ++\w"
+_HIDDEN_BOX = r"\s*+(?:[-+*]|\d+[.)]) \[ \] "
+_TASK_ID = r"(?:[-+*] ++\*\*(T\d\d++)(?:\*\*|:)(?![-,&]| ?(?:\+|→|->))|.*?\b(T\d\d++)[*_]*+ \[ \])"
 _ITEM = r"(?i)(?:[-+*]|\d+[.)]) ++(?!\W*+(?:none|nothing|no |n/a|all ))\W*+\w"
 
 
@@ -26,6 +28,9 @@ def first_leftover(lines: list[str], outline: Outline) -> int | None:
     boxed = {line for box in outline.tasks for line in (box.line, *box.above)}
     neighbours = {line for box in outline.tasks for line in (box.line - 1, box.end)}
     found = [n for n in outline.headings if n not in boxed and re.search(_OPEN_HEADING, lines[n])]
+    found += [n for n in outline.raw if re.match(_HIDDEN_BOX, lines[n])]
+    own = (one.line for box in outline.tasks for one in (box, *box.steps))
+    ids = {label for line in own for label in re.findall(r"\bT\d\d+", lines[line])}
     for number in outline.prose:
         line, section = lines[number], bisect(outline.headings, number)
         heading = outline.headings[section - 1] if section else None
@@ -33,7 +38,9 @@ def first_leftover(lines: list[str], outline: Outline) -> int | None:
         if heading is not None and is_unwanted(lines[heading]):
             continue
         is_odd_box = number in neighbours and re.match(_ODD_BOX, line)  # Such as `- [LATER] Pour`.
-        if in_row or is_odd_box or re.match(_OPEN_MARK, line):
+        named = re.match(_TASK_ID, line[:200])
+        is_unboxed = named and ids.isdisjoint(named.groups())  # Such as `- **T031** Pour`.
+        if in_row or is_odd_box or is_unboxed or re.match(_OPEN_MARK, line):
             found.append(number)
         elif heading is not None and heading not in boxed:
             listed = re.match(_ITEM, line) and re.match(_OPEN_LIST, lines[heading][:100])

@@ -20,6 +20,7 @@ BOX = re.compile(
     r"(?P<optional>\\?\*(?=[\s\d]))?(?P<closed>(?P=emphasis))?"
     r"(?=\s++(?!= )\S|(?<=\[[ xX]\])[\w*`]|(?<=\]\*)\d|(?<=[☐☑☒])\w)"
 )
+ID_BEFORE_BOX = re.compile(r"[*_]*+T-?\d++[*_:]*+ ++(?=\[[ xX]\])")  # As in `**T018** [X] Pour`.
 _HEADING_MARK = re.compile(
     r"(?<!\S)[*_]*+(?:\[[ ~]\]|(?P<done>(?i:\[(?:x|done|completed?)\])|[✓✔✅☑]\ufe0f?+))"
     r"[*_]*+(?!\w| [a-z])"  # A mark in mid-sentence is only text.
@@ -28,12 +29,16 @@ _STRUCK = re.compile(  # The id is struck out, or all but the id and a remark.
     r"[*_]*+~~[*_]*+[A-Z][A-Z-]*+\d++\b[^~]*+~~"
     r"|(?:\S*\d\S*+ ++)?(?:\[\w++\] *+)*+[*_]*+~~[^~]++~~[*_]*+\s*+(?:$|[(—–]|- |\*\*)"
 )
+_SKIP_TAG = re.compile(
+    rf"(?:\S*\d\S*+ ++)?(?:\[\w++\] *+)*?[*_]*+\[(?i:{'|'.join(_WORDS[SKIPPED])})\](?!\()"
+)
 _UNWANTED = (
     r"out[ -]of[ -]scope|not in scope|non[ -]?goals?|(?:won['’]?t|do not|don['’]t) "
     r"(?:do|fix|build|implement)|not planned|cancell?ed|deferred|skipped"
 )
 _UNWANTED_SECTION = (
-    rf"(?i)[\W\d_]*+(?:{_UNWANTED}|optional|future|nice[ -]to[ -]haves?|stretch|post-completion)"
+    r"(?i)[\W\d_]*+(?:phase \w++[\W\d_]++)?"
+    rf"(?:{_UNWANTED}|optional|future|nice[ -]to[ -]haves?|stretch|post-completion)"
     r"(?: (?:tasks|items|work|features|enhancements|improvements|ideas|extras|goals))?"
     rf"(?:\W*+$|[*_ ]*+[(:/—–]| - | for )|.*\((?:{_UNWANTED})\)\W*+$"
 )
@@ -76,8 +81,10 @@ def marked_heading(line: str, *, done: bool) -> str:
     return _HEADING_MARK.sub(box, line) if heading_state(line) else f"{line.rstrip()} {box}"
 
 
-def is_struck(title: str) -> bool:
-    return "~~" in title and bool(_STRUCK.match(title[:2000]))
+def is_dropped(title: str) -> bool:
+    """Whether the title is struck out, or starts with a tag such as `[DEFERRED]`."""
+    is_struck = "~~" in title and _STRUCK.match(title[:2000])
+    return bool(is_struck or ("[" in title and _SKIP_TAG.match(title[:200])))
 
 
 def is_unwanted(heading: str) -> bool:
