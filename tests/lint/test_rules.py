@@ -169,6 +169,7 @@ def test_criteria_count_under_any_usual_name(criteria, codes):
         ("- The app shows a TODO list.\n- TODO rows can be sorted.", []),
         ("- The app shows a TODO list.\n- TODO: decide the order", ["S003"]),
         ("- [x] No [NEEDS CLARIFICATION] markers remain", []),
+        ("TBD - created by archiving change add-tea. Update Purpose after archive.", []),
         ("- Use [NEEDS CLARIFICATION: specific question] for any guess", []),
         ("- Sign in with [NEEDS CLARIFICATION]", ["S003"]),
         ("- Send the header Bearer <your-token>.", []),

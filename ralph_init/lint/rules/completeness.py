@@ -17,10 +17,11 @@ _PLACEHOLDER_CUES = cues(
     "todo fixme xxx tktk tbd tbc lorem clarification placeholder insert describe fill",
     phrases=("be determined", "be decided", "be defined", "be written", "be filled"),
 )
-# Spec Kit's own text speaks of its marker: "No [NEEDS CLARIFICATION] markers remain".
-_ABOUT_MARKERS = re.compile(
+# What the tools write themselves: Spec Kit's "No [NEEDS CLARIFICATION] markers remain", and the
+# purpose that OpenSpec gives to a spec whose requirements are complete.
+_BOILERPLATE = re.compile(
     r"(?i)\b(?:no|zero|any|all|use|mark(?:ed)?(?: with)?) \W{0,2}\[needs"
-    r"|\[needs clarification\W+marker"
+    r"|\[needs clarification\W+marker|^TBD - created by archiving"
 )
 # A spec may well be about to-do lists, TODO comments or numbers such as XXX-XXXX.
 _AS_A_WORD = re.compile(
@@ -57,14 +58,15 @@ def no_criteria(scope: Scope) -> Iterator[Hit]:
 def placeholders(scope: Scope) -> Iterator[Hit]:
     for spec in scope.specs:
         lines = said(spec, _PLACEHOLDER_CUES, "???" if "?" in spec.prose else "")
-        lines = [(start, line) for start, line in lines if not _ABOUT_MARKERS.search(line)]
+        lines = [(start, line) for start, line in lines if not _BOILERPLATE.search(line)]
         uses = {start for start, line in lines if _AS_A_WORD.search(line)}
         for start, line in lines:
             for found in _PLACEHOLDER.finditer(line):
                 # Where the spec uses TODO as a word, only "TODO:" and the like count.
                 plain = start not in uses and _PLAINLY_A_MARKER.match(line, found.start())
                 if plain or not uses or not _MARKER.fullmatch(found[0]):
-                    yield Hit(spec, start + found.start(), f'"{found[0]}" is a placeholder')
+                    shown = re.sub("``+", "…", found[0])  # Quotations are masked with backticks.
+                    yield Hit(spec, start + found.start(), f'"{shown}" is a placeholder')
                     break
 
 
