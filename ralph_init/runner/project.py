@@ -78,7 +78,7 @@ class Project:
     def feature_specs(self, task_file: str = "") -> tuple[str, ...]:
         """The specs that lie with a task file, by default the project's."""
         task_file = task_file or self.config.task_file
-        folder, own = (self.root / task_file).parent, toolkits.of(task_file)
+        folder, own = (self.root / self._place_of(task_file)).parent, toolkits.of(task_file)
         for toolkit in (own, *toolkits.TOOLKITS) if own.specs else ():  # People mix tools' names.
             if found := [path for one in toolkit.specs for path in sorted(folder.glob(one))]:
                 return tuple(map(self.relative, found))
@@ -98,11 +98,14 @@ class Project:
 
     def moved_task_file(self) -> str | None:
         """Where the task file is, if it has been put away as its tool does with finished ones."""
-        name = self.config.task_file
-        if not (place := toolkits.of(name).put_away) or self.task_file.exists():
-            return None
-        found = self.root.glob(place.format(glob.escape(toolkits.feature_name(name))))
-        return max(map(self.relative, found), default=None)
+        place = self._place_of(self.config.task_file)
+        return None if place == self.config.task_file else place
+
+    def _place_of(self, task_file: str) -> str:
+        if not (place := toolkits.of(task_file).put_away) or (self.root / task_file).exists():
+            return task_file
+        found = self.root.glob(place.format(glob.escape(toolkits.feature_name(task_file))))
+        return max(map(self.relative, found), default=task_file)
 
     @property
     def can_plan(self) -> bool:

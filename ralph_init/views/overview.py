@@ -141,7 +141,7 @@ class Overview:
     def changed_specs(self) -> dict[str, str]:
         """Each spec that was added, edited or removed since the last planning."""
         planned = next((run.planned for run in reversed(self.runs) if run.planned), None)
-        if not planned:
+        if not planned or self.project.moved_task_file():
             return {}
         then, now = planned.get("specs") or {}, specs.digests(self.project)
         return {

@@ -65,6 +65,12 @@ def test_a_change_without_specs_is_held_to_the_projects(tmp_path):
     assert specs.paths(Project(tmp_path)) == ["openspec/specs/app/spec.md"]
 
 
+def test_a_change_may_keep_its_specs_in_plain_files(tmp_path):
+    spec = "openspec/changes/tea/specs/kettle.md"
+    write(tmp_path, {"openspec/changes/tea/tasks.md": "- [ ] Boil\n", spec: "# Kettle\n"})
+    assert specs.paths(Project(tmp_path)) == specs.every(Project(tmp_path)) == [spec]
+
+
 def test_a_spec_is_found_by_any_of_its_names(tmp_path):
     project = Project(make_repo(tmp_path, SPEC_KIT))
     for name in ("002-timer", "specs/002-timer/", "./specs/002-timer/spec.md"):

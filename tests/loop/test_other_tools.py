@@ -98,10 +98,12 @@ def test_the_last_task_puts_its_plan_away(project):
     assert "plan" not in loop.modes
 
 
-def test_an_archived_change_is_not_planned_again(project):
+def test_an_archived_change_keeps_its_proofs_and_is_not_planned_again(project):
     loop = in_repository(project, "OpenSpec")
+    loop.run(expect=0)
     loop.set_up("git mv openspec/changes/timer openspec/changes/archive/2026-01-01-timer")
     assert "has been put away" in loop.run(expect=2)
+    assert "1 of 1 criterion proven" in loop.run("verify", expect=0) and not status(loop)["needs"]
 
 
 def test_the_next_feature_is_built_without_planning(project):

@@ -1,6 +1,7 @@
 """`.ralph/proofs/`: for each spec, what its audit has shown of each criterion."""
 
 import json
+import re
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -142,6 +143,8 @@ def _story_criteria(task_list: TaskList, read: Read) -> list[str]:
 
 
 def _path(spec: str) -> str:
+    """The proofs of an OpenSpec change stay its own once it is archived."""
+    spec = re.sub(r"(?<=^openspec/changes/)archive/[\d-]{11}", "", spec)
     return FOLDER + ("stories" if is_prd(spec) else spec.removeprefix("specs/")) + ".json"
 
 

@@ -110,9 +110,9 @@ def walk(folder: str, own: toolkits.Toolkit | None, in_feature: bool) -> Iterato
 def is_spec_name(folder: str, file: str, own: toolkits.Toolkit | None, in_feature: bool) -> bool:
     if own and own.put_away and f"/{own.put_away.partition('?')[0]}" in f"{folder}/":
         return False
-    if own:
+    if own and not (folder.endswith("/specs") and "specs/*.md" in own.specs):
         return file.lower() in map(os.path.basename, own.specs)
-    if in_feature:  # Spec Kit's checklists/requirements.md is no spec of Kiro's.
+    if in_feature and not own:  # Spec Kit's checklists/requirements.md is no spec of Kiro's.
         return file.lower() in _FEATURE_SPECS and not folder.endswith(("/checklists", "/contracts"))
     stem, suffix = os.path.splitext(file)
     is_markdown = suffix.lower() in SUFFIXES and not file.startswith(".")

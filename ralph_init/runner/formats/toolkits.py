@@ -27,7 +27,8 @@ TOOLKITS = (
         guides=(".specify/memory/constitution.md",),
         specs=("spec.md",),
         reading=("plan.md", "data-model.md", "contracts", "research.md", "quickstart.md"),
-        task_heading=r"T\d{2,}+[a-z]?+(?![^\W_]|\.\d| ?[-–,&+/] ?T\d|-\d)",  # But not T001-T005.
+        # T001 or Task T-001, but not T001-T005.
+        task_heading=r"(?:Task )?T-?\d{2,}+[a-z]?+(?![^\W_]|\.\d| ?[-–,&+/] ?T-?\d|-\d)",
         state=(".specify/feature.json", "feature_directory"),
     ),
     Toolkit(
@@ -36,7 +37,7 @@ TOOLKITS = (
         put_away="openspec/changes/archive/????-??-??-{}/tasks.md",
         homes=("openspec/specs", "openspec/changes"),
         guides=("openspec/project.md", "openspec/config.yaml", "openspec/specs"),
-        specs=("specs/**/spec.md",),
+        specs=("specs/**/spec.md", "specs/*.md"),
         reading=("proposal.md", "design.md"),
         own_folder="openspec",
     ),
