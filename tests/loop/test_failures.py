@@ -51,6 +51,11 @@ def test_the_assertion_is_found_before_a_coverage_table(tmp_path, runner):
     assert "42" in excerpt and excerpt.endswith("TOTAL 90%")
 
 
+def test_pytests_values_come_before_the_source_that_it_shows():
+    output = "    assert cart == []\n>   assert total == 120\nE   assert 125 == 120\n"
+    assert failures.cause(output) == "assert 125 == 120"
+
+
 def test_an_excerpt_keeps_to_its_budget():
     lines = ["", "E   assert 1", "FAIL: a", "x" * 900, "ok 1", "Error: e:", "panicked at a:", "…"]
     for seed in range(300):

@@ -7,8 +7,9 @@ from itertools import chain, islice
 from ..text import head, one_line, tail
 
 _TIMEOUT = re.compile(r"^It timed out after ")
+_EXPLANATION = re.compile(r"^E {2,}\S")  # pytest prints it below the test's own source.
 _ASSERTION = re.compile(
-    r"^E {2,}\S|Assertion\w*(Error|Exception)\b|^\W*(?i:assert(ion)?\b.*(failed|!=|==)|expected\b)"
+    r"Assertion\w*(Error|Exception)\b|^\W*(?i:assert(ion)?\b.*(failed|!=|==)|expected\b)"
     r"|\bexpect\(.*\)\.| panicked at |^\s+\w+_test\.go:\d+: |^\s*Failure/Error:"
 )
 _FAILED_TEST = re.compile(
@@ -75,5 +76,5 @@ def _lines(output: str) -> list[str]:
 
 def _places(lines: list[str]) -> Iterator[int]:
     """The lines that tell of a failure, the most telling kind first."""
-    for kind in (_TIMEOUT, _ASSERTION, _FAILED_TEST, _ERROR):
+    for kind in (_TIMEOUT, _EXPLANATION, _ASSERTION, _FAILED_TEST, _ERROR):
         yield from (number for number, line in enumerate(lines) if kind.search(line))
