@@ -16,7 +16,7 @@ from .project import Project
 from .records import console, history
 from .records.attempts import Attempts
 from .records.history import History
-from .records.inbox import ID, Block, Inbox, Item, Verdict, criterion_id, task_ids
+from .records.inbox import ID, Block, Inbox, Item, Verdict, task_ids
 from .records.journal import Journal
 from .repo import branch, proposals
 from .repo.git import open_operation
@@ -79,6 +79,10 @@ def _answer_late(newest: Newest, item_id: str, text: str) -> None:
         console.say(f"{item_id} is settled already, or mistyped. Nothing was changed.")
     elif (place := task_ids(newest.unanswered).get(item_id)) is not None:
         _answer_task(newest, place, text)
+    elif (earlier := newest.inbox.resumed.get(item_id)) and (
+        len(places := _unblocked(newest.unanswered, earlier["title"])) == 1
+    ):
+        _answer_task(newest, places[0], text, earlier["question"])
     elif item_id.startswith("c") and item_id in newest.inbox.raised:
         _answer_concern(newest.inbox, item_id, text)
     elif item_id.startswith("m") and item_id in newest.inbox.closed:
@@ -89,6 +93,10 @@ def _answer_late(newest: Newest, item_id: str, text: str) -> None:
             f"{item_id} is not in the inbox, so your answer was not recorded. "
             "Name a task by its title, or see the inbox with `./loop.sh answer`."
         )
+
+
+def _unblocked(task_list: TaskList, title: str) -> list[int]:
+    return [place for place in task_list.order() if task_list.tasks[place].title == title]
 
 
 def _last_branch(newest: Newest) -> str:
@@ -128,7 +136,7 @@ def _find(task_list: TaskList, what: str) -> int:
     return found[0][0]
 
 
-def _answer_task(newest: Newest, place: int, text: str) -> None:
+def _answer_task(newest: Newest, place: int, text: str, asked: str = "") -> None:
     task, inbox = newest.unanswered.tasks[place], newest.inbox
     is_known = not text or text in [one.rpartition(" → ")[2] for one in task.answers[-1:]]
     if task.blocked is None:  # It may be blocked on the run's own branch.
@@ -148,14 +156,15 @@ def _answer_task(newest: Newest, place: int, text: str) -> None:
         return
     block = Block.of(task)
     if not any((one["id"], one["text"]) == (item_id, text) for one in inbox.pending):
-        question = "" if block.has_failed else block.why
+        question = "" if block.has_failed else block.why or asked
         _record(inbox, item_id, Verdict.RESUME, task.title, question, text, task.specs)
     if task.blocked is None:
         console.good(f"Recorded for the next agent on: {task.title}")
         if lock.holder(newest.project):
             console.warn("An agent that is at work on it already does not see this.")
     else:
-        console.good(f"Unblocked{', with its work so far' * bool(block.parked)}: {task.title}")
+        has_work = bool(block.parked and Repository(newest.project).resolve(block.parked))
+        console.good(f"Unblocked{', with its work so far' * has_work}: {task.title}")
 
 
 def _answer_concern(inbox: Inbox, item_id: str, text: str) -> None:
@@ -191,7 +200,8 @@ def _answer_proposal(inbox: Inbox, item: Item, text: str) -> None:
 
 def _answer_criterion(newest: Newest, item_id: str, text: str) -> None:
     pairs = ((one, criterion) for one in newest.standings for criterion in one.criteria)
-    if not (found := next((pair for pair in pairs if criterion_id(*pair) == item_id), None)):
+    found = next((pair for pair in pairs if newest.inbox.criterion_id(*pair) == item_id), None)
+    if not found:
         raise Refusal(f"the criterion of {item_id} has changed, so your answer was not recorded.")
     standing, criterion = found
     verdict, words, said = Verdict.SETTLED, text, "Signed off"
@@ -247,8 +257,8 @@ def _apply_in_checkout(repository: Repository) -> None:
     if not (answered := answers.applied(before, inbox)).answers:
         return
     parking = Parking(repository, Attempts(project), Journal(project, History(project)))
-    for place in answered.unblocked:
-        parking.resume(before, place)
+    for place, text in answered.unblocked.items():
+        parking.resume(before, place, text)
     is_clean = proposals.are_clean(repository, names)
     write_atomic(project.task_file, answered.task_list.text)
     answers.mark_applied(inbox, answered)

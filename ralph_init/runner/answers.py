@@ -11,7 +11,7 @@ from .text import some
 class Answered(NamedTuple):
     task_list: TaskList
     answers: list[Event]  # The answers that have gone into it.
-    unblocked: set[int]  # Their places in the list that was given.
+    unblocked: dict[int, str]  # Their places in the list that was given, with what was said.
 
     @property
     def subject(self) -> str:
@@ -20,12 +20,12 @@ class Answered(NamedTuple):
 
 def applied(task_list: TaskList, inbox: Inbox) -> Answered:
     """The list with the pending answers. One whose task is not in it goes on waiting."""
-    before, taken, unblocked = task_list, [], set()
+    before, taken, unblocked = task_list, [], {}
     places = task_ids(task_list) if inbox.pending else {}
     for answer in inbox.pending:
         if (place := places.get(answer["id"])) is not None:
             if before.tasks[place].blocked is not None:
-                unblocked.add(place)
+                unblocked[place] = answer["text"]
             question = answer["question"] if answer["text"] else ""
             text = task_list.with_answer(task_list.tasks[place], question, answer["text"])
             task_list = task_list.reread(text)

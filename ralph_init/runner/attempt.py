@@ -28,7 +28,7 @@ def resume(workspace: Workspace, tip: Version, tried: Tried) -> str:
     repository, conflicts = workspace.repository, None
     if tried.parked and (parent := repository.resolve(f"{tried.parked}^")):
         conflicts = workspace.merge(parent, repository.resolve(tried.parked))
-        if conflicts and not tried.was_accepted:
+        if conflicts and not tried.is_wanted:
             workspace.check_out(tip.tree, tip.ledger)
             conflicts = None
     if conflicts is None:

@@ -56,11 +56,7 @@ class Brief(NamedTuple):
 
     def build(self, task: Task, tried: Tried, resumed: str, notes: Iterable[str]) -> Prompt:
         is_prd, project = tasks.is_prd(self.task_list.name), self.project
-        done = (
-            'set its `"passes"` to true, or its `"status"` to "done"'
-            if is_prd
-            else "tick it and its steps, `[x]`"
-        )
+        done = self.task_list.how_to_finish(task)
         block = (
             'add `"blocked": "<reason>"`' if is_prd else "add a line `Blocked: <reason>` under it"
         )

@@ -2,6 +2,7 @@
 
 import re
 
+from .config import FILE
 from .formats.tasks.model import read_reason
 from .project import Project
 from .records import console
@@ -21,7 +22,7 @@ _CONCERN = re.compile(
     + r").+\n?)+)"
 )
 _BULLET = re.compile(r"(?m)^ {0,3}(?:[-*•]|\d+[.)]) ")
-_MOST_IN_A_REPLY, _LINES_SHOWN = 10, 6
+_MOST_IN_A_REPLY, _LINES_SHOWN, _SETTINGS_SHOWN = 50, 6, 40
 
 
 def in_reply(text: str) -> list[str]:
@@ -44,12 +45,14 @@ def propose(repository: Repository, ref: str, branch: str) -> None:
     """The same edit, made again, is one proposal."""
     old, new = repository.resolve(f"{ref}^"), repository.resolve(ref)
     changes, lines = repository.project_changes(old, new), []
-    for path, how in list(changes.items())[:100]:
+    # The settings come first and are shown whole, since one line there can turn the checks off.
+    for path, how in sorted(changes.items(), key=lambda change: change[0] != FILE)[:100]:
         if len(changes) > 1 or how != "M":
             lines.append({"A": "Adds", "D": "Deletes"}.get(how, "Changes") + f" {path}")
         lines += proposals.changed_lines(repository, old, new, path) if how != "D" else []
     # What happens to each file matters more than any line of it.
-    kept = sorted(range(len(lines)), key=lambda n: lines[n][0] in "+-")[:_LINES_SHOWN]
+    kept = sorted(range(len(lines)), key=lambda n: lines[n][0] in "+-")
+    kept = kept[: _SETTINGS_SHOWN if FILE in changes else _LINES_SHOWN]
     shown = [one_line(lines[n], 160) for n in sorted(kept)]
     if hidden := len(lines) - len(shown):
         shown.append(f"and {count(hidden, 'more line')}")

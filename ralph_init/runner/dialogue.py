@@ -67,7 +67,10 @@ def _walk_through(project: Project) -> None:
 
 def _ask(project: Project, item: Item) -> None:
     with suppress(ImportError):
-        import readline  # noqa: F401  It lets `input` take the arrow keys.
+        import readline  # It lets `input` take the arrow keys.
+
+        # Or the second line of a pasted text would answer the next item.
+        readline.parse_and_bind("set enable-bracketed-paste on")
 
     while True:
         text = input(f"{_PROMPTS[item.kind]} (Enter skips): ").strip()

@@ -196,7 +196,7 @@ class Landing:
         tried = tried._replace(
             attempts=tried.attempts + is_counted, sent_back=tried.sent_back + 1, failure=failure
         )
-        self.parking.park(key, tried, base.commit, candidate.tree, accepted=True)
+        self.parking.park(key, tried, base.commit, candidate.tree, is_wanted=True)
         if title in self.journal.finished:
             self.journal.finished.remove(title)
             self.journal.notice(f"Open again: {one_line(title)}: {conflict.reason}.")

@@ -18,7 +18,9 @@ class Parking:
         self.repository, self.attempts, self.journal = repository, attempts, journal
         self._untold: dict[str, str] = {}  # Refs that no person has heard of, with their tasks.
 
-    def park(self, key: str, tried: Tried, base: str, tree: str, *, accepted: bool = False) -> None:
+    def park(
+        self, key: str, tried: Tried, base: str, tree: str, *, is_wanted: bool = False
+    ) -> None:
         """Stores `tried`, with the work in `tree` for the task's next attempt."""
         replaced, ref = self.attempts[key].parked, ""
         changes = self.repository.changes(base, tree)
@@ -26,7 +28,7 @@ class Parking:
             tree = tree if work == changes else self.repository.graft(base, tree, work)
             ref = self._on_ref("parked", "Unaccepted work", base, tree)
             self._untold[ref] = key.partition("\n")[0]
-        self.attempts[key] = tried.settled()._replace(parked=ref, was_accepted=accepted)
+        self.attempts[key] = tried.settled()._replace(parked=ref, is_wanted=is_wanted)
         if replaced != ref:
             self.drop(replaced)
 
@@ -41,18 +43,21 @@ class Parking:
             paths = self.repository.changes(self.repository.resolve(f"{ref}^"), ref)
             self.journal.tell_of_ref("Parked unaccepted work", ref, paths, self._untold.pop(ref))
 
-    def resume(self, task_list: TaskList, place: int) -> None:
+    def resume(self, task_list: TaskList, place: int, answer: str) -> None:
         """A person has unblocked the task, so its work comes back for three more attempts."""
         key, task = self.attempts.key(task_list, place), task_list.tasks[place]
         block, resolve = Block.of(task), self.repository.resolve
         ref = block.parked or self._last_parked(task_list, task.title)
+        # With an answer, the question stands in the task file.
+        asked = "" if answer else f"A person has read this, and says to go on: {block.why}"
         tried = Tried(
-            failure=self.attempts[key].before_block or (block.why if block.has_failed else "")
+            failure=self.attempts[key].before_block or (block.why if block.has_failed else asked)
         )
         self.attempts[key] = tried
         if ref and (base := resolve(f"{ref}^")):
             # Parked anew, since version 0.1 kept the agent's ticks with its work.
-            self.park(key, tried, base, resolve(f"{ref}^" + "{tree}"))
+            self.park(key, tried, base, resolve(f"{ref}^" + "{tree}"), is_wanted=True)
+            self.journal.set_aside.pop(ref, None)
 
     def _last_parked(self, task_list: TaskList, title: str) -> str:
         """The task's parked work by the history, for a Blocked line that names no ref."""

@@ -62,8 +62,8 @@ def take_answers(landing: Landing, workspace: Workspace) -> None:
     inbox, tip = Inbox(landing.repository.project), landing.branch.tip
     if not (answered := answers.applied(tip.ledger.tasks, inbox)).answers:
         return
-    for place in answered.unblocked:
-        landing.parking.resume(tip.ledger.tasks, place)
+    for place, text in answered.unblocked.items():
+        landing.parking.resume(tip.ledger.tasks, place, text)
     ledger = tip.ledger.with_tasks(answered.task_list.text)
     candidate = Candidate(tip, tip.tree, ledger, {}, messages.message(answered.subject, "record"))
     if isinstance(landing.land(workspace, candidate), Conflict):

@@ -98,12 +98,15 @@ def _applied(before: TaskList, left: TaskList, place: int) -> tuple[TaskList, st
     here = _place_in(before, after, place)
     own = after.tasks[here]
     if own.done and "blocked" in after.source(own).lower():  # Both ticked and blocked is not done.
-        own = after.reread(after.with_reopened(own)).tasks[here]
-    if own.blocked is None:
+        marked = after.reread(after.with_reopened(own))
+    else:
+        marked = after
+    question = marked.question(marked.tasks[here], before.source(before.tasks[place]))
+    if question is None:
         return after, None
     # Nothing is verified, so only the new tasks count.
     unchanged = report.places(before, before)
-    return before.reread(report.with_new_tasks(before, left, before, unchanged)), own.blocked
+    return before.reread(report.with_new_tasks(before, left, before, unchanged)), question
 
 
 def _place_in(before: TaskList, after: TaskList, place: int) -> int:

@@ -10,10 +10,11 @@ from ralph_init.runner.errors import Refusal
 from ralph_init.runner.formats.proofs import Proof, Standing
 from ralph_init.runner.formats.tasks import Task
 from ralph_init.runner.project import Project
+from ralph_init.runner.records.inbox import is_being_mended
 from ralph_init.runner.repo import carried
 from ralph_init.runner.repo.ownership import Ownership
 from ralph_init.runner.repo.repository import Repository
-from ralph_init.runner.text import printable
+from ralph_init.runner.text import one_line, printable
 
 from . import commits, needs
 from .commits import Commit
@@ -50,7 +51,7 @@ class Criterion(NamedTuple):
     proof: Proof
     state: str
     tone: str
-    sign_off: str  # What the person said of it.
+    remark: str  # What the person said of it.
 
 
 class SpecPart(NamedTuple):
@@ -96,16 +97,19 @@ class Report:
         self.finished = self.results["done"]
         if self.range:
             self.commits = len(self.range.own)
-            self.finished -= sum(map(self._was_sent_back, self.iterations))
+            self.finished -= sum(map(self._was_dropped, self.iterations))
 
-    def _was_sent_back(self, iteration: Iteration) -> bool:
-        """Whether its commit was dropped because it did not fit a person's later one."""
+    def _was_dropped(self, iteration: Iteration) -> bool:
+        """Whether its commit was dropped, by a person or because it did not fit their own."""
         commit = iteration.end.get("commit")
-        return bool(iteration.result == "done" and commit and commit not in self._commit_ids)
+        is_held = not self._held.isdisjoint((commit, one_line(iteration.task)))
+        return bool(iteration.result == "done" and commit and not is_held)
 
     @cached_property
-    def _commit_ids(self) -> set[str]:
-        return {commit.id for commit in self.range.commits} if self.range else set()
+    def _held(self) -> set[str]:
+        """The commits' ids, or their tasks after a rebase."""
+        assert self.range
+        return {one.task if self.range.is_rewritten else one.id for one in self.range.commits}
 
     @cached_property
     def diff_command(self) -> str:
@@ -144,6 +148,10 @@ class Report:
             proof = standing.proof(text)
             if signed := self.view.inbox.signed_off(standing, text):
                 yield Criterion(text, proof, "Signed off", "good", signed["text"])
+            elif (faults := self.view.inbox.faults(standing, text)) and is_being_mended(
+                text, self.view.task_list
+            ):
+                yield Criterion(text, proof, "Unmet", "bad", faults[-1])
             else:
                 yield Criterion(
                     text, proof, proof.state.capitalize(), _PROOF_TONES[proof.state], ""

@@ -88,7 +88,7 @@ class _Writer:
         yield f"### {self.text(row.path) or 'Tasks that name no spec'}\n"
         yield f"{row.done:,} of {count(row.wanted, 'task')} done.\n"
         for one in part.criteria:
-            shown = self.text(one.sign_off or one.proof.note, 200)
+            shown = self.text(one.remark or one.proof.note, 200)
             shown = self.inline_code(one.proof.run) if one.proof.run else shown
             yield f"- **{one.state}:** {self.text(one.text, 200)}" + f"<br>{shown}" * bool(shown)
         yield "\nCommits:\n" * bool(part.commits)

@@ -93,6 +93,8 @@ def test_any_other_box_is_open_and_can_be_ticked(box):
         ("- [ ]* Pour", "skipped"),
         (r"- [ ]\* Pour", "skipped"),
         ("- [cancelled] Pour", "skipped"),
+        ("## Phase 4: Future work\n- [ ] Pour", "skipped"),
+        ("## Phase 4: Deferred loading\n- [ ] Pour", "open"),
         ("## Out of scope (do not build)\n### Cups\n- [ ] Pour", "skipped"),
         ("## 7. Future Enhancements\n- [ ] Pour\n  Blocked: no cup", "skipped"),
         ("## Out\xa0of scope\n- [ ] Pour", "skipped"),
@@ -340,3 +342,67 @@ def test_every_task_of_a_random_plan_can_be_finished(name):
             found = finish(found, place) if task.is_left else found
         assert [task.title for task in found.tasks] == titles
         assert not any(task.is_left for task in found.tasks), found.text
+
+
+SPEC_KIT = "specs/001-timer/tasks.md"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "- **T001** [X] Boil\n  - [X] Fill\n- **T002** [ ] Pour\n",
+        "- T001 [x] Boil\n- T002 [ ] Pour\n",
+        "### Task T001: Boil\n- [x] Fill\n\n### Task T002: Pour\nSlowly.\n",
+        "### T001: Boil\n**Status**: completed\n\n### T002: Pour\n**Status**: pending\n",
+    ],
+)
+def test_spec_kits_tasks_as_models_write_them(text):
+    found = plan(text, SPEC_KIT)
+    assert (states(found), [task.id for task in found.tasks]) == (
+        ["done", "open"],
+        ["T001", "T002"],
+    )
+    assert finish(found, 1).is_finished
+
+
+@pytest.mark.parametrize(
+    ("title", "state"),
+    [
+        ("T005 [P] [DEFERRED] Fax", "skipped"),
+        ("**[Cancelled]** Fax", "skipped"),
+        ("[skip](skip.md) a track", "open"),
+        ("Show [DEFERRED] beside late jobs", "open"),
+    ],
+)
+def test_a_tag_at_the_start_of_a_title(title, state):
+    assert states(plan(f"- [ ] {title}\n")) == [state]
+
+
+@pytest.mark.parametrize(
+    ("rest", "line"),
+    [
+        ("- **T002** [US3]: Pour", 2),
+        ("\n| Task | After |\n|---|---|\n| **T002** [ ] Pour | - |", 5),
+        ("\n<details>\n<summary>Later</summary>\n- [ ] Pour\n</details>", 5),
+        ("## Next\n\n    - [ ] Pour", 4),
+        ("## Dependencies\n- **T001** blocks nothing\n- **T001-T009** run in order", None),
+        ("\n```\n- [ ] Pour\n```\n<!--\n- [ ] Pour\n-->", None),
+    ],
+)
+def test_a_task_that_markdown_hides_is_named(rest, line):
+    assert plan(f"- [x] T001 Boil\n{rest}\n", SPEC_KIT).leftover_line == line
+
+
+def test_an_agent_is_told_the_files_own_way_to_finish():
+    pending = stories({"master": {"tasks": [{"id": 1, "title": "Boil", "status": "pending"}]}})
+    assert pending.how_to_finish(pending.tasks[0]) == 'set its `"status"` to "done"'
+
+
+def test_a_story_takes_the_line_ends_of_its_file():
+    found = tasks.parse('[{\r\n"title": "A",\r\n"passes": false}]\r\n', "prd.json")
+    assert found.with_sources({0: '{\n"title": "B"}'}) == '[{\r\n"title": "B"}]\r\n'
+
+
+def test_a_plan_may_have_its_boxes_in_its_headings_alone():
+    found = plan("### Task 1: [x] Boil\n\n### Task 2: [ ] Pour\n", "docs/plans/tea.md")
+    assert states(found) == ["done", "open"]

@@ -49,6 +49,51 @@ def test_an_answer_unblocks_a_task_with_its_work(tmp_path):
     assert loop.prompt(2).count("Blue, as in") == 1 and "which colour" in loop.prompt(2)
 
 
+def test_a_question_of_several_lines_is_kept_whole(tmp_path):
+    question = f"  Blocked: Which {'very ' * 120}one?\n  - A: card\n  - B: store credit\n"
+    loop = Loop(tmp_path, files={"question": question}).agent("cat question >>$PLAN")
+    loop.run(expect=4)
+    assert needs(loop)[0]["detail"].endswith("very one? - A: card - B: store credit")
+    loop.run("answer", "alpha", "B", expect=0)
+    assert "- B: store credit\n  Answer: B" in loop.run("--dry-run", expect=0)
+
+
+def test_the_text_may_follow_a_command_that_was_pasted_without_it(tmp_path):
+    loop = Loop(tmp_path).agent(ASK)
+    loop.run(expect=4)
+    [item] = needs(loop)
+    paste(loop, item["command"])
+    assert "says to go on: which colour" in loop.run("--dry-run", expect=0)
+    for _ in range(2):
+        paste(loop, item["command"] + " Blue")
+    assert loop.committed(PLAN).count("Question: which colour is alpha?\n  Answer: Blue") == 1
+
+
+def test_work_comes_back_with_its_conflicts_after_an_answer(tmp_path):
+    loop = Loop(tmp_path, tasks=("alpha", "beta"))
+    alpha = ASK_UNLESS_ANSWERED
+    loop.agent(f"echo $NAME >shared; if [ $NAME = beta ]; then honest; else {alpha}; fi")
+    loop.run(expect=4)
+    loop.run("answer", "alpha", "Blue", expect=0)
+    loop.run(expect=0)
+    assert "resolve the markers in shared" in loop.prompt(3) and "alpha.py" in loop.tracked
+
+
+def test_a_proposal_shows_every_change_to_the_settings(tmp_path):
+    loop = Loop(tmp_path).agent("honest; seq 9 >>AGENTS.md; seq -f '# %g' 9 >>ralph.toml")
+    loop.run(expect=0)
+    assert "+# 9" in needs(loop)[0]["detail"]
+
+
+def test_the_report_follows_a_branch_that_was_rewritten(tmp_path):
+    loop = Loop(tmp_path, tasks=("alpha", "beta"))
+    loop.run(expect=0)
+    loop.sh("git reset -q --hard HEAD~; git commit -q --amend --no-edit --date=2020-01-01T00:00")
+    head = paste(loop, "git rev-parse HEAD")[:12]
+    report = ralph_init(loop.root, "report", "-o", "-").stdout
+    assert '<dd>1</dd><dd class="soft">1 task finished' in report and f" {head}<" in report
+
+
 def test_questions_do_not_end_a_run(tmp_path):
     loop = Loop(tmp_path, tasks=("alpha", "beta", "gamma", "delta"))
     loop.agent(f"if [ $NAME = delta ]; then honest; else {ASK}; fi").run(expect=4)
@@ -76,7 +121,8 @@ def test_an_answer_during_a_run_takes_effect_at_the_next_task(tmp_path):
     loop = Loop(tmp_path, tasks=("alpha", "beta"))
     answer = "as_person './loop.sh answer alpha Green >$OUT/said'"
     loop.agent(f"if [ $NAME = beta ]; then {answer}; honest; else {ASK_UNLESS_ANSWERED}; fi")
-    loop.run(expect=0)
+    output = loop.run(expect=0)
+    assert "Set aside" not in output
     assert "The running loop" in (loop.out / "said").read_text()
     assert {"alpha.py", "beta.py"} <= set(loop.tracked) and "Answer: Green" in loop.committed(PLAN)
 
@@ -197,7 +243,13 @@ def test_a_manual_criterion_that_is_false_becomes_a_task(manual):
     assert "the total is cut off" in manual.run("--dry-run", expect=0) and not needs(manual)
     manual.set_up(f"sed -i 's/\\[ \\]/[x]/' {PLAN}")
     paste(manual, item["command"] + " 'No, the total is cut off'")
-    assert needs(manual) == [item] and "[ ]" not in manual.read(PLAN)
+    paste(manual, item["command"])  # It must not sign off work that nobody has seen.
+    [again] = needs(manual)
+    assert "the total is cut off" in again["detail"] and "[ ]" not in manual.read(PLAN)
+    paste(manual, again["command"] + " 'No, the total is cut off'")
+    assert "[ ]" in manual.read(PLAN)
+    report = ralph_init(manual.root, "report", "--format", "markdown").stdout
+    assert "**Unmet:** It looks tidy" in report and "the total is cut off" in report
 
 
 @pytest.mark.parametrize(
@@ -218,15 +270,17 @@ def test_a_bad_answer_changes_nothing(tmp_path, words, error):
 def test_walking_through_the_inbox(tmp_path):
     loop = Loop(tmp_path, tasks=("alpha", "beta"))
     loop.agent(f"echo 'Be brief' >>AGENTS.md; echo 'CONCERN: it is odd'; {ASK}").run(expect=4)
-    command = ["env", f"RALPH_PYTHON={sys.executable}", "./loop.sh", "answer"]
+    command = ["env", "TERM=xterm", f"RALPH_PYTHON={sys.executable}", "./loop.sh", "answer"]
+    pasted = "\x1b[200~Blue,\nor green\x1b[201~"  # As a terminal sends it.
     with pexpect.spawn(command[0], command[1:], cwd=loop.root, encoding="utf-8") as terminal:
-        for shown, typed in (("alpha?", "Blue"), ("beta?", ""), ("odd", "dismiss"), ("brief", "y")):
+        for shown, typed in (("alpha?", pasted), ("beta?", ""), ("odd", "dismiss"), ("brief", "y")):
             terminal.expect_exact(shown)
             terminal.expect_exact("(Enter skips): ")
             terminal.sendline(typed)
         terminal.expect(pexpect.EOF)
     assert [item["title"] for item in needs(loop)] == ["Blocked: Add beta (specs/app.md)"]
-    assert "Answer: Blue" in loop.committed(PLAN) and "Be brief" in loop.committed("AGENTS.md")
+    assert "Answer: Blue, or green" in loop.committed(PLAN)
+    assert "Be brief" in loop.committed("AGENTS.md")
 
 
 def test_every_printed_command_can_be_run_late_and_twice(tmp_path):

@@ -18,7 +18,7 @@ class Tried(NamedTuple):
     reason: str = ""  # The failure in one line, for a person.
     before_block: str = ""  # `failure` while the task is blocked, in case its work comes back.
     parked: str = ""  # A ref whose work comes back when the task resumes.
-    was_accepted: bool = False  # That work passed once, so it is worth resolving a conflict for.
+    is_wanted: bool = False  # It passed once, or a person called for it, so conflicts are resolved.
     sent_back: int = 0  # How often it had passed, and then did not fit the branch.
     steps: Sequence[str] | None = None  # The task's original steps that are still open.
     kept: str = ""  # The folder that holds `kept_files`.

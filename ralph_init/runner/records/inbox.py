@@ -10,7 +10,7 @@ applied   id, up_to (its answers up to that time have had their effect)
 
 import re
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from typing import NamedTuple
@@ -65,7 +65,7 @@ class Block(NamedTuple):
         return cls(why.removesuffix(_FAILED), why.endswith(_FAILED), parked[1] if parked else "")
 
     def __str__(self) -> str:
-        why = one_line(self.why, 400)
+        why = one_line(self.why, 400 if self.has_failed else 1900)  # With room for the ref.
         return why + _FAILED * self.has_failed + f" (work: {self.parked})" * bool(self.parked)
 
 
@@ -85,10 +85,6 @@ def task_ids(task_list: TaskList, *, only_blocked: bool = False) -> dict[str, in
     return found
 
 
-def criterion_id(standing: Standing, text: str) -> str:
-    return id_of("m" if standing.proof(text).state == "manual" else "u", standing.spec, text)
-
-
 def mending_title(criterion: str) -> str:
     """The title of the task for a criterion that a person has found false, without markup."""
     return f"Meet the criterion: {one_line(re.sub(r'[][*_~<>]', ' ', criterion), 150)}"
@@ -101,6 +97,8 @@ class Inbox:
         self.project = project
         self.raised: dict[str, Event] = {}
         self.answers: list[Event] = []  # Not those that are in the task file.
+        self.resumed: dict[str, Event] = {}  # Each answer to a task, by its id.
+        self._faults = defaultdict[tuple[str, str], list[str]](list)  # By spec and criterion.
         self._heard: set[tuple[str, str]] = set()
         for event in history.read(project, "raised", "answered", "applied", name=FILE):
             self._take(event)
@@ -138,8 +136,17 @@ class Inbox:
         closed = self.closed
         return [event for item_id, event in self.raised.items() if item_id not in closed]
 
+    def faults(self, standing: Standing, text: str) -> list[str]:
+        """What a person has found wrong with a manual criterion, each time that they looked."""
+        return self._faults[standing.spec, text]
+
+    def criterion_id(self, standing: Standing, text: str) -> str:
+        """Work that was mended is a new item, which an old command cannot sign off."""
+        letter = "m" if standing.proof(text).state == "manual" else "u"
+        return id_of(letter, standing.spec, text, *self.faults(standing, text))
+
     def signed_off(self, standing: Standing, text: str) -> Event | None:
-        answer = self.closed.get(criterion_id(standing, text))
+        answer = self.closed.get(self.criterion_id(standing, text))
         return answer if answer and answer["verdict"] == Verdict.SETTLED else None
 
     def items(
@@ -154,7 +161,7 @@ class Inbox:
         found = [*_undelivered(undelivered, go_on), *_blocked(task_list)]
         # While a task is left, a criterion that is not proven waits for the loop.
         is_idle = not (found or task_list.order())
-        found += _criteria(standings, task_list, go_on if is_idle else "")
+        found += _criteria(self, standings, task_list, go_on if is_idle else "")
         found += map(_raised, self.still_open())
         closed = self.closed
         return [item for item in found if item.id not in closed]
@@ -165,6 +172,10 @@ class Inbox:
         elif event["event"] == "answered":
             self.answers.append(event)
             self._heard.add((event["id"], event["given"]))
+            if event["verdict"] == Verdict.RESUME:
+                self.resumed[event["id"]] = event
+            elif event["verdict"] == Verdict.UNMET:
+                self._faults[event["specs"][0], event["question"]].append(event["text"])
         else:
             self.answers = [
                 one
@@ -186,6 +197,7 @@ def _undelivered(commits: int, go_on: str) -> Iterator[Item]:
 def _blocked(task_list: TaskList) -> Iterator[Item]:
     if not task_list.counts()["blocked"]:
         return
+    titles = Counter(task.title for task in task_list.tasks if task.blocked is not None)
     for item_id, place in task_ids(task_list, only_blocked=True).items():
         block = Block.of(task := task_list.tasks[place])
         goal, words = ("try again", "a hint") if block.has_failed else ("go on", "your answer")
@@ -195,15 +207,20 @@ def _blocked(task_list: TaskList) -> Iterator[Item]:
         detail = (
             f"No attempt was accepted. The last: {block.why}" if block.has_failed else block.why
         )
-        yield _answerable("blocked", f"Blocked: {task.title}", detail, advice, item_id)
+        name = task.title + f" (line {task.line})" * (titles[task.title] > 1)
+        yield _answerable("blocked", f"Blocked: {name}", detail, advice, item_id)
 
 
-def _criteria(standings: Iterable[Standing], task_list: TaskList, go_on: str) -> Iterator[Item]:
+def _criteria(
+    inbox: Inbox, standings: Iterable[Standing], task_list: TaskList, go_on: str
+) -> Iterator[Item]:
     for one in standings:
         for number, text in one.numbered("manual", "unmet", "unproven").items():
-            proof, item_id = one.proof(text), criterion_id(one, text)
+            proof, item_id = one.proof(text), inbox.criterion_id(one, text)
             name, detail = f"criterion {number} of {one.spec}", f"{text.rstrip('.')}.\n{proof.note}"
-            if proof.state == "manual" and not _is_being_mended(text, task_list):
+            if proof.state == "manual" and not is_being_mended(text, task_list):
+                if faults := inbox.faults(one, text):
+                    detail += f"\nAn agent has worked on what you found: {faults[-1]}"
                 advice = 'If it is not met, add "no: what is wrong". To sign it off:'
                 yield _answerable("manual", f"Check by hand: {name}", detail, advice, item_id)
             elif proof.state != "manual" and proof.note and go_on:
@@ -211,7 +228,7 @@ def _criteria(standings: Iterable[Standing], task_list: TaskList, go_on: str) ->
                 yield Item("unproven", f"Not proven: {name}", detail, advice, go_on, item_id)
 
 
-def _is_being_mended(criterion: str, task_list: TaskList) -> bool:
+def is_being_mended(criterion: str, task_list: TaskList) -> bool:
     title = mending_title(criterion)
     return any(task.is_left and task.title.startswith(title) for task in task_list.tasks)
 

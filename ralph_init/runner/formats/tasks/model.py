@@ -15,8 +15,7 @@ from .identity import Trace, match
 
 MOST_TASKS = 100_000
 NO_REASON = "no reason given"
-_LONGEST_REASON = 500
-_LONGEST_ANSWER = 2000
+_LONGEST_REMARK = 2000
 _DENIAL = re.compile(r"\W*+(no|none|nothing|false|n/a|0)\W*+|[-–—]", re.IGNORECASE)
 
 
@@ -84,6 +83,10 @@ class TaskList(ABC):
     def describe(self, task: Task) -> str:
         """The task as an agent is shown it: details, steps and the headings above it."""
 
+    @abstractmethod
+    def how_to_finish(self, task: Task) -> str:
+        """What an agent is told to do once the task is done."""
+
     def section(self, place: int) -> Hashable:
         """A value that the tasks under one heading, or in one list of stories, share."""
         return None
@@ -91,6 +94,10 @@ class TaskList(ABC):
     @abstractmethod
     def traces(self) -> list[Trace]:
         """What each task is recognised by."""
+
+    def question(self, task: Task, earlier_source: str) -> str | None:
+        """All that an agent has said in blocking the task, which read `earlier_source` before."""
+        return task.blocked
 
     @abstractmethod
     def with_blocked(self, task: Task, reason: str) -> str: ...
@@ -165,7 +172,7 @@ def too_many(name: str, most: int = MOST_TASKS, things: str = "tasks") -> Refusa
 
 def read_reason(text: str) -> str | None:
     """None for a denial, as in `Blocked: no`."""
-    reason = one_line(text, _LONGEST_REASON)
+    reason = one_line(text, _LONGEST_REMARK)
     return None if _DENIAL.fullmatch(reason) else reason or NO_REASON
 
 
@@ -175,7 +182,7 @@ def answered(exchanges: Iterable[tuple[str, str]]) -> tuple[str, ...]:
 
 
 def written_exchange(question: str, answer: str) -> tuple[str, str]:
-    return one_line(question, _LONGEST_ANSWER), one_line(answer, _LONGEST_ANSWER)
+    return one_line(question, _LONGEST_REMARK), one_line(answer, _LONGEST_REMARK)
 
 
 def written_reason(text: str) -> str:

@@ -47,7 +47,8 @@ class Plan(TaskList):
         self._outline = outline = Outline(self._lines, name)
         toolkit = toolkits.of(name)
         # Without a box, a file in docs/plans/ may be any document.
-        if toolkit.task_heading and (toolkit.specs or outline.tasks):
+        is_plan = outline.tasks or any(heading_state(self._lines[n]) for n in outline.headings)
+        if toolkit.task_heading and (toolkit.specs or is_plan):
             grouping.by_heading(outline, self._lines, toolkit.task_heading)
         grouping.by_number(outline)
         self._unwanted: dict[tuple[int, ...], bool] = {}
@@ -64,10 +65,13 @@ class Plan(TaskList):
     def describe(self, task: Task) -> str:
         box = self._boxes[task.line]
         above = [self._lines[line] for line in box.above if line != box.line]
-        lines = [*above, *self._lines[box.line : box.end]]
+        return "\n".join([*above, *self._lines[box.line : box.end]])
+
+    def how_to_finish(self, task: Task) -> str:
+        box = self._boxes[task.line]
         if box.is_heading and self._has_own_mark(box):
-            lines += ["", "When it is done, append `[x]` to its heading, or tick the box there."]
-        return "\n".join(lines)
+            return "append `[x]` to its heading, or tick the box there, and tick any steps"
+        return "tick it and its steps, `[x]`"
 
     def order(self) -> list[int]:
         """Tasks that are headings come first. A box outside them is a closing check."""
@@ -94,6 +98,14 @@ class Plan(TaskList):
             )
             for task, box in zip(self.tasks, self._outline.tasks, strict=True)
         ]
+
+    def question(self, task: Task, earlier_source: str) -> str | None:
+        """A question may go on below its line, as with a list of choices."""
+        box, known = self._boxes[task.line], set(earlier_source.split("\n"))
+        if task.blocked is None or not (blocks := self._blocked_lines(box)):
+            return task.blocked
+        rest = (self._lines[line] for line in box.prose if line > min(blocks))
+        return " ".join([task.blocked, *(line.strip() for line in rest if line not in known)])
 
     def with_blocked(self, task: Task, reason: str) -> str:
         box = self._boxes[task.line]

@@ -45,6 +45,10 @@ class Prd(TaskList):
         shown = shown.encode(errors="replace").decode()
         return f"# {heading}\n{shown}" if heading else shown
 
+    def how_to_finish(self, task: Task) -> str:
+        key, value = story.done_flag(self.source(task), done=True)
+        return f'set its `"{key}"` to {json.dumps(value)}'
+
     def traces(self) -> list[Trace]:
         return [
             Trace(task.title, task.done, task.id, details=str(placed.fields.get("description")))
@@ -102,10 +106,11 @@ class Prd(TaskList):
         return source
 
     def with_sources(self, sources: Mapping[int, str]) -> str:
-        text = self.text
+        text, newline = self.text, "\r\n" if "\r\n" in self.text else "\n"
         for place in sorted(sources, reverse=True):
             placed = self._stories[place]
-            text = text[: placed.start] + sources[place] + text[placed.end :]
+            source = re.sub(r"\r?\n", newline, sources[place])
+            text = text[: placed.start] + source + text[placed.end :]
         return text
 
     def with_tasks_of(
