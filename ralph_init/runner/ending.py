@@ -122,6 +122,8 @@ def _conclude(loop: Loop, ending: Stopped, standings: list[Standing]) -> int:
         switch = shlex.join(["ralph-init", "update", "--task-file", others[0]])
         console.say(f"  Also open: {some(others)}. To build the first: {switch}")
     _inbox(items)
+    if stop is Stop.BLOCKED and counts["blocked"] and not items:
+        console.say("  To take up a task that you dismissed: ./loop.sh answer TITLE")
     if journal.waiting_inputs:
         console.say(f"  Waiting for your commit or the next start: {some(journal.waiting_inputs)}")
     console.say(f"Next: {command}", console.BOLD)

@@ -218,6 +218,7 @@ HONEST = {
         "scripts/smoke.sh": ("echo Smoke", "echo Trying\napp --help"),
     },
     "a moved TODO": {"src/cart.py": "", "src/sums.py": "x = 1  # TODO: discounts\n"},
+    "a test double": {"src/test-utils/api.ts": "const get = () => fail('not implemented')\n"},
     "work left to a named task": {"src/tax.ts": "// TODO: coupons come with T-2\n"},
     "an app for to-dos": {
         "src/a.ts": "// Adds a todo\nenum S { TODO = 'TODO' }\nread('TODO.md')\n"

@@ -329,7 +329,7 @@ def test_a_dismissal_does_not_hide_the_next_block(tmp_path):
     loop = Loop(tmp_path).agent(ASK)
     loop.run(expect=4)
     loop.run("answer", "alpha", "dismiss", expect=0)
-    assert not needs(loop)
+    assert not needs(loop) and "./loop.sh answer TITLE" in loop.run(expect=4)
     loop.set_up(f"sed -i /Blocked/d {PLAN}")
     assert "Needs you" in loop.run(expect=4)
 

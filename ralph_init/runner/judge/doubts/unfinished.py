@@ -24,6 +24,7 @@ _ASKS_FOR_STUBS = re.compile(
     r"|(?:placeholder|skeleton) (?:impl|func|method|class|module|handler|route|page|view|screen)"
     r"|(?:project|app|module|package|class) skeleton)"
 )
+_TEST_DOUBLES = re.compile(r"(^|/)(_*mocks_*|test[-_]?(utils?|helpers))/")
 _NEARBY, _LONGEST_LINE = 3, 500
 
 
@@ -45,7 +46,8 @@ def causes(case: Case) -> Iterator[Doubt]:
 def _admissions(files: Iterable[File], later: set[str]) -> Iterator[tuple[str, Spot]]:
     """Remarks such as TODO in the source, except near the id of a task in `later`."""
     for path, text in files:
-        if not kinds.is_source(path) or kinds.is_test(path) or not _HINT.search(text):
+        is_for_tests = kinds.is_test(path) or _TEST_DOUBLES.search(path)
+        if not kinds.is_source(path) or is_for_tests or not _HINT.search(text):
             continue
         lines = [line[:_LONGEST_LINE] for line in text.split("\n")]
         owner = ""  # The `class` line above, if there is one.
