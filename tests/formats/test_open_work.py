@@ -97,7 +97,7 @@ def test_any_other_box_is_open_and_can_be_ticked(box):
         ("## Phase 4: Deferred loading\n- [ ] Pour", "open"),
         ("## Out of scope (do not build)\n### Cups\n- [ ] Pour", "skipped"),
         ("## 7. Future Enhancements\n- [ ] Pour\n  Blocked: no cup", "skipped"),
-        ("## Out\xa0of scope\n- [ ] Pour", "skipped"),
+        ("##\xa0Out\xa0of scope\n- [ ] Pour", "skipped"),
         ("## Optional\n- [x] Pour", "done"),
         ("## Optional\n## Next\n- [ ] Pour", "open"),
         ("## Deferred loading\n- [ ] Pour", "open"),
@@ -351,7 +351,8 @@ SPEC_KIT = "specs/001-timer/tasks.md"
     "text",
     [
         "- **T001** [X] Boil\n  - [X] Fill\n- **T002** [ ] Pour\n",
-        "- T001 [x] Boil\n- T002 [ ] Pour\n",
+        "- T001 [x] Boil\n- T002 [ ]: Pour\n",
+        "- [x] T001 Boil\n- [ ] T002 Pour\n\n### Task T002\nSlowly.\n",
         "### Task T001: Boil\n- [x] Fill\n\n### Task T002: Pour\nSlowly.\n",
         "### T001: Boil\n**Status**: completed\n\n### T002: Pour\n**Status**: pending\n",
     ],

@@ -27,8 +27,8 @@ TOOLKITS = (
         guides=(".specify/memory/constitution.md",),
         specs=("spec.md",),
         reading=("plan.md", "data-model.md", "contracts", "research.md", "quickstart.md"),
-        # T001 or Task T-001, but not T001-T005.
-        task_heading=r"(?:Task )?T-?\d{2,}+[a-z]?+(?![^\W_]|\.\d| ?[-–,&+/] ?T-?\d|-\d)",
+        # T001 or T-001, but not T001-T005.
+        task_heading=r"T-?\d{2,}+[a-z]?+(?![^\W_]|\.\d| ?[-–,&+/] ?T-?\d|-\d)",
         state=(".specify/feature.json", "feature_directory"),
     ),
     Toolkit(

@@ -20,7 +20,7 @@ _MARKER = re.compile(
 )
 _RULE = re.compile(r"([-*_])(?: *\1){2,}+ *$")
 _UNDERLINE = re.compile(r"(?:=+|-+) *$")
-_HEADING = re.compile(r"#{1,6}(?= |$)")
+_HEADING = re.compile(r"#{1,6}(?=[ \xa0]|$)")
 _FENCE = re.compile(r"`{3,}+(?!.*`)|~{3,}")
 _TAGS = (
     "address|article|aside|base|basefont|blockquote|body|caption|center|col|colgroup|dd|details"

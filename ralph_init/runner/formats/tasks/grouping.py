@@ -27,7 +27,7 @@ def by_number(outline: Outline) -> None:
 
 def by_heading(outline: Outline, lines: list[str], label: str) -> None:
     """A heading that starts with the `label` is a task, unless a box has the same label."""
-    starts = re.compile(rf"[\W_]*?({label})").match
+    starts = re.compile(rf"[\W_]*?(?:Task (?=T))?({label})").match
     boxes = {box.line: box for box in outline.tasks}
     boxed = {found[1] for box in outline.tasks if (found := starts(box.text))}
     tasks: list[Box] = []

@@ -18,7 +18,7 @@ BOX = re.compile(
     rf"(?P<box>\\?\[[ \xa0]*+(?P<mark>(?i:{_ANY_WORD})|[^\s\d\[\]\\P]?)\ufe0f?[ \xa0]*+\\?\]"
     r"|(?P<glyph>[☐☑☒])\ufe0f?)"
     r"(?P<optional>\\?\*(?=[\s\d]))?(?P<closed>(?P=emphasis))?"
-    r"(?=\s++(?!= )\S|(?<=\[[ xX]\])[\w*`]|(?<=\]\*)\d|(?<=[☐☑☒])\w)"
+    r"(?=\s++(?!= )\S|(?<=\[[ xX]\])(?:[\w*`]|: \S)|(?<=\]\*)\d|(?<=[☐☑☒])\w)"
 )
 ID_BEFORE_BOX = re.compile(r"[*_]*+T-?\d++[*_:]*+ ++(?=\[[ xX]\])")  # As in `**T018** [X] Pour`.
 _HEADING_MARK = re.compile(
@@ -51,7 +51,7 @@ def state(box: re.Match[str]) -> str:
 
 
 def text_after(box: re.Match[str]) -> str:
-    rest = box.string[box.end() :]
+    rest = box.string[box.end() :].removeprefix(":")
     return rest if box["closed"] else box["emphasis"] + rest.lstrip()
 
 
@@ -64,7 +64,7 @@ def marked(line: str, *, done: bool) -> str:
 
 
 def heading_text(line: str) -> str:
-    return _HEADING_MARK.sub("", line).lstrip(" #")
+    return _HEADING_MARK.sub("", line).lstrip(" \xa0#")
 
 
 def heading_state(line: str) -> str | None:
