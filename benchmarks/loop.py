@@ -108,7 +108,7 @@ def proof(folder: Path) -> float:
         if refusal := put_to_the_test(workspace, version, {1: one})[1].refusal:
             raise RuntimeError(refusal)
 
-    taken = race({"proof": prove, "command": command("sh", "-c", one.run, cwd=folder)})
+    taken = race({"proof": prove, "command": command("sh", "-c", one.run, cwd=folder)}, 30)
     return taken["proof"] - 3 * taken["command"]
 
 
