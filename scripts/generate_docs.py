@@ -85,7 +85,7 @@ def configuration() -> str:
 
 
 def picture() -> str:
-    """The demo as a terminal shows it, up to the lines that name its temporary folder."""
+    """The demo as a terminal shows it, up to its closing hints, as if run in the home folder."""
     import pexpect
     from rich.console import Console
     from rich.text import Text
@@ -94,7 +94,7 @@ def picture() -> str:
         command = f"{sys.executable} -m ralph_init demo {folder}/tips"
         terminal = {**os.environ, "TERM": "xterm"}
         output = pexpect.spawn(command, env=terminal, dimensions=(50, 104), encoding="utf-8").read()
-    lines = output.partition("The report:")[0].rstrip().split("\r\n")
+    lines = output.replace(folder, "~").partition("The report:")[0].rstrip().split("\r\n")
     console = Console(record=True, width=104, file=io.StringIO())
     for line in lines:
         console.print(Text.from_ansi(line.rpartition("\r")[2]), highlight=False)
