@@ -1,14 +1,12 @@
 """The commands that no other area times, in a small project and in a very large one."""
 
-import sys
 from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 
-from benchmarks.loop import clock, project
-from benchmarks.timing import Row, command, race
+from benchmarks.loop import clock, large_project, project
+from benchmarks.timing import RALPH_INIT, Row, command, race
 
-RALPH_INIT = str(Path(sys.executable).with_name("ralph-init"))
 # {n} differs from call to call, so that each has something to do.
 _COMMANDS = {
     "./loop.sh --dry-run": (),
@@ -22,7 +20,7 @@ _COMMANDS = {
 
 
 def _caller(folder: Path, name: str) -> Callable[[], None]:
-    numbers, argv = count(1), name.replace("ralph-init", RALPH_INIT).split()
+    numbers, argv = count(1), name.replace("ralph-init", str(RALPH_INIT)).split()
 
     def call() -> None:
         number = next(numbers)
@@ -35,7 +33,7 @@ def _caller(folder: Path, name: str) -> Callable[[], None]:
 
 def measure(scratch: Path) -> list[Row]:
     small = project(scratch / "small", tasks=20)
-    large = project(scratch / "large", tasks=2000, files=20_000, records=10_000)
+    large = large_project(scratch / "large")
     for folder in (small, large):
         clock(folder, "6")
     rows = []

@@ -3,10 +3,9 @@
 import itertools
 import random
 import shutil
-import sys
 from pathlib import Path
 
-from benchmarks.timing import Row, command, race
+from benchmarks.timing import RALPH_INIT, Row, command, race
 
 QUIET = ("env", "OPENSPEC_TELEMETRY=0", "DO_NOT_TRACK=1", "OPENSPEC_NO_UPDATE_CHECK=1")
 NOUNS = ["invoice", "order", "ticket", "report", "profile", "message", "label", "coupon", "refund"]
@@ -67,7 +66,7 @@ def measure(scratch: Path) -> list[Row]:
     openspec = shutil.which("openspec")
     if not openspec:
         raise SystemExit("Start this with benchmarks/run, which installs openspec.")
-    ours = (*QUIET, Path(sys.executable).with_name("ralph-init"), "lint", "openspec/specs")
+    ours = (*QUIET, RALPH_INIT, "lint", "openspec/specs")
     theirs = (*QUIET, openspec, "validate", "--specs", "--strict")
     rows: list[Row] = []
     kinds = {"of 1 kB": small_spec, "of 5 kB": real_sized_spec}

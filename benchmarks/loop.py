@@ -63,6 +63,10 @@ def project(folder: Path, tasks: int, files: int = 0, records: int = 0, extra: s
     return folder
 
 
+def large_project(folder: Path) -> Path:
+    return project(folder, tasks=2000, files=20_000, records=10_000)
+
+
 def clock(folder: Path, *arguments: str) -> list[float]:
     """Runs the loop. Returns the milliseconds until each agent's start and end."""
     folder.with_suffix(".clock").unlink(missing_ok=True)
@@ -179,7 +183,7 @@ def measure(scratch: Path) -> list[Row]:
     small = project(scratch / "small", tasks=80)
     small_gap, small_bare = gap(small), bare_commit(small)
     start, own, landed = first_agent(small), proof(small), landing(small)
-    large = project(scratch / "large", tasks=2000, files=20_000, records=10_000)
+    large = large_project(scratch / "large")
     large_gap, large_bare = gap(large), bare_commit(large)
     small_workspace, large_workspace = new_workspace(small), new_workspace(large)
     shutil.rmtree(large)

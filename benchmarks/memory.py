@@ -3,10 +3,9 @@
 import itertools
 import json
 import random
-import sys
 from pathlib import Path
 
-from benchmarks.timing import Row, command, race
+from benchmarks.timing import RALPH_INIT, Row, command, race
 from ralph_init.runner.background import MEMORY
 from ralph_init.runner.formats import progress
 from ralph_init.runner.memory import Memory, words
@@ -106,7 +105,7 @@ def iterate(memory: Memory, number: int) -> None:
 def measure(scratch: Path) -> list[Row]:
     small, large = (fill(scratch / f"memory-{size}", size) for size in (SMALL, LARGE))
     logged = with_long_log(fill(scratch / "memory-logged", SMALL))
-    query = (Path(sys.executable).with_name("ralph-init"), "memory", "query", "stripe webhook test")
+    query = (RALPH_INIT, "memory", "query", "stripe webhook test")
     times = race(
         {
             "recall": lambda: recall_from_disk(small),

@@ -2,10 +2,13 @@
 
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
+
+RALPH_INIT = Path(sys.executable).with_name("ralph-init")
 
 
 class Row(NamedTuple):

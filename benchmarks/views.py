@@ -1,16 +1,14 @@
 """Start-up and `status` against `specify --help`, and `report` at ten times the usual size."""
 
 import shutil
-import sys
 from pathlib import Path
 
 from tests.support import write
 from tests.views import histories
 from tests.views.histories import Recorder, check, counts
 
-from .timing import Row, command, race
+from .timing import RALPH_INIT, Row, command, race
 
-RALPH_INIT = Path(sys.executable).with_name("ralph-init")
 USUAL = 200  # Tasks. Every fourth takes two attempts, and a run finishes 40.
 _OUTPUT = "tests/test_invoices.py::test_line_items PASSED\n" * 40
 

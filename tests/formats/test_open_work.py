@@ -241,9 +241,13 @@ def test_a_heading_that_details_a_box_is_no_second_task():
         ("T007 [P] ~~Fax it~~ (no line)", "skipped"),
         ("~~Fax~~ Mail it", "open"),
         ("Send it by ~~fax~~", "open"),
+        ("T005 [P] [DEFERRED] Fax", "skipped"),
+        ("**[Cancelled]** Fax", "skipped"),
+        ("[skip](skip.md) a track", "open"),
+        ("Show [DEFERRED] beside late jobs", "open"),
     ],
 )
-def test_a_struck_task(title, state):
+def test_a_title_that_is_struck_or_tagged(title, state):
     assert states(plan(f"- [ ] {title}\n")) == [state]
 
 
@@ -364,19 +368,6 @@ def test_spec_kits_tasks_as_models_write_them(text):
         ["T001", "T002"],
     )
     assert finish(found, 1).is_finished
-
-
-@pytest.mark.parametrize(
-    ("title", "state"),
-    [
-        ("T005 [P] [DEFERRED] Fax", "skipped"),
-        ("**[Cancelled]** Fax", "skipped"),
-        ("[skip](skip.md) a track", "open"),
-        ("Show [DEFERRED] beside late jobs", "open"),
-    ],
-)
-def test_a_tag_at_the_start_of_a_title(title, state):
-    assert states(plan(f"- [ ] {title}\n")) == [state]
 
 
 @pytest.mark.parametrize(

@@ -58,11 +58,14 @@ def test_a_project_in_a_subfolder_is_doubted_and_shown_alike(project):
     assert "+++ alpha.py" in section(loop.prompt(2), "The doubtful changes")
 
 
-@pytest.mark.parametrize(("verdict", "code"), [("approve", 0), ("reject", 3)])
-def test_the_end_of_a_long_review_is_kept(project, verdict, code):
+@pytest.mark.parametrize(
+    ("verdict", "code", "end"),
+    [("approve", 0, "The reason.\nVERDICT: approve"), ("reject", 3, "The reason.")],
+)
+def test_the_end_of_a_long_review_is_kept(project, verdict, code, end):
     review = f"seq -f 'Reading file %g.' 900; echo 'The reason.'; echo 'VERDICT: {verdict}'"
     loop = project(review="always").agent(review=review)
     loop.run(1, expect=code)
     [ended] = loop.events("attempt_ended")
-    assert ended["review"]["text"].removesuffix("\nVERDICT: approve").endswith("The reason.")
+    assert ended["review"]["text"].endswith(end)
     assert len(ended["review"]["text"]) <= 2000
