@@ -79,7 +79,7 @@ def _answer_late(newest: Newest, item_id: str, text: str) -> None:
         console.say(f"{item_id} is settled already, or mistyped. Nothing was changed.")
     elif (place := task_ids(newest.unanswered).get(item_id)) is not None:
         _answer_task(newest, place, text)
-    elif (earlier := newest.inbox.resumed.get(item_id)) and (
+    elif (earlier := newest.inbox.resumed(item_id)) and (
         len(places := _unblocked(newest.unanswered, earlier["title"])) == 1
     ):
         _answer_task(newest, places[0], text, earlier["question"])

@@ -71,7 +71,7 @@ def judge(
 def feedback(workspace: Workspace, work: Work, rejection: Rejected) -> str:
     """What the next agent is told. The output comes last, since the end may be cut off."""
     found, parts = work.snapshot, [(rejection.lead or rejection.reason) + work.advice]
-    if learned := [line for entry in work.logged.entries for line in entry.learnings]:
+    if learned := work.learnings:
         parts.append(f"That agent learned: {one_line('; '.join(learned), 300)}")
     if found.left_out and not found.bulk:
         parts.append(

@@ -45,7 +45,7 @@ def propose(repository: Repository, ref: str, branch: str) -> None:
     """The same edit, made again, is one proposal."""
     old, new = repository.resolve(f"{ref}^"), repository.resolve(ref)
     changes, lines = repository.project_changes(old, new), []
-    # The settings come first and are shown whole, since one line there can turn the checks off.
+    # The settings come first and get more room, since one line there can turn the checks off.
     for path, how in sorted(changes.items(), key=lambda change: change[0] != FILE)[:100]:
         if len(changes) > 1 or how != "M":
             lines.append({"A": "Adds", "D": "Deletes"}.get(how, "Changes") + f" {path}")

@@ -78,8 +78,10 @@ class Project:
     def feature_specs(self, task_file: str = "") -> tuple[str, ...]:
         """The specs that lie with a task file, by default the project's."""
         task_file = task_file or self.config.task_file
-        folder, own = (self.root / self._place_of(task_file)).parent, toolkits.of(task_file)
-        for toolkit in (own, *toolkits.TOOLKITS) if own.specs else ():  # People mix tools' names.
+        if not (own := toolkits.of(task_file)).specs:
+            return ()
+        folder = (self.root / self._place_of(task_file)).parent
+        for toolkit in (own, *toolkits.TOOLKITS):  # People mix tools' names.
             if found := [path for one in toolkit.specs for path in sorted(folder.glob(one))]:
                 return tuple(map(self.relative, found))
         return ()

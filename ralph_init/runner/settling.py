@@ -112,8 +112,7 @@ def _reject(
     outcome = f"{NOT_ACCEPTED}{title}\n{verdict.reason}"
     log = attempt.log_of(work, work.logged.text, outcome, accepted=False)
     if verdict.opinion:  # What it "learned" may be the very shortcut, so no other task gets it.
-        learned = (line for entry in work.logged.entries for line in entry.learnings)
-        log = progress.without_items(log, [*learned, *work.logged.patterns])
+        log = progress.without_items(log, [*work.learnings, *work.logged.patterns])
     is_lesson = bool(verdict.results or verdict.opinion)
     backlog.add(landing.repository.project, log, [[verdict.reason, title]] if is_lesson else [])
     key = attempts.key(work.base.ledger.tasks, work.place)

@@ -34,6 +34,10 @@ class Work(NamedTuple):
         return self.base.ledger.tasks.tasks[self.place]
 
     @property
+    def learnings(self) -> list[str]:
+        return [line for entry in self.logged.entries for line in entry.learnings]
+
+    @property
     def advice(self) -> str:
         """What to tell the next agent if this one was cut short."""
         outcome = self.reply.outcome

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ralph_init.runner.repo.branch import tip_ref
 from ralph_init.runner.repo.repository import Repository
 
 from .runs import Run
@@ -58,7 +59,7 @@ def of(repository: Repository, runs: Sequence[Run]) -> Range | None:
 
 def _still_held(repository: Repository, run: Run) -> str:
     """The run's last commit, or its branch's if a person has reset or rebased that since."""
-    refs = (f"refs/heads/{run.branch}", f"refs/ralph/tip/{run.branch}")
+    refs = (f"refs/heads/{run.branch}", tip_ref(run.branch))
     heads = list(filter(None, map(repository.resolve, refs)))
     is_held = not heads or any(repository.is_ancestor(run.tip, head) for head in heads)
     return run.tip if is_held else heads[0]

@@ -1,7 +1,6 @@
 """`.ralph/proofs/`: for each spec, what its audit has shown of each criterion."""
 
 import json
-import re
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -12,7 +11,7 @@ from ..errors import Refusal
 from ..files import BOM, decode, read_bytes, refuse_conflict_markers
 from ..project import Project
 from ..text import count, some
-from . import criteria, specs
+from . import criteria, specs, toolkits
 from .tasks import TaskList, is_prd
 from .tasks.prd import Prd
 
@@ -143,8 +142,7 @@ def _story_criteria(task_list: TaskList, read: Read) -> list[str]:
 
 
 def _path(spec: str) -> str:
-    """The proofs of an OpenSpec change stay its own once it is archived."""
-    spec = re.sub(r"(?<=^openspec/changes/)archive/[\d-]{11}", "", spec)
+    spec = toolkits.before_put_away(spec)  # An archived feature keeps its proofs.
     return FOLDER + ("stories" if is_prd(spec) else spec.removeprefix("specs/")) + ".json"
 
 

@@ -105,3 +105,12 @@ def put_away(task_file: str) -> str:
     """Where an agent may move a plan that it has finished. Empty if only its tool does that."""
     place = of(task_file).put_away
     return "" if "?" in place else place.format(feature_name(task_file))
+
+
+def before_put_away(path: str) -> str:
+    """The path that a feature's file had while the feature was open."""
+    for toolkit in TOOLKITS:
+        start = toolkit.put_away.partition("{}")[0]
+        if start and fnmatchcase(path, f"{start}*"):
+            return toolkit.task_files.partition("*")[0] + path[len(start) :]
+    return path

@@ -116,13 +116,16 @@ class Memory:
         is_whole = wanted in known or self.has_forgotten(text)
         return self._notes([wanted] if is_whole else [key for key in known if wanted in key])
 
+    @property
+    def _note_tables(self) -> tuple[Table, Table]:
+        return self.insights, self.tables["entities"]
+
     def _wordings(self) -> set[str]:
-        tables = self.insights, self.tables["entities"]
-        return {key for t in tables for key, rows in t.index(notes.wordings).items() if rows}
+        indexes = (table.index(notes.wordings) for table in self._note_tables)
+        return {key for index in indexes for key, rows in index.items() if rows}
 
     def _notes(self, keys: list[str]) -> list[Record]:
-        tables = self.insights, self.tables["entities"]
-        return [table.rows[row] for table in tables for row in table.where(notes.wordings, *keys)]
+        return [t.rows[row] for t in self._note_tables for row in t.where(notes.wordings, *keys)]
 
     def forget(self, records: Iterable[Record]) -> None:
         """Removes notes. A digest of each stays, which keeps it from coming back."""

@@ -10,7 +10,7 @@ applied   id, up_to (its answers up to that time have had their effect)
 
 import re
 import zlib
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from typing import NamedTuple
@@ -97,9 +97,7 @@ class Inbox:
         self.project = project
         self.raised: dict[str, Event] = {}
         self.answers: list[Event] = []  # Not those that are in the task file.
-        self.resumed: dict[str, Event] = {}  # Each answer to a task, by its id.
-        self._faults = defaultdict[tuple[str, str], list[str]](list)  # By spec and criterion.
-        self._heard: set[tuple[str, str]] = set()
+        self._heard: list[Event] = []  # Every answer, the oldest first.
         for event in history.read(project, "raised", "answered", "applied", name=FILE):
             self._take(event)
 
@@ -121,7 +119,12 @@ class Inbox:
                 self.add("applied", item_id, up_to=old["time"])
 
     def has_heard(self, item_id: str, text: str) -> bool:
-        return (item_id, text) in self._heard
+        return any((one["id"], one["given"]) == (item_id, text) for one in self._heard)
+
+    def resumed(self, item_id: str) -> Event | None:
+        """The last answer that went to the task with that id."""
+        own = (one for one in reversed(self._heard) if one["id"] == item_id)
+        return next((one for one in own if one["verdict"] == Verdict.RESUME), None)
 
     @property
     def closed(self) -> dict[str, Event]:
@@ -138,7 +141,9 @@ class Inbox:
 
     def faults(self, standing: Standing, text: str) -> list[str]:
         """What a person has found wrong with a manual criterion, each time that they looked."""
-        return self._faults[standing.spec, text]
+        unmet = (one for one in self._heard if one["verdict"] == Verdict.UNMET)
+        about = (standing.spec, text)
+        return [one["text"] for one in unmet if (one["specs"][0], one["question"]) == about]
 
     def criterion_id(self, standing: Standing, text: str) -> str:
         """Work that was mended is a new item, which an old command cannot sign off."""
@@ -171,11 +176,7 @@ class Inbox:
             self.raised[event["id"]] = event
         elif event["event"] == "answered":
             self.answers.append(event)
-            self._heard.add((event["id"], event["given"]))
-            if event["verdict"] == Verdict.RESUME:
-                self.resumed[event["id"]] = event
-            elif event["verdict"] == Verdict.UNMET:
-                self._faults[event["specs"][0], event["question"]].append(event["text"])
+            self._heard.append(event)
         else:
             self.answers = [
                 one

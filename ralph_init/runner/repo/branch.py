@@ -24,12 +24,16 @@ from .versions import Version
 _SETTLING = 0.05  # Seconds in which an editor, or a git command, finishes writing.
 
 
+def tip_ref(name: str) -> str:
+    return f"refs/ralph/tip/{name}"
+
+
 class Branch:
     """The first of `versions` is what the person has. The rest are verified, and undelivered."""
 
     def __init__(self, repository: Repository, name: str, versions: list[Version]) -> None:
         self.repository, self.name, self.versions = repository, name, versions
-        self.ref = f"refs/ralph/tip/{name}"
+        self.ref = tip_ref(name)
 
     @classmethod
     def stored(cls, repository: Repository) -> Iterator["Branch"]:

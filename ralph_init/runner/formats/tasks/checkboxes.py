@@ -184,7 +184,8 @@ class Outline:
         if self._paragraph is None:  # An open paragraph takes the line, however it is indented.
             del containers[depth:]
             if first - margin >= 4:
-                self.raw += [] if containers else [number]
+                if not containers:
+                    self.raw.append(number)
                 return
             self._paragraph = number
         self._add_text(number)

@@ -47,8 +47,8 @@ class Plan(TaskList):
         self._outline = outline = Outline(self._lines, name)
         toolkit = toolkits.of(name)
         # Without a box, a file in docs/plans/ may be any document.
-        is_plan = outline.tasks or any(heading_state(self._lines[n]) for n in outline.headings)
-        if toolkit.task_heading and (toolkit.specs or is_plan):
+        heading_marks = (heading_state(self._lines[n]) for n in outline.headings)
+        if toolkit.task_heading and (toolkit.specs or outline.tasks or any(heading_marks)):
             grouping.by_heading(outline, self._lines, toolkit.task_heading)
         grouping.by_number(outline)
         self._unwanted: dict[tuple[int, ...], bool] = {}
@@ -101,10 +101,11 @@ class Plan(TaskList):
 
     def question(self, task: Task, earlier_source: str) -> str | None:
         """A question may go on below its line, as with a list of choices."""
-        box, known = self._boxes[task.line], set(earlier_source.split("\n"))
+        box = self._boxes[task.line]
         if task.blocked is None or not (blocks := self._blocked_lines(box)):
             return task.blocked
-        rest = (self._lines[line] for line in box.prose if line > min(blocks))
+        first, known = min(blocks), set(earlier_source.split("\n"))
+        rest = (self._lines[line] for line in box.prose if line > first)
         return " ".join([task.blocked, *(line.strip() for line in rest if line not in known)])
 
     def with_blocked(self, task: Task, reason: str) -> str:
